@@ -39,6 +39,8 @@ pub(super) fn open(variable: &str, files: &[String]) -> Result<(&'static Library
         vec![path.into()]
     } else {
         let roots = ["CUDA_LIBRARY_PATH", "CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(env::var_os);
+        // An empty one would mean the working folder.
+        let roots = roots.filter(|root| !root.is_empty());
         let roots = roots.map(PathBuf::from).chain(["/usr/local/cuda".into()]);
         let folders: Vec<_> =
             [PathBuf::new()].into_iter().chain(roots.map(|root| root.join("lib64"))).collect();
