@@ -11,6 +11,7 @@ mod launch;
 mod module;
 pub mod param;
 mod program;
+mod raw;
 mod signature;
 
 pub use config::LaunchConfig;
@@ -18,3 +19,4 @@ pub(crate) use header::cpp_type;
 pub use launch::Kernel;
 pub use module::Module;
 pub use program::Program;
+pub(crate) use raw::RawKernel;
