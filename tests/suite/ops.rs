@@ -4,9 +4,8 @@ use std::cmp::Ordering;
 use std::fmt::Debug;
 
 use device_elt::{Axis, Device, DeviceArray, DeviceElt, Error, Packed, SortKey};
+use rand::Rng;
 use rand::distr::{Distribution, StandardUniform};
-use rand::rngs::SmallRng;
-use rand::{Rng, SeedableRng};
 
 use crate::support::*;
 
@@ -18,11 +17,6 @@ fn record(row: usize) -> Record {
 
 fn records(len: usize) -> Vec<Record> {
     (0..len).map(record).collect()
-}
-
-fn random<T>(len: usize, mut value: impl FnMut(&mut SmallRng) -> T) -> Vec<T> {
-    let mut rng = SmallRng::seed_from_u64(len as u64);
-    (0..len).map(|_| value(&mut rng)).collect()
 }
 
 #[test]

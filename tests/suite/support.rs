@@ -5,6 +5,8 @@ use std::process::Command;
 
 use device_elt::param::{Array, ArrayMut};
 use device_elt::{Device, DeviceArray, DeviceElt, HostArray, Kernel, Result, Stream};
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
 
 #[derive(DeviceElt, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Vec3 {
@@ -36,6 +38,12 @@ pub fn particle(row: usize) -> Particle {
 
 pub fn particles(len: usize) -> Vec<Particle> {
     (0..len).map(particle).collect()
+}
+
+/// The same values on every run.
+pub fn random<T>(len: usize, mut value: impl FnMut(&mut SmallRng) -> T) -> Vec<T> {
+    let mut rng = SmallRng::seed_from_u64(len as u64);
+    (0..len).map(|_| value(&mut rng)).collect()
 }
 
 pub fn device() -> Device {

@@ -8,6 +8,7 @@ mod code;
 mod config;
 mod header;
 mod launch;
+mod loaded;
 mod module;
 pub mod param;
 mod program;

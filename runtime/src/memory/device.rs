@@ -165,6 +165,8 @@ impl Device {
     /// streams, and releases the pool's reserve and the staging buffers.
     pub fn trim(&self) -> Result<()> {
         while self.shared.budget.evict() {}
+        let timelines = self.shared.timelines.lock().clone();
+        timelines.into_iter().try_for_each(|timeline| timeline.free_board())?;
         self.synchronize()?;
         self.shared.staging.trim()?;
         self.backend().trim()

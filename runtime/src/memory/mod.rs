@@ -4,9 +4,11 @@
 //! alone keeps safe code from racing; borrows only make the order of results predictable.
 
 mod allocation;
+mod board;
 mod budget;
 mod device;
 mod event;
+mod mailbox;
 mod retire;
 mod staging;
 mod stream;

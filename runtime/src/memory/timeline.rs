@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
+use super::board::Board;
 use crate::Result;
 use crate::backend::{Backend, Queue, Signal};
 
@@ -22,11 +23,19 @@ pub(super) struct Timeline {
     finished: AtomicU64,
     /// Signals, and the steps that each covers, in order.
     pub(super) marks: Mutex<VecDeque<(u64, Arc<dyn Signal>)>>,
+    pub(super) board: Mutex<Option<Board>>,
 }
 
 impl Timeline {
     pub(super) fn new(backend: Arc<dyn Backend>, queue: Box<dyn Queue>) -> Arc<Self> {
-        Arc::new(Self { queue, backend, queued: 0.into(), finished: 0.into(), marks: Mutex::default() })
+        Arc::new(Self {
+            queue,
+            backend,
+            queued: 0.into(),
+            finished: 0.into(),
+            marks: Mutex::default(),
+            board: Mutex::default(),
+        })
     }
 
     /// Counts the work that was just queued, and returns its step.

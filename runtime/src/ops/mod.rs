@@ -1,17 +1,21 @@
 //! Slices, and operations on whole records. They run the same kernels on every backend.
 //!
-//! The safe ones move bytes by address, so one compiled kernel serves every element type. Those
-//! that take C++ are compiled for their types. `fold` serves both.
+//! The safe ones move bytes by address, so one compiled kernel serves many element types. Those
+//! that take C++ are compiled for their types. `pass` serves both.
 
 mod custom;
-mod fold;
+mod parameters;
+mod pass;
 mod records;
 mod slice;
 
+pub(crate) use pass::{Algorithm, Pass, Recipe};
 pub use records::{RowIndex, SortKey};
 #[cfg(feature = "mpi")]
 pub(crate) use records::{check_indices, gather, sorted_order};
 pub use slice::{Axis, Replicate, SliceBlock, SliceCopy, SlicePlan};
+
+const GRID: &str = include_str!("grid.cuh");
 
 /// The threads of a launch in which each takes `per_thread` of `len` items, a block's width apart.
 fn in_blocks(len: usize, per_thread: usize) -> crate::LaunchConfig {

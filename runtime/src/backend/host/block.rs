@@ -98,7 +98,7 @@ impl Grid {
                     suspend,
                 };
                 // SAFETY: the caller's promise. After an error, no thread of the block is resumed.
-                if let Err(cause) = unsafe { scheduler.run(self.run_threads, &block, threads) } {
+                if let Err(cause) = unsafe { scheduler.run(self.run_threads, &block, threads, &fault) } {
                     fault.get_or_init(|| format!("in block {:?}, {cause}", block.index));
                     return;
                 }
@@ -134,9 +134,17 @@ struct Scheduler {
 }
 
 impl Scheduler {
+    /// Gives up once `fault` is set, since the block may be waiting for the one that has faulted.
+    ///
     /// # Safety
     /// The kernel is sound to run on `block`.
-    unsafe fn run(&mut self, run_threads: RunThreads, block: &Block, threads: u32) -> Result<(), String> {
+    unsafe fn run(
+        &mut self,
+        run_threads: RunThreads,
+        block: &Block,
+        threads: u32,
+        fault: &OnceLock<String>,
+    ) -> Result<(), String> {
         let block_pointer = &raw const *block;
         while block.next_thread.get() < threads {
             let stack = self.stacks.take(self.waiters.len(), threads as usize);
@@ -147,6 +155,7 @@ impl Scheduler {
             }))?;
         }
         while !self.waiters.is_empty() {
+            fault.get().map_or(Ok(()), |cause| Err(cause.clone()))?;
             self.release()?;
             let mut outcome = Ok(());
             for waiter in std::mem::take(&mut self.waiters) {

@@ -1,10 +1,12 @@
 //! The standard library's wrappers, which the device sees as what they wrap.
 
+use std::cmp::Reverse;
 use std::marker::PhantomData;
 use std::num::{NonZero, Wrapping};
 
 stored_as!([T: ?Sized + Send + Sync + 'static] PhantomData<T> => (), <()>::describe(), |_| &(), |()| Ok(Self));
 stored_as!([T: DeviceElt] Wrapping<T> => T, T::describe(), |value| &value.0, |inner| Ok(Self(inner)));
+stored_as!([T: DeviceElt] Reverse<T> => T, T::describe(), |value| &value.0, |inner| Ok(Self(inner)));
 
 macro_rules! non_zero {
     ($($ty:ty),*) => {$(

@@ -3,13 +3,14 @@
 //! `generate`, `map` and `zip_with` are one kernel. `backpermute` is `generate` and a gather, and
 //! `permute` is `generate`, a sort and a scan.
 
-use super::fold::Fold;
-use super::in_blocks;
-use super::records::{DROPPED, check_indices, gather, sorted_order};
+mod fold;
+mod map;
+mod source;
+
+use self::map::map;
+use super::records::{DROPPED, check_indices};
 use crate::error::same_shape;
-use crate::kernel::cpp_type;
-use crate::param::{Array, ArrayMut};
-use crate::{ArrayBase, DeviceArray, DeviceElt, Error, Kernel, Result, Storage, StorageMut, Stream, View};
+use crate::{ArrayBase, DeviceArray, DeviceElt, Result, Storage, StorageMut, Stream};
 
 impl<T: DeviceElt> DeviceArray<T> {
     /// A new array whose element at the flat index `i` is what `body` returns, given `i` and `p`.
@@ -17,9 +18,8 @@ impl<T: DeviceElt> DeviceArray<T> {
     /// # Safety
     /// As for [`map`](ArrayBase::map).
     pub unsafe fn generate<P: DeviceElt>(stream: &Stream, shape: &[usize], p: P, body: &str) -> Result<Self> {
-        let nothing = DeviceArray::<()>::unwritten(stream, shape)?;
         // SAFETY: the caller's promise.
-        unsafe { nothing.map(p, body) }
+        unsafe { map::<(), (), T, P>(stream, shape, (None, None), &p, body) }
     }
 }
 
@@ -57,9 +57,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// # Safety
     /// As for [`map`](Self::map).
     unsafe fn map_by<U: DeviceElt, P: DeviceElt>(&self, p: &P, body: &str) -> Result<DeviceArray<U>> {
-        let nothing = DeviceArray::<()>::unwritten(self.stream(), self.shape())?;
         // SAFETY: the caller's promise.
-        unsafe { apply(self.as_view(), nothing.as_view(), p, body) }
+        unsafe { map::<T, (), U, P>(self.stream(), self.shape(), (Some(self.as_view()), None), p, body) }
     }
 
     /// Like [`map`](Self::map), with `b` from `other`, which has the same shape.
@@ -73,8 +72,9 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         body: &str,
     ) -> Result<DeviceArray<U>> {
         same_shape(self.shape(), other.shape())?;
-        // SAFETY: the caller's promise.
-        unsafe { apply(self.as_view(), self.beside(other, "the other array")?, &p, body) }
+        let inputs = (Some(self.as_view()), Some(self.beside(other, "the other array")?));
+        // SAFETY: the caller's promise, and the shapes are equal.
+        unsafe { map(self.stream(), self.shape(), inputs, &p, body) }
     }
 
     /// Combines all elements into one, or gives `identity` if there are none. `body` combines `a` and
@@ -85,7 +85,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// As for [`map`](Self::map).
     pub unsafe fn reduce<P: DeviceElt>(&self, identity: T, p: P, body: &str) -> Result<T> {
         // SAFETY: the caller's promise.
-        unsafe { self.fold(identity, p, body)?.reduce(self.as_view())?.get(0) }
+        unsafe { fold::reduce(self.as_view(), &identity, &p, body) }
     }
 
     /// A new array of this shape, in which each element combines those up to and including its own.
@@ -95,7 +95,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// As for [`map`](Self::map).
     pub unsafe fn scan<P: DeviceElt>(&self, identity: T, p: P, body: &str) -> Result<DeviceArray<T>> {
         // SAFETY: the caller's promise.
-        unsafe { self.fold(identity, p, body)?.scan(self.as_view(), true) }
+        unsafe { fold::scan::<false, T, P>(self.as_view(), &identity, &p, body) }
     }
 
     /// Like [`scan`](Self::scan), but each element combines only those before its own.
@@ -109,7 +109,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         body: &str,
     ) -> Result<DeviceArray<T>> {
         // SAFETY: the caller's promise.
-        unsafe { self.fold(identity, p, body)?.scan(self.as_view(), false) }
+        unsafe { fold::scan::<true, T, P>(self.as_view(), &identity, &p, body) }
     }
 
     /// A new array of `shape`. For each flat index `i` of it, `body` returns the flat index here to
@@ -125,16 +125,6 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     ) -> Result<DeviceArray<T>> {
         // SAFETY: the caller's promise.
         self.gather(&unsafe { DeviceArray::<u64>::generate(self.stream(), shape, p, body)? })
-    }
-
-    fn fold<P: DeviceElt>(&self, identity: T, p: P, body: &str) -> Result<Fold<T, (T, P)>> {
-        let functions = format!(
-            "{}
-            __device__ Element identity(const Parameters& p) {{ return p._0; }}
-            __device__ Element combine(const Element& a, const Element& b, const Parameters& p) {{ return apply(a, b, p._1); }}",
-            combination::<T, P>(body)?
-        );
-        Ok(Fold::new(self.stream(), (identity, p), &functions))
     }
 }
 
@@ -165,84 +155,13 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
         target: &str,
         combine: &str,
     ) -> Result<()> {
-        let (stream, functions) =
-            (self.stream().clone(), combination::<T, P>(combine)? + include_str!("by_target.cuh"));
-        let fold = Fold::new(&stream, p, &functions);
-        let source: View<'_, T> = self.beside(source, "the source")?;
+        let stream = self.stream().clone();
+        stream.check_device(source.stream(), || "the source".into())?;
+        let source = source.as_view().on(&stream);
         // SAFETY: the caller's promise.
-        let targets: DeviceArray<u64> = unsafe { source.map_by(&fold.parameters, target)? };
+        let targets: DeviceArray<u64> = unsafe { source.map_by(&p, target)? };
         check_indices(targets.as_view(), self.len(), Some(DROPPED))?;
-        // In these bits, `DROP` still sorts after every index.
-        let order = sorted_order(targets.as_view(), usize::BITS - self.len().leading_zeros())?;
-        let arrivals = DeviceArray::zip((
-            gather(targets.as_view(), order.as_view(), true)?,
-            gather(source, order.as_view(), true)?,
-        ))?;
-        drop((targets, order));
-
-        type Deliver<T, P> = (Array<(u64, T)>, ArrayMut<T>, P);
-        let deliver: Kernel<Deliver<T, P>> = fold.kernel("deliver_totals", include_str!("deliver.cu"))?;
-        // SAFETY: the caller vouches for the body. The targets are ours and sorted, so each row has one
-        // last arrival, and only its thread touches that row.
-        unsafe {
-            let totals = fold.scan(arrivals.as_view(), true)?;
-            deliver.launch(totals.len(), (&totals, self, &fold.parameters))
-        }
+        // SAFETY: the caller's promise; and the targets are ours, and were checked.
+        unsafe { fold::permute(self.as_view_mut(), source, targets.as_view(), &p, combine) }
     }
-}
-
-/// # Safety
-/// As for [`ArrayBase::map`]; and `a` and `b` have one shape.
-unsafe fn apply<T: DeviceElt, B: DeviceElt, U: DeviceElt, P: DeviceElt>(
-    a: View<'_, T>,
-    b: View<'_, B>,
-    p: &P,
-    body: &str,
-) -> Result<DeviceArray<U>> {
-    let parameters = format!(
-        "const {}& a, const {}& b, size_t i, const {}& p",
-        cpp_type::<T>(),
-        cpp_type::<B>(),
-        cpp_type::<P>()
-    );
-    // Narrow elements alone would leave too few bytes in flight to fill the memory bus.
-    let per_thread = (32 / U::ROW_BYTES.max(8)).max(1);
-    let prefix = format!(
-        "namespace device_elt_map {{\nconstexpr size_t DROP = {DROPPED}ull, PER_THREAD = {per_thread};\n{}\n}}\n\
-             #define DEVICE_ELT_MAP_PARAMETERS device_elt::Array<{}> a, device_elt::Array<{}> b, device_elt::ArrayMut<{}> out, {} p",
-        function::<U>("apply", &parameters, body)?,
-        cpp_type::<T>(),
-        cpp_type::<B>(),
-        cpp_type::<U>(),
-        cpp_type::<P>()
-    );
-    let kernel = Kernel::<(Array<T>, Array<B>, ArrayMut<U>, P)>::builtin(
-        a.stream(),
-        "map_elements",
-        &prefix,
-        include_str!("map.cu"),
-    )?;
-    let mut output = DeviceArray::unwritten(a.stream(), a.shape())?;
-    // SAFETY: the caller vouches for the body, and each thread writes only its own rows.
-    unsafe { kernel.launch(in_blocks(a.len(), per_thread), (a, b, &mut output, p))? };
-    Ok(output)
-}
-
-/// Wraps the user's body, so that the compiler's messages count its own lines. The inner block lets it
-/// reuse the name of an argument that it has no use for.
-fn function<R: DeviceElt>(name: &str, parameters: &str, body: &str) -> Result<String> {
-    if !body.contains("return") {
-        return Err(Error::invalid(format!(
-            "the C++ is a function's body and must return its result, but is {body:?}"
-        )));
-    }
-    Ok(format!(
-        "__device__ __forceinline__ {} {name}({parameters}) {{{{\n#line 1 \"body.cu\"\n{body}\n}}}}\n",
-        cpp_type::<R>()
-    ))
-}
-
-fn combination<T: DeviceElt, P: DeviceElt>(body: &str) -> Result<String> {
-    let (element, parameter) = (cpp_type::<T>(), cpp_type::<P>());
-    function::<T>("apply", &format!("const {element}& a, const {element}& b, const {parameter}& p"), body)
 }

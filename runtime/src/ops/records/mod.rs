@@ -1,16 +1,17 @@
-//! Gather, scatter, filter and sort: each works out which rows go where, and `mover` moves them.
+//! Gather, scatter, filter and sort. Filter and sort carry narrow records along. Otherwise each works
+//! out which rows go where, and `mover` moves them.
 
+mod filter;
 mod mover;
+mod record;
 mod sort;
 
 pub(crate) use mover::{DROPPED, check_indices, gather};
 pub use sort::SortKey;
 pub(crate) use sort::sorted_order;
 
-use super::fold::running_totals;
 use crate::error::same_shape;
-use crate::param::{Array, ArrayMut};
-use crate::{ArrayBase, DeviceArray, DeviceElt, Kernel, Result, Storage, StorageMut, View};
+use crate::{ArrayBase, DeviceArray, DeviceElt, Result, Storage, StorageMut};
 
 /// A type that indexes rows: `u32`, `u64` or `usize`.
 pub trait RowIndex: SortKey + Sealed {}
@@ -58,15 +59,48 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// A new array of the rows whose `mask` is true, in their order. It waits for `mask`, to count them.
     pub fn filter(&self, mask: &ArrayBase<bool, impl Storage>) -> Result<DeviceArray<T>> {
         same_shape(self.shape(), mask.shape())?;
-        gather(self.as_view(), true_rows(self.beside(mask, "the mask")?)?.as_view(), false)
+        filter::filter(self.as_view(), self.beside(mask, "the mask")?)
     }
 
     /// A new array of rank 1, with the rows in the order of their `keys`. Equal keys keep their
     /// order, and floats go by `total_cmp`. It takes fewer than 2^32 rows.
     pub fn sorted_by_key<K: SortKey>(&self, keys: &ArrayBase<K, impl Storage>) -> Result<DeviceArray<T>> {
         same_shape(self.shape(), keys.shape())?;
-        let order = sorted_order(self.beside(keys, "the array of keys")?, 8 * size_of::<K>() as u32)?;
-        gather(self.as_view(), order.as_view(), true)
+        sort::sorted(self.as_view(), self.beside(keys, "the array of keys")?, false)
+    }
+
+    /// Like [`sorted_by_key`](Self::sorted_by_key), with the greatest key first. Equal keys still keep
+    /// their order, as with keys in a [`Reverse`](std::cmp::Reverse).
+    pub fn sorted_by_key_descending<K: SortKey>(
+        &self,
+        keys: &ArrayBase<K, impl Storage>,
+    ) -> Result<DeviceArray<T>> {
+        same_shape(self.shape(), keys.shape())?;
+        sort::sorted(self.as_view(), self.beside(keys, "the array of keys")?, true)
+    }
+}
+
+impl<K: SortKey, S: Storage> ArrayBase<K, S> {
+    /// The flat indices of its elements in sorted order, for [`gather`](Self::gather). Equal elements
+    /// keep their order. It takes fewer than 2^32 rows.
+    ///
+    /// ```
+    /// use std::cmp::Reverse;
+    ///
+    /// # let device = device_elt::Device::new()?;
+    /// let keys = [('b', Reverse(1)), ('a', Reverse(5)), ('b', Reverse(2)), ('a', Reverse(5))];
+    /// let keys = device_elt::DeviceArray::from_slice(&device, &keys)?;
+    /// assert_eq!(keys.argsort()?.to_vec()?, [1, 3, 2, 0]);
+    /// assert_eq!(keys.argsort_descending()?.to_vec()?, [0, 2, 1, 3]);
+    /// # Ok::<(), device_elt::Error>(())
+    /// ```
+    pub fn argsort(&self) -> Result<DeviceArray<u32>> {
+        sort::argsort(self.as_view(), false)
+    }
+
+    /// Like [`argsort`](Self::argsort), with the greatest element first. Equal ones still keep their order.
+    pub fn argsort_descending(&self) -> Result<DeviceArray<u32>> {
+        sort::argsort(self.as_view(), true)
     }
 }
 
@@ -85,22 +119,4 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
         check_indices(indices, self.len(), None)?;
         mover::scatter(&source.rows()?, &indices.rows()?, &self.rows()?)
     }
-}
-
-fn true_rows(mask: View<'_, bool>) -> Result<DeviceArray<u64>> {
-    const ROWS_PER_THREAD: usize = 32;
-    let (stream, source, threads) =
-        (mask.stream(), include_str!("filter.cu"), mask.len().div_ceil(ROWS_PER_THREAD));
-    let count = Kernel::<(Array<bool>, ArrayMut<u64>)>::builtin(stream, "count_true", "", source)?;
-    let list = Kernel::<(Array<bool>, Array<u64>, ArrayMut<u64>)>::builtin(stream, "list_true", "", source)?;
-
-    let mut counts = DeviceArray::unwritten(stream, &[threads])?;
-    // SAFETY: each thread checks its indices, and writes only its own count.
-    unsafe { count.launch(threads, (mask, &mut counts))? };
-    let ends = running_totals(&counts)?;
-    let total = threads.checked_sub(1).map_or(Ok(0), |last| ends.get(last))?;
-    let mut rows = DeviceArray::unwritten(stream, &[total as usize])?;
-    // SAFETY: each thread writes only between its neighbour's end and its own.
-    unsafe { list.launch(threads, (mask, &ends, &mut rows))? };
-    Ok(rows)
 }

@@ -1,0 +1,130 @@
+// The benchmark's CUB peer, on the same data as numbers.rs. Each line printed is a name and seconds.
+// Scratch and outputs exist before the clock starts, and what the host reads comes to pinned memory.
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
+#include <numeric>
+#include <vector>
+
+constexpr int MOST_ROWS = 1 << 24, RUNS = 101;
+
+void require(bool holds, const char* what) {
+    if (holds) return;
+    std::fprintf(stderr, "%s failed\n", what);
+    std::exit(1);
+}
+
+void check(cudaError_t status) { require(status == cudaSuccess, cudaGetErrorString(status)); }
+
+uint32_t mix(uint32_t x) {
+    x *= 0x9e3779b1u, x ^= x >> 15, x *= 0x85ebca77u;
+    return x ^ x >> 13;
+}
+
+// The same values on the host and on the device.
+template <class T> struct Column {
+    std::vector<T> host;
+    T* device;
+
+    template <class Value> explicit Column(Value value) : host(MOST_ROWS) {
+        for (uint32_t row = 0; row < MOST_ROWS; ++row) host[row] = value(row);
+        check(cudaMalloc(&device, MOST_ROWS * sizeof(T)));
+        check(cudaMemcpy(device, host.data(), MOST_ROWS * sizeof(T), cudaMemcpyDefault));
+    }
+    Column(const Column&) = delete;
+    ~Column() { cudaFree(device); }
+
+    const std::vector<T>& download(int rows) {
+        check(cudaMemcpy(host.data(), device, rows * sizeof(T), cudaMemcpyDefault));
+        return host;
+    }
+};
+
+uint32_t zero(uint32_t) { return 0; }
+
+// `work` takes CUB's scratch and its size. With `result`, one number is read back as well.
+template <class Work> uint32_t report(const char* name, int rows, Work work, const uint32_t* result = nullptr) {
+    void* scratch;
+    uint32_t* pinned;
+    size_t bytes = 0;
+    check(work(nullptr, bytes));
+    check(cudaMalloc(&scratch, bytes));
+    check(cudaMallocHost(&pinned, sizeof(uint32_t)));
+    std::vector<double> times;
+    for (int run = 0; run < RUNS; ++run) {
+        const auto start = std::chrono::steady_clock::now();
+        check(work(scratch, bytes));
+        if (result) check(cudaMemcpyAsync(pinned, result, sizeof(uint32_t), cudaMemcpyDeviceToHost));
+        check(cudaDeviceSynchronize());
+        times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+    std::sort(times.begin(), times.end());
+    std::printf("%s %d %g\n", name, rows, times[RUNS / 2]);
+    const uint32_t value = result ? *pinned : 0;
+    check(cudaFree(scratch));
+    check(cudaFreeHost(pinned));
+    return value;
+}
+
+template <class Key, class Value> void sort(const char* name, Value key_of) {
+    Column<Key> keys(key_of), sorted_keys(zero);
+    Column<uint32_t> numbers([](uint32_t row) { return row; }), order(zero);
+    for (int rows = 1 << 12; rows <= MOST_ROWS; rows *= 16) {
+        report(name, rows, [&](void* scratch, size_t& bytes) {
+            return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.device, sorted_keys.device,
+                                                   numbers.device, order.device, rows);
+        });
+        const auto first = order.download(rows).begin();
+        const auto by_key = [&](uint32_t a, uint32_t b) { return keys.host[a] < keys.host[b]; };
+        require(first[0] != first[1] && std::is_sorted(first, first + rows, by_key), name);
+    }
+}
+
+template <class T, class Value> void scan(const char* name, Value value_of) {
+    Column<T> values(value_of), totals(zero);
+    for (int rows = 1 << 12; rows <= MOST_ROWS; rows *= 16) {
+        report(name, rows, [&](void* scratch, size_t& bytes) {
+            return cub::DeviceScan::InclusiveSum(scratch, bytes, values.device, totals.device, rows);
+        });
+        const T total = std::accumulate(values.host.begin(), values.host.begin() + rows, T(0));
+        require(totals.download(rows)[rows - 1] == total, name);
+    }
+}
+
+void sum_and_filter() {
+    Column<uint32_t> values(mix), kept(zero), result(zero);
+    Column<uint8_t> mask([](uint32_t row) { return mix(row) >> 31; });
+    for (int rows = 1 << 12; rows <= MOST_ROWS; rows *= 16) {
+        const auto first = values.host.begin();
+        const auto sum = [&](void* scratch, size_t& bytes) {
+            return cub::DeviceReduce::Sum(scratch, bytes, values.device, result.device, rows);
+        };
+        require(report("sum", rows, sum, result.device) == std::accumulate(first, first + rows, 0u), "sum");
+
+        const auto filter = [&](void* scratch, size_t& bytes) {
+            return cub::DeviceSelect::Flagged(scratch, bytes, values.device, mask.device, kept.device,
+                                              result.device, rows);
+        };
+        std::vector<uint32_t> expected;
+        std::copy_if(first, first + rows, std::back_inserter(expected), [](uint32_t x) { return x >> 31; });
+        require(report("filter", rows, filter, result.device) == expected.size(), "the filter's count");
+        require(std::equal(expected.begin(), expected.end(), kept.download(rows).begin()), "filter");
+    }
+}
+
+int main() {
+    sort<uint32_t>("sort by `u32`", mix);
+    sort<uint64_t>("sort by `u64`", [](uint32_t row) { return uint64_t(mix(~row)) << 32 | mix(row); });
+    sort<uint32_t>("sort by `u32` under 2^16", [](uint32_t row) { return mix(row) >> 16; });
+    scan<uint32_t>("scan of `u32`", mix);
+    // Zeros and ones, whose sums are exact in any grouping.
+    scan<float>("scan of `f32`", [](uint32_t row) { return mix(row) >> 31; });
+    sum_and_filter();
+}

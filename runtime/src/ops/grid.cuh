@@ -1,0 +1,45 @@
+// What the blocks of one launch need to tell each other their results.
+
+// Lets a kernel take its parameter's address without a copy for each thread.
+#if __CUDA_ARCH__ >= 700
+#define DEVICE_ELT_IN_PLACE __grid_constant__
+#else
+#define DEVICE_ELT_IN_PLACE
+#endif
+
+namespace device_elt_grid {
+
+// 32 bits of data under a tag that says whether they are there yet. Both are written at once, so no
+// fence has to order them.
+using Note = unsigned long long;
+
+__device__ __forceinline__ unsigned tag_of(Note note) { return note >> 32; }
+
+#ifdef DEVICE_ELT_HOST
+extern "C" int sched_yield() noexcept;
+
+inline void post(Note* place, unsigned tag, unsigned data) {
+    __atomic_store_n(place, Note(tag) << 32 | data, __ATOMIC_RELAXED);
+}
+inline Note peek(const Note* place) { return __atomic_load_n(place, __ATOMIC_RELAXED); }
+
+// `__activemask` returns to the scheduler, which ends this block if the awaited one has faulted.
+inline void pause() {
+    sched_yield();
+    __activemask();
+}
+#else
+__device__ __forceinline__ void post(Note* place, unsigned tag, unsigned data) {
+    *static_cast<volatile Note*>(place) = Note(tag) << 32 | data;
+}
+__device__ __forceinline__ Note peek(const Note* place) { return *static_cast<const volatile Note*>(place); }
+
+// A GPU runs other warps during each load, and a fault ends them all.
+__device__ __forceinline__ void pause() {}
+#endif
+
+__device__ __forceinline__ unsigned lane() { return threadIdx.x % 32; }
+__device__ __forceinline__ unsigned warp() { return threadIdx.x / 32; }
+__device__ __forceinline__ unsigned earlier_lanes() { return (1u << lane()) - 1; }
+
+} // namespace device_elt_grid

@@ -1,0 +1,54 @@
+//! How a pass shares its rows out among warps and lanes.
+
+use crate::{Error, Result};
+
+/// What a GPU's block may hold without asking for more, less a little for tickets and padding.
+const SHARED_BYTES: usize = 47 << 10;
+/// Of that, the part for the items. The rest takes a total for each warp, and three more.
+const STAGE_BYTES: usize = 36 << 10;
+/// With more, a processor would hold fewer blocks, and no more rows.
+const MAX_RUN: usize = 23;
+const MAX_WARPS: usize = 8;
+/// On the host a warp operation switches between 32 coroutines, so long runs make those rare.
+const HOST_RUN: usize = 63;
+const HOST_STAGE_BYTES: usize = 1 << 20;
+const HOST_WARPS: usize = 4;
+
+#[derive(Clone, Copy)]
+pub(super) struct Geometry {
+    pub(super) warps: usize,
+    /// The most rows that a lane combines at a time. It is odd, for the banks of shared memory.
+    run: usize,
+    /// What a warp takes at a time: a run for each lane, or for fewer if items are very wide.
+    pub(super) warp_rows: usize,
+}
+
+impl Geometry {
+    pub(super) fn for_gpu(item_bytes: usize) -> Result<Self> {
+        let slot_bytes = item_bytes.max(1).next_multiple_of(4);
+        // Where this bounds the items there is one warp, and so two totals.
+        let room = STAGE_BYTES.min(SHARED_BYTES.saturating_sub(2 * slot_bytes));
+        match room / slot_bytes {
+            0 => Err(Error::invalid(format!(
+                "items of {item_bytes} bytes cannot be combined: the limit is {}",
+                SHARED_BYTES / 12 * 4
+            ))),
+            rows => Ok(Self::within(rows, MAX_WARPS, MAX_RUN)),
+        }
+    }
+
+    pub(super) fn for_host(item_bytes: usize) -> Self {
+        Self::within(HOST_STAGE_BYTES / item_bytes.max(1), HOST_WARPS, HOST_RUN)
+    }
+
+    fn within(rows: usize, max_warps: usize, max_run: usize) -> Self {
+        let warps = (rows / 32).clamp(1, max_warps);
+        let run = ((rows / (32 * warps)).clamp(1, max_run) - 1) | 1;
+        Self { warps, run, warp_rows: rows.min(32 * run) }
+    }
+
+    pub(super) fn constants(self) -> String {
+        let Self { warps, run, warp_rows } = self;
+        format!("constexpr unsigned WARPS = {warps}, RUN = {run}, WARP_ROWS = {warp_rows};")
+    }
+}

@@ -1,0 +1,162 @@
+//! Reductions, scans and compaction, each one launch over what some C++ produces for each row.
+//!
+//! The C++ defines these in `namespace device_elt_pass`, the functions as `__device__ __forceinline__`:
+//!
+//! | Name | What it is |
+//! |---|---|
+//! | `Parameters` | The kernel's one parameter from the caller. It is never copied. |
+//! | `Item` | A trivial type: no constructors, and no initialisers of members. |
+//! | `bool produce(const Parameters&, size_t row, Item&)` | Called once for each row. False if the row yields nothing. |
+//! | `Item combine(const Parameters&, const Item& earlier, const Item& later)` | Sees only items and their combinations. Compaction needs none. |
+//! | `void consume(const Parameters&, size_t index, const Item&)` | Called once for each result. |
+//! | `void consume_nothing(const Parameters&)` | For a reduction: called instead if there is no item. |
+//! | `void consume_count(const Parameters&, size_t)` | For compaction, and a scan that filters: called once, with the number of items. |
+//!
+//! All of them must return, and use no barrier or warp operation. The calls come in no order, so one
+//! must not read what another writes. Operands are grouped in the same way on every run. If `combine`
+//! is not associative, only the values are unspecified.
+
+mod geometry;
+
+use smallvec::SmallVec;
+
+use self::geometry::Geometry;
+use crate::kernel::RawKernel;
+use crate::memory::{Access, Uses};
+use crate::{DeviceArray, LaunchConfig, Result, Stream};
+
+/// Wider items are handled in memory, not in registers.
+const MAX_NARROW_BYTES: usize = 64;
+/// A reduction's blocks for each processor: enough to fill the bus, and few enough to run at once.
+const BLOCKS_PER_PROCESSOR: usize = 4;
+/// `Board::FIRST_ENTRY` in `total.cuh`.
+const FIRST_ENTRY: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Algorithm {
+    /// Consumes the total of all items, at index 0. With `commutes`, `combine` may get them in
+    /// another order than that of their rows.
+    Reduce { commutes: bool },
+    /// Consumes for each item the total up to and including it, at the item's number among them.
+    Scan,
+    /// Consumes each item, at its number among them.
+    Compact,
+}
+
+/// What a [`Pass`] is compiled from.
+pub(crate) struct Recipe<'a> {
+    pub(crate) algorithm: Algorithm,
+    /// The definitions, after whatever they need.
+    pub(crate) source: &'a str,
+    /// At least `sizeof(Item)`.
+    pub(crate) item_bytes: usize,
+    /// Whether `produce` may return false. Compaction assumes so.
+    pub(crate) filters: bool,
+    pub(crate) cuda_options: &'a [String],
+}
+
+/// A compiled algorithm. It does not hold its device, so the device's caches may hold it.
+pub(crate) struct Pass {
+    kernel: RawKernel,
+    reduces: bool,
+    geometry: Geometry,
+    /// At least `Board::ENTRY_NOTES`.
+    entry_words: usize,
+}
+
+impl Pass {
+    /// # Safety
+    /// As for [`RawKernel::compile`].
+    pub(crate) unsafe fn compile(stream: &Stream, recipe: &Recipe<'_>) -> Result<Self> {
+        let Recipe { algorithm, source, item_bytes, cuda_options, .. } = *recipe;
+        let combines = algorithm != Algorithm::Compact;
+        let filters = recipe.filters || !combines;
+        let (name, kernel) = match algorithm {
+            Algorithm::Reduce { .. } => ("device_elt_reduce", include_str!("reduce.cu")),
+            Algorithm::Scan | Algorithm::Compact => ("device_elt_scan", include_str!("scan.cu")),
+        };
+        // The text holds both, since the host backend can compile it for a GPU as well.
+        let on_gpu = Geometry::for_gpu(item_bytes)?;
+        let on_host = Geometry::for_host(item_bytes);
+        let text = format!(
+            "{source}\n#line 1 \"{name}.cu\"
+            #define DEVICE_ELT_PASS_COMBINES {combines}
+            #define DEVICE_ELT_PASS_FILTERS {filters}
+            #define DEVICE_ELT_PASS_IS_WIDE {is_wide}
+            namespace device_elt_grid {{
+            constexpr size_t ITEM_BYTES = {item_bytes};
+            #ifdef DEVICE_ELT_HOST
+            {host} constexpr bool COMMUTES = false;
+            #else
+            {gpu} constexpr bool COMMUTES = {commutes};
+            #endif
+            }}\n{grid}{total}{stage}{kernel}",
+            is_wide = item_bytes > MAX_NARROW_BYTES,
+            commutes = algorithm == Algorithm::Reduce { commutes: true },
+            host = on_host.constants(),
+            gpu = on_gpu.constants(),
+            grid = super::GRID,
+            total = include_str!("total.cuh"),
+            stage = include_str!("stage.cuh"),
+        );
+        Ok(Self {
+            // SAFETY: the caller's promise; our part has no initialisers.
+            kernel: unsafe { RawKernel::compile(stream, &text, &[name], cuda_options)? }.remove(0),
+            reduces: matches!(algorithm, Algorithm::Reduce { .. }),
+            geometry: if stream.backend().info().is_host { on_host } else { on_gpu },
+            entry_words: usize::from(combines) * item_bytes.max(1).div_ceil(4) + 2 * usize::from(filters),
+        })
+    }
+
+    /// Queues it over the rows below `len`, which may be 0.
+    ///
+    /// # Safety
+    /// `stream` is on the device that it was compiled for. `parameters` are the bytes of a
+    /// `Parameters`, all that the functions reach through them is among `uses`, and the functions are
+    /// sound when called as this module describes.
+    pub(crate) unsafe fn run(
+        &self,
+        stream: &Stream,
+        parameters: &[u64],
+        uses: &Uses<'_>,
+        len: usize,
+    ) -> Result<()> {
+        let Geometry { warps, warp_rows, .. } = self.geometry;
+        let mut share = warp_rows;
+        if self.reduces {
+            let most_warps = stream.backend().info().processors * BLOCKS_PER_PROCESSOR * warps;
+            share *= len.div_ceil(most_warps * warp_rows).max(1);
+        }
+        let blocks = len.div_ceil(share.saturating_mul(warps)).max(1);
+        // Too many blocks become the launch's own error.
+        let grid = [u32::try_from(blocks).unwrap_or(u32::MAX), 1, 1];
+        let config = LaunchConfig::grid(grid, [32 * warps as u32, 1, 1]);
+
+        let launch = |board: u64, board_uses: &Uses<'_>| {
+            let mut words = SmallVec::<[u64; 64]>::from_slice(parameters);
+            words.extend([len as u64, board, share as u64]);
+            let end = 8 * parameters.len();
+            let offsets = [0, end, end + 8, end + 16];
+            let mut all_uses = Uses::default();
+            all_uses.add_all(uses);
+            all_uses.add_all(board_uses);
+            // SAFETY: these are the kernel's parameters, and the board has an entry for each total that
+            // the blocks post. The rest is the caller's promise.
+            unsafe {
+                let offsets = &offsets[..3 + usize::from(self.reduces)];
+                self.kernel.launch(stream, config, &words, offsets, &mut all_uses)
+            }
+        };
+        if blocks == 1 {
+            return launch(0, &Uses::default());
+        }
+        // A scan's tree has fewer than one further entry for every 31 tiles.
+        let words = (blocks + blocks / 31).saturating_mul(self.entry_words).saturating_add(FIRST_ENTRY);
+        if stream.with_board(words.saturating_mul(8), |board| launch(board, &Uses::default()))?.is_some() {
+            return Ok(());
+        }
+        let board = DeviceArray::<u64>::zeroed(stream, words)?;
+        let board = board.rows()?;
+        launch(board.address(0), &board.uses(Access::Write))
+    }
+}

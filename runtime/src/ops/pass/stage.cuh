@@ -1,0 +1,105 @@
+// A warp takes WARP_ROWS rows at a time. Memory is fastest if neighbouring lanes take neighbouring
+// rows, and combining in order if each lane has a run of RUN. So items pass through shared memory.
+
+namespace device_elt_grid {
+
+// How many of the rows from `first` on a warp takes, if they stop at `end`.
+__device__ __forceinline__ unsigned rows_from(size_t first, size_t end) {
+    return first >= end ? 0 : end - first < WARP_ROWS ? unsigned(end - first) : WARP_ROWS;
+}
+
+// All rounds are produced before any is taken, so that their loads are in flight together.
+template <unsigned ROUNDS, class Take>
+__device__ __forceinline__ void produce_rounds(const Parameters& p, size_t first, Take& take) {
+    Item items[ROUNDS] = {};
+    bool yielded[ROUNDS];
+#pragma unroll
+    for (unsigned n = 0; n < ROUNDS; ++n)
+        yielded[n] = device_elt_pass::produce(p, first + lane() + 32 * n, items[n]) || !FILTERS;
+#pragma unroll
+    for (unsigned n = 0; n < ROUNDS; ++n) take(items[n], yielded[n]);
+}
+
+// Produces the rows in rounds of 32. After each, all lanes call `take(item, whether there is one)`.
+template <class Take>
+__device__ __forceinline__ void produce_rows(const Parameters& p, size_t first, unsigned rows, Take take) {
+    constexpr unsigned FEW = 4;
+    unsigned done = 0;
+    if constexpr (RUN > 1)
+        if (rows == WARP_ROWS) return produce_rounds<RUN>(p, first, take);
+    if constexpr (RUN > FEW) {
+#pragma unroll 1
+        for (; done + 32 * FEW <= rows; done += 32 * FEW) produce_rounds<FEW>(p, first + done, take);
+    }
+#pragma unroll 1
+    for (; done < rows; done += 32) {
+        Item item{};
+        const unsigned row = done + lane();
+        const bool yielded = row < rows && (device_elt_pass::produce(p, first + row, item) || !FILTERS);
+        take(item, yielded);
+    }
+}
+
+// One warp's items, without gaps. They lie word by word, and RUN is odd, so that the lanes meet in no
+// bank of shared memory whichever way they go through them.
+struct Stage {
+    unsigned words[Words<Item>::COUNT][WARP_ROWS];
+
+    __device__ DEVICE_ELT_INLINE_NARROW void put(unsigned slot, const Item& item) {
+        const auto parts = Words<Item>::of(item);
+        DEVICE_ELT_UNROLL_NARROW
+        for (unsigned n = 0; n < Words<Item>::COUNT; ++n) words[n][slot] = parts.at[n];
+    }
+
+    __device__ DEVICE_ELT_INLINE_NARROW Item get(unsigned slot) const {
+        Words<Item> parts;
+        DEVICE_ELT_UNROLL_NARROW
+        for (unsigned n = 0; n < Words<Item>::COUNT; ++n) parts.at[n] = words[n][slot];
+        Item item;
+        parts.copy_to(item);
+        return item;
+    }
+
+    // Returns how many items the rows have yielded.
+    __device__ __forceinline__ unsigned fill(const Parameters& p, size_t first, unsigned rows) {
+        unsigned filled = 0;
+#ifdef DEVICE_ELT_HOST
+        // The lanes share one core, where a vote for each round would take far longer than the work.
+        for (unsigned row = 0; lane() == 0 && row < rows; ++row)
+            if (Item item{}; device_elt_pass::produce(p, first + row, item) || !FILTERS) put(filled++, item);
+        return __shfl_sync(~0u, filled, 0);
+#else
+        produce_rows(p, first, rows, [&](const Item& item, bool yielded) {
+            const unsigned yielding = FILTERS ? __ballot_sync(~0u, yielded) : ~0u;
+            if (yielded) put(filled + (FILTERS ? __popc(yielding & earlier_lanes()) : lane()), item);
+            filled += __popc(yielding);
+        });
+        __syncwarp();
+        return FILTERS ? filled : rows;
+#endif
+    }
+
+    // Calls `visit(slot)` for every STEP-th of the `filled` slots from `first` on, at most RUN times.
+    template <unsigned STEP, class Visit>
+    __device__ __forceinline__ static void for_slots(unsigned first, unsigned filled, Visit visit) {
+        if (RUN > 1 && filled == WARP_ROWS) {
+#pragma unroll
+            for (unsigned n = 0; n < RUN; ++n) visit(first + n * STEP);
+        } else {
+#pragma unroll 1
+            for (unsigned slot = first; slot < filled && slot < first + RUN * STEP; slot += STEP) visit(slot);
+        }
+    }
+
+#if DEVICE_ELT_PASS_COMBINES
+    // The total of this lane's run and those before it.
+    __device__ __forceinline__ Total scan_runs(const Parameters& p, unsigned filled) const {
+        Total total{};
+        for_slots<1>(lane() * RUN, filled, [&](unsigned slot) { extend(p, total, {get(slot), 1}); });
+        scan_lanes(p, total);
+        return total;
+    }
+#endif
+};
+
+} // namespace device_elt_grid

@@ -1,0 +1,145 @@
+// The total of some neighbouring rows, and how totals go from lane to lane and from block to block.
+
+namespace device_elt_grid {
+
+using device_elt_pass::Item;
+using device_elt_pass::Parameters;
+
+static_assert(sizeof(Item) <= ITEM_BYTES, "the item is larger than was declared");
+
+constexpr unsigned THREADS = 32 * WARPS;
+constexpr bool FILTERS = DEVICE_ELT_PASS_FILTERS;
+
+// Wide items stay in memory, under rolled loops and one copy of `combine`. In registers they would
+// take minutes to compile.
+#if DEVICE_ELT_PASS_IS_WIDE
+#define DEVICE_ELT_UNROLL_NARROW _Pragma("unroll 1")
+#define DEVICE_ELT_INLINE_NARROW __noinline__
+#else
+#define DEVICE_ELT_UNROLL_NARROW _Pragma("unroll")
+#define DEVICE_ELT_INLINE_NARROW __forceinline__
+#endif
+
+template <class T> struct Words {
+    static constexpr unsigned COUNT = (sizeof(T) + 3) / 4;
+    unsigned at[COUNT];
+
+    __device__ __forceinline__ static Words of(const T& value) {
+        Words words;
+        words.at[COUNT - 1] = 0;
+        memcpy(words.at, &value, sizeof(T));
+        return words;
+    }
+    __device__ __forceinline__ void copy_to(T& value) const { memcpy(&value, at, sizeof(T)); }
+};
+
+#if DEVICE_ELT_PASS_COMBINES
+using Value = Item;
+constexpr unsigned VALUE_WORDS = Words<Item>::COUNT;
+
+__device__ DEVICE_ELT_INLINE_NARROW void append(const Parameters& p, Value& total, const Value& later) {
+    total = device_elt_pass::combine(p, total, later);
+}
+#else
+struct Value {};
+constexpr unsigned VALUE_WORDS = 0;
+
+__device__ __forceinline__ void append(const Parameters&, Value&, const Value&) {}
+#endif
+
+// `value` means nothing if `count` is zero, so no identity is needed.
+struct Total {
+    Value value;
+#if DEVICE_ELT_PASS_FILTERS
+    size_t count;
+#else
+    // Only 0 or 1, since an item's index is then its row.
+    unsigned count;
+#endif
+};
+
+__device__ DEVICE_ELT_INLINE_NARROW void extend(const Parameters& p, Total& total, const Total& later) {
+    if (later.count == 0) return;
+    if (total.count == 0) total.value = later.value;
+    else append(p, total.value, later.value);
+    total.count = FILTERS ? total.count + later.count : 1;
+}
+
+// The total of the lane that is `distance` before this one, or none if there is no such lane.
+__device__ DEVICE_ELT_INLINE_NARROW Total from_earlier_lane(const Total& total, unsigned distance) {
+    Total moved;
+    auto words = Words<Value>::of(total.value);
+    DEVICE_ELT_UNROLL_NARROW
+    for (int n = 0; n < int(VALUE_WORDS); ++n) words.at[n] = __shfl_up_sync(~0u, words.at[n], distance);
+    words.copy_to(moved.value);
+    moved.count = __shfl_up_sync(~0u, total.count, distance);
+    if (lane() < distance) moved.count = 0;
+    return moved;
+}
+
+// Makes each lane's total take in those of the lanes before it.
+__device__ DEVICE_ELT_INLINE_NARROW void scan_lanes(const Parameters& p, Total& total) {
+    DEVICE_ELT_UNROLL_NARROW
+    for (unsigned distance = 1; distance < 32; distance *= 2) {
+        Total earlier = from_earlier_lane(total, distance);
+        extend(p, earlier, total);
+        total = earlier;
+    }
+}
+
+// Where blocks post their totals: a counter of tickets, and then numbered entries. It is zeroed only
+// once. Each launch tags its notes with a new number, so what earlier ones left is ignored.
+struct Board {
+    // The counter has a cache line to itself.
+    static constexpr unsigned FIRST_ENTRY = 16, ENTRY_NOTES = VALUE_WORDS + (FILTERS ? 2 : 0);
+
+    Note* notes;
+    unsigned tag;
+    // How many blocks drew before this one. They are all running, so it is safe to wait for them.
+    unsigned ticket;
+
+    // For all threads of the block, once. A lone block leaves the memory alone.
+    __device__ __forceinline__ static Board draw_ticket(Note* notes) {
+        if (gridDim.x == 1) return {notes, 0, 0};
+        __shared__ Note drawn;
+        if (threadIdx.x == 0) {
+            drawn = atomicAdd(notes, Note(1));
+            if (unsigned(drawn) == gridDim.x - 1) post(notes, tag_of(drawn) + 1, 0);
+        }
+        __syncthreads();
+        return {notes, tag_of(drawn) + 1, unsigned(drawn)};
+    }
+
+    __device__ DEVICE_ELT_INLINE_NARROW void publish(size_t entry, const Total& total) const {
+        Note* place = notes + FIRST_ENTRY + entry * ENTRY_NOTES;
+        const auto words = Words<Value>::of(total.value);
+        DEVICE_ELT_UNROLL_NARROW
+        for (int n = 0; n < int(VALUE_WORDS); ++n) post(place + n, tag, words.at[n]);
+        if constexpr (FILTERS) {
+            post(place + VALUE_WORDS, tag, unsigned(total.count));
+            post(place + VALUE_WORDS + 1, tag, unsigned(size_t(total.count) >> 32));
+        }
+    }
+
+    __device__ DEVICE_ELT_INLINE_NARROW Total wait_for(size_t entry) const {
+        const Note* place = notes + FIRST_ENTRY + entry * ENTRY_NOTES;
+        unsigned data[ENTRY_NOTES];
+        for (;; pause()) {
+            bool is_whole = true;
+            DEVICE_ELT_UNROLL_NARROW
+            for (unsigned n = 0; n < ENTRY_NOTES; ++n) {
+                const Note note = peek(place + n);
+                data[n] = unsigned(note);
+                is_whole &= tag_of(note) == tag;
+            }
+            if (is_whole) break;
+        }
+        Total total;
+        memcpy(&total.value, data, sizeof(Value));
+        if constexpr (FILTERS) total.count = size_t(data[VALUE_WORDS + 1]) << 32 | data[VALUE_WORDS];
+        else total.count = 1;
+        return total;
+    }
+};
+
+} // namespace device_elt_grid

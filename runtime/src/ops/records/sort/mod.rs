@@ -1,0 +1,63 @@
+//! A stable radix sort. Narrow records travel with their keys. For the others it sorts the numbers of
+//! the rows, and then gathers. A key of more than 8 bytes takes one sort for each word of it.
+
+mod key;
+mod radix;
+
+pub use key::SortKey;
+
+use self::key::KeyWord;
+use self::radix::{Input, MAX_CARRIED_BYTES};
+use super::{RowIndex, gather, record};
+use crate::array::Rows;
+use crate::{DeviceArray, DeviceElt, Error, Layout, Result, View};
+
+/// `values` in the order of `keys`. Both are on one stream, and of one length.
+pub(super) fn sorted<T: DeviceElt, K: SortKey>(
+    values: View<'_, T>,
+    keys: View<'_, K>,
+    descending: bool,
+) -> Result<DeviceArray<T>> {
+    assert_eq!(values.len(), keys.len());
+    let keys = sortable(&keys)?;
+    let words = KeyWord::all_of::<K>(&keys, descending);
+    match &words[..] {
+        [word] if record::size_within(Layout::of::<T>(), MAX_CARRIED_BYTES).is_some() => {
+            // SAFETY: the length and the record's size were checked, and the word is of these keys.
+            unsafe { radix::sort(&Input::new(&keys, word, None, Some(&values.rows()?))) }
+        }
+        _ => gather(values, order_by(&keys, &words)?.as_view(), true),
+    }
+}
+
+/// The rows of `keys` in their order.
+pub(super) fn argsort<K: SortKey>(keys: View<'_, K>, descending: bool) -> Result<DeviceArray<u32>> {
+    let keys = sortable(&keys)?;
+    order_by(&keys, &KeyWord::all_of::<K>(&keys, descending))
+}
+
+/// The rows of `keys` in their order, for which the lowest `bits` of each suffice.
+pub(crate) fn sorted_order<I: RowIndex>(keys: View<'_, I>, bits: u32) -> Result<DeviceArray<u32>> {
+    let keys = sortable(&keys)?;
+    order_by(&keys, &[KeyWord::lowest_bits(&keys, bits)])
+}
+
+fn sortable<'a, K: SortKey>(keys: &'a View<'_, K>) -> Result<Rows<'a>> {
+    match u32::try_from(keys.len()) {
+        Ok(_) => keys.rows(),
+        Err(_) => {
+            Err(Error::invalid(format!("{} rows cannot be sorted: the limit is {}", keys.len(), u32::MAX)))
+        }
+    }
+}
+
+/// `keys` have passed `sortable`, and `words` are of them.
+fn order_by(keys: &Rows<'_>, words: &[KeyWord]) -> Result<DeviceArray<u32>> {
+    // SAFETY: the length was checked, and the values are row numbers.
+    let first = unsafe { radix::sort(&Input::new(keys, &words[0], None, None))? };
+    words[1..].iter().try_fold(first, |order, word| {
+        let order = order.rows()?;
+        // SAFETY: as above; and the order is the last sort's, which nothing else can reach.
+        unsafe { radix::sort(&Input::new(keys, word, Some(&order), Some(&order))) }
+    })
+}
