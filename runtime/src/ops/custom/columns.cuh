@@ -5,27 +5,33 @@ namespace device_elt_columns {
 template <class T, size_t LEAVES> struct Columns {
     void* addresses[LEAVES > 0 ? LEAVES : 1];
 
-    template <bool STORES> struct Move {
+    // Its argument says which way a leaf goes: a constant one is stored.
+    struct Move {
         void* const* next;
         size_t row;
 
         template <class Leaf> DEVICE_ELT_FN void operator()(Leaf& leaf, Leaf&) {
-            Leaf& stored = static_cast<Leaf*>(*next++)[row];
-            if constexpr (STORES) stored = leaf;
-            else leaf = stored;
+            leaf = static_cast<Leaf*>(*next++)[row];
+        }
+        template <class Leaf> DEVICE_ELT_FN void operator()(const Leaf& leaf, const Leaf&) {
+            static_cast<Leaf*>(*next++)[row] = leaf;
         }
         template <class A, class B> DEVICE_ELT_FN void count(A&, B&) {}
     };
 
+    DEVICE_ELT_FN void load(size_t row, T& value) const {
+        Move move{addresses, row};
+        device_elt::Members<T>::zip(move, value, value);
+    }
+
     DEVICE_ELT_FN T load(size_t row) const {
         T value;
-        Move<false> move{addresses, row};
-        device_elt::Members<T>::zip(move, value, value);
+        load(row, value);
         return value;
     }
 
-    DEVICE_ELT_FN void store(size_t row, T value) const {
-        Move<true> move{addresses, row};
+    DEVICE_ELT_FN void store(size_t row, const T& value) const {
+        Move move{addresses, row};
         device_elt::Members<T>::zip(move, value, value);
     }
 };

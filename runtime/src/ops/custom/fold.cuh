@@ -17,7 +17,7 @@ struct Parameters {
 };
 
 DEVICE_ELT_FN bool produce(const Parameters& all, size_t row, Item& item) {
-    item = all.input.load(row);
+    all.input.load(row, item);
     return true;
 }
 

@@ -22,7 +22,8 @@ DEVICE_ELT_FN Element apply(const Parameters& all, const Element& earlier, const
 
 DEVICE_ELT_FN bool produce(const Parameters& all, size_t index, Item& item) {
     const size_t row = all.order[index];
-    item = {all.source.load(row), all.targets[row]};
+    all.source.load(row, item.value);
+    item.target = all.targets[row];
     return item.target != DROP;
 }
 

@@ -8,7 +8,7 @@ __device__ __forceinline__ Total reduce_rows(const Parameters& p, size_t first, 
     Total total{};
     if constexpr (COMMUTES) {
         for (; first < end; first += WARP_ROWS)
-            produce_rows(p, first, rows_from(first, end), [&](const Item& item, bool yielded) {
+            produce_rows(p, first, rows_from(first, end), [&](const Boxed& item, bool yielded) {
                 if (yielded && total.count) append(p, total.value, item);
                 else if (yielded) total = {item, 1};
             });
@@ -59,6 +59,6 @@ extern "C" __global__ void __launch_bounds__(device_elt_grid::THREADS)
         grid::reduce_warps(p, total);
     }
     if (threadIdx.x != 0) return;
-    if (total.count) device_elt_pass::consume(p, 0, total.value);
+    if (total.count) total.value.consume(p, 0);
     else device_elt_pass::consume_nothing(p);
 }

@@ -11,11 +11,10 @@ __device__ __forceinline__ unsigned rows_from(size_t first, size_t end) {
 // All rounds are produced before any is taken, so that their loads are in flight together.
 template <unsigned ROUNDS, class Take>
 __device__ __forceinline__ void produce_rounds(const Parameters& p, size_t first, Take& take) {
-    Item items[ROUNDS] = {};
+    Boxed items[ROUNDS];
     bool yielded[ROUNDS];
 #pragma unroll
-    for (unsigned n = 0; n < ROUNDS; ++n)
-        yielded[n] = device_elt_pass::produce(p, first + lane() + 32 * n, items[n]) || !FILTERS;
+    for (unsigned n = 0; n < ROUNDS; ++n) yielded[n] = items[n].produce(p, first + lane() + 32 * n);
 #pragma unroll
     for (unsigned n = 0; n < ROUNDS; ++n) take(items[n], yielded[n]);
 }
@@ -33,9 +32,9 @@ __device__ __forceinline__ void produce_rows(const Parameters& p, size_t first, 
     }
 #pragma unroll 1
     for (; done < rows; done += 32) {
-        Item item{};
+        Boxed item{};
         const unsigned row = done + lane();
-        const bool yielded = row < rows && (device_elt_pass::produce(p, first + row, item) || !FILTERS);
+        const bool yielded = row < rows && item.produce(p, first + row);
         take(item, yielded);
     }
 }
@@ -43,20 +42,17 @@ __device__ __forceinline__ void produce_rows(const Parameters& p, size_t first, 
 // One warp's items, without gaps. They lie word by word, and RUN is odd, so that the lanes meet in no
 // bank of shared memory whichever way they go through them.
 struct Stage {
-    unsigned words[Words<Item>::COUNT][WARP_ROWS];
+    unsigned words[Boxed::WORDS][WARP_ROWS];
 
-    __device__ DEVICE_ELT_INLINE_NARROW void put(unsigned slot, const Item& item) {
-        const auto parts = Words<Item>::of(item);
+    __device__ DEVICE_ELT_INLINE_NARROW void put(unsigned slot, const Boxed& item) {
         DEVICE_ELT_UNROLL_NARROW
-        for (unsigned n = 0; n < Words<Item>::COUNT; ++n) words[n][slot] = parts.at[n];
+        for (unsigned n = 0; n < Boxed::WORDS; ++n) words[n][slot] = item.words[n];
     }
 
-    __device__ DEVICE_ELT_INLINE_NARROW Item get(unsigned slot) const {
-        Words<Item> parts;
+    __device__ DEVICE_ELT_INLINE_NARROW Boxed get(unsigned slot) const {
+        Boxed item;
         DEVICE_ELT_UNROLL_NARROW
-        for (unsigned n = 0; n < Words<Item>::COUNT; ++n) parts.at[n] = words[n][slot];
-        Item item;
-        parts.copy_to(item);
+        for (unsigned n = 0; n < Boxed::WORDS; ++n) item.words[n] = words[n][slot];
         return item;
     }
 
@@ -66,10 +62,10 @@ struct Stage {
 #ifdef DEVICE_ELT_HOST
         // The lanes share one core, where a vote for each round would take far longer than the work.
         for (unsigned row = 0; lane() == 0 && row < rows; ++row)
-            if (Item item{}; device_elt_pass::produce(p, first + row, item) || !FILTERS) put(filled++, item);
+            if (Boxed item; item.produce(p, first + row)) put(filled++, item);
         return __shfl_sync(~0u, filled, 0);
 #else
-        produce_rows(p, first, rows, [&](const Item& item, bool yielded) {
+        produce_rows(p, first, rows, [&](const Boxed& item, bool yielded) {
             const unsigned yielding = FILTERS ? __ballot_sync(~0u, yielded) : ~0u;
             if (yielded) put(filled + (FILTERS ? __popc(yielding & earlier_lanes()) : lane()), item);
             filled += __popc(yielding);

@@ -20,29 +20,60 @@ constexpr bool FILTERS = DEVICE_ELT_PASS_FILTERS;
 #define DEVICE_ELT_INLINE_NARROW __forceinline__
 #endif
 
-template <class T> struct Words {
-    static constexpr unsigned COUNT = (sizeof(T) + 3) / 4;
-    unsigned at[COUNT];
+// An item as words, the form in which it goes through shuffles, shared memory and the board.
+struct Boxed {
+    static constexpr unsigned WORDS = (sizeof(Item) + 3) / 4;
+#if DEVICE_ELT_PASS_IS_WIDE
+    alignas(Item) alignas(unsigned) unsigned words[WORDS];
 
-    __device__ __forceinline__ static Words of(const T& value) {
-        Words words;
-        words.at[COUNT - 1] = 0;
-        memcpy(words.at, &value, sizeof(T));
-        return words;
+    __device__ Boxed() {}
+    __device__ Boxed(const Boxed& other) { *this = other; }
+    __device__ __noinline__ void operator=(const Boxed& other) {
+#pragma unroll 1
+        for (unsigned n = 0; n < WORDS; ++n) words[n] = other.words[n];
     }
-    __device__ __forceinline__ void copy_to(T& value) const { memcpy(&value, at, sizeof(T)); }
+
+    __device__ __forceinline__ const Item& item() const { return *reinterpret_cast<const Item*>(words); }
+    template <class Write> __device__ __forceinline__ void write(Write write) {
+        write(*reinterpret_cast<Item*>(words));
+    }
+#else
+    unsigned words[WORDS];
+
+    __device__ __forceinline__ Item item() const {
+        Item item;
+        memcpy(&item, words, sizeof(Item));
+        return item;
+    }
+    template <class Write> __device__ __forceinline__ void write(Write write) {
+        Item item{};
+        write(item);
+        words[WORDS - 1] = 0;
+        memcpy(words, &item, sizeof(Item));
+    }
+#endif
+
+    __device__ DEVICE_ELT_INLINE_NARROW bool produce(const Parameters& p, size_t row) {
+        bool yielded;
+        write([&](Item& item) { yielded = device_elt_pass::produce(p, row, item); });
+        return yielded || !FILTERS;
+    }
+    __device__ DEVICE_ELT_INLINE_NARROW void consume(const Parameters& p, size_t index) const {
+        device_elt_pass::consume(p, index, item());
+    }
 };
 
 #if DEVICE_ELT_PASS_COMBINES
-using Value = Item;
-constexpr unsigned VALUE_WORDS = Words<Item>::COUNT;
+using Value = Boxed;
 
 __device__ DEVICE_ELT_INLINE_NARROW void append(const Parameters& p, Value& total, const Value& later) {
-    total = device_elt_pass::combine(p, total, later);
+    total.write([&](Item& item) { item = device_elt_pass::combine(p, total.item(), later.item()); });
 }
 #else
-struct Value {};
-constexpr unsigned VALUE_WORDS = 0;
+struct Value {
+    static constexpr unsigned WORDS = 0;
+    unsigned words[1];
+};
 
 __device__ __forceinline__ void append(const Parameters&, Value&, const Value&) {}
 #endif
@@ -67,11 +98,9 @@ __device__ DEVICE_ELT_INLINE_NARROW void extend(const Parameters& p, Total& tota
 
 // The total of the lane that is `distance` before this one, or none if there is no such lane.
 __device__ DEVICE_ELT_INLINE_NARROW Total from_earlier_lane(const Total& total, unsigned distance) {
-    Total moved;
-    auto words = Words<Value>::of(total.value);
+    Total moved{};
     DEVICE_ELT_UNROLL_NARROW
-    for (int n = 0; n < int(VALUE_WORDS); ++n) words.at[n] = __shfl_up_sync(~0u, words.at[n], distance);
-    words.copy_to(moved.value);
+    for (int n = 0; n < int(Value::WORDS); ++n) moved.value.words[n] = __shfl_up_sync(~0u, total.value.words[n], distance);
     moved.count = __shfl_up_sync(~0u, total.count, distance);
     if (lane() < distance) moved.count = 0;
     return moved;
@@ -91,7 +120,7 @@ __device__ DEVICE_ELT_INLINE_NARROW void scan_lanes(const Parameters& p, Total& 
 // once. Each launch tags its notes with a new number, so what earlier ones left is ignored.
 struct Board {
     // The counter has a cache line to itself.
-    static constexpr unsigned FIRST_ENTRY = 16, ENTRY_NOTES = VALUE_WORDS + (FILTERS ? 2 : 0);
+    static constexpr unsigned FIRST_ENTRY = 16, ENTRY_NOTES = Value::WORDS + (FILTERS ? 2 : 0);
 
     Note* notes;
     unsigned tag;
@@ -112,32 +141,30 @@ struct Board {
 
     __device__ DEVICE_ELT_INLINE_NARROW void publish(size_t entry, const Total& total) const {
         Note* place = notes + FIRST_ENTRY + entry * ENTRY_NOTES;
-        const auto words = Words<Value>::of(total.value);
         DEVICE_ELT_UNROLL_NARROW
-        for (int n = 0; n < int(VALUE_WORDS); ++n) post(place + n, tag, words.at[n]);
+        for (int n = 0; n < int(Value::WORDS); ++n) post(place + n, tag, total.value.words[n]);
         if constexpr (FILTERS) {
-            post(place + VALUE_WORDS, tag, unsigned(total.count));
-            post(place + VALUE_WORDS + 1, tag, unsigned(size_t(total.count) >> 32));
+            post(place + Value::WORDS, tag, unsigned(total.count));
+            post(place + Value::WORDS + 1, tag, unsigned(size_t(total.count) >> 32));
         }
     }
 
     __device__ DEVICE_ELT_INLINE_NARROW Total wait_for(size_t entry) const {
         const Note* place = notes + FIRST_ENTRY + entry * ENTRY_NOTES;
-        unsigned data[ENTRY_NOTES];
-        for (;; pause()) {
-            bool is_whole = true;
-            DEVICE_ELT_UNROLL_NARROW
-            for (unsigned n = 0; n < ENTRY_NOTES; ++n) {
+        Total total{};
+        for (bool is_whole = false; !is_whole;) {
+            is_whole = true;
+            const auto read = [&](unsigned n) {
                 const Note note = peek(place + n);
-                data[n] = unsigned(note);
                 is_whole &= tag_of(note) == tag;
-            }
-            if (is_whole) break;
+                return unsigned(note);
+            };
+            DEVICE_ELT_UNROLL_NARROW
+            for (int n = 0; n < int(Value::WORDS); ++n) total.value.words[n] = read(n);
+            if constexpr (FILTERS) total.count = read(Value::WORDS) | size_t(read(Value::WORDS + 1)) << 32;
+            else total.count = 1;
+            if (!is_whole) pause();
         }
-        Total total;
-        memcpy(&total.value, data, sizeof(Value));
-        if constexpr (FILTERS) total.count = size_t(data[VALUE_WORDS + 1]) << 32 | data[VALUE_WORDS];
-        else total.count = 1;
         return total;
     }
 };
