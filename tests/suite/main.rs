@@ -28,3 +28,4 @@ mod table;
 mod textures;
 mod transfers;
 mod types;
+mod views;

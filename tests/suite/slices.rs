@@ -13,6 +13,10 @@ fn range(start: usize, end: usize, step: usize) -> Axis {
     Axis::Range { start, end, step }
 }
 
+fn reversed(start: usize, end: usize, step: usize) -> Axis {
+    Axis::Reversed { start, end, step }
+}
+
 fn numbered(shape: &[usize]) -> ArrayD<usize> {
     ArrayD::from_shape_vec(shape, (0..shape.iter().product()).collect()).unwrap()
 }
@@ -22,6 +26,9 @@ fn by_ndarray<'a>(array: &'a ArrayD<usize>, axes: &[Axis]) -> ArrayViewD<'a, usi
         Axis::At(index) => SliceInfoElem::Index(index as isize),
         Axis::Range { start, end, step } => {
             SliceInfoElem::Slice { start: start as isize, end: Some(end as isize), step: step as isize }
+        }
+        Axis::Reversed { start, end, step } => {
+            SliceInfoElem::Slice { start: start as isize, end: Some(end as isize), step: -(step as isize) }
         }
         _ => (..).into(),
     };
@@ -108,6 +115,20 @@ fn check_small_slices(full_rank: usize) -> usize {
 }
 
 #[test]
+fn the_planner_reverses_axes_as_ndarray_does() {
+    let choices = |extent: usize| {
+        let bounds = (0..=extent).flat_map(|start| (start..=extent).map(move |end| (start, end)));
+        let backwards = bounds.flat_map(|(start, end)| [1, 2].map(|step| reversed(start, end, step)));
+        backwards.chain([ALL, Axis::At(1), range(0, extent, 2)]).collect()
+    };
+    let array = numbered(&[3, 2, 4]);
+    for_each_choice(&[3, 2, 4].map(choices), &mut Vec::new(), &mut |axes| check_plan(&array, axes));
+    assert_eq!(SlicePlan::new(&[3, 50], &[reversed(0, 3, 1), ALL]).unwrap().copies().len(), 3);
+    assert_error(SlicePlan::new(&[3], &[reversed(0, 4, 1)]), &["extent 3", "0..4"]);
+    assert_error(SlicePlan::new(&[3], &[reversed(0, 3, 0)]), &["step is zero"]);
+}
+
+#[test]
 fn the_planner_makes_the_fewest_copies() {
     let plan = |shape: &[usize], axes: &[Axis]| SlicePlan::new(shape, axes).unwrap();
     let alternate = [ALL, Axis::At(0), ALL, Axis::At(0)];
@@ -131,14 +152,17 @@ fn slices_are_taken_uploaded_and_assigned_as_ndarray_has_them() {
         (vec![], vec![]),
         (vec![3000, 8], vec![ALL, range(4, 8, 1)]),
         (vec![40, 4096], vec![range(1, 40, 2), range(16, 4000, 1)]),
+        (vec![70, 64], vec![reversed(0, 70, 1), ALL]),
+        (vec![70, 64], vec![reversed(0, 70, 1), reversed(0, 64, 1)]),
         (vec![2; 16], [ALL, range(1, 2, 1)].repeat(8)),
         (vec![3; 9], vec![range(0, 3, 2); 9]),
     ];
     let random = (0..60).map(|_| {
         let shape: Vec<usize> = (0..rng.random_range(1..5)).map(|_| rng.random_range(1..12)).collect();
-        let axis = |&extent: &usize| match (rng.random_range(0..3), rng.random_range(..extent)) {
+        let axis = |&extent: &usize| match (rng.random_range(0..4), rng.random_range(..extent)) {
             (0, _) => ALL,
             (1, index) => Axis::At(index),
+            (2, start) => reversed(start, rng.random_range(start..=extent), rng.random_range(1..4)),
             (_, start) => range(start, rng.random_range(start..=extent), rng.random_range(1..4)),
         };
         let axes = shape.iter().map(axis).collect();

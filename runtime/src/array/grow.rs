@@ -1,6 +1,6 @@
 //! Growing and shrinking, as a `Vec` does.
 
-use super::{DeviceArray, ViewMut};
+use super::{ArrayBase, DeviceArray, Storage, ViewMut};
 use crate::{DeviceElt, Error, Layout, Result};
 
 /// All of these need an array of rank 1, and leave it as it was if they fail.
@@ -42,6 +42,12 @@ impl<T: DeviceElt> DeviceArray<T> {
     /// ```
     pub fn extend(&mut self, records: &[T]) -> Result<()> {
         self.append(records.len(), |mut tail| tail.copy_from(records))
+    }
+
+    /// Copies the elements of `source`, of any shape, onto its end. From another device, that goes
+    /// through the host.
+    pub fn extend_from_array(&mut self, source: &ArrayBase<T, impl Storage>) -> Result<()> {
+        self.append(source.len(), |mut tail| tail.copy_from_array(source))
     }
 
     /// Keeps at most `len` elements, and its capacity.

@@ -42,7 +42,7 @@ use crate::{Device, DeviceElt, Stream};
 
 /// An array of `T` on a device, one column per field. `S` says who owns the columns: use it through
 /// [`DeviceArray`], [`View`], [`ViewMut`] and [`Lease`], which share the methods to read
-/// and, if they are mutable, to write. Only a `DeviceArray` can be reshaped, grown or freed.
+/// and, if they are mutable, to write. Only a `DeviceArray` can be grown or freed.
 ///
 /// Every array has a row-major shape. Lengths, indices, ranges and transfers are flat.
 ///

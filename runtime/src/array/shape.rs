@@ -1,6 +1,6 @@
 //! Shapes.
 
-use super::{ArrayBase, DeviceArray, Storage};
+use super::{ArrayBase, DeviceArray, Storage, View, ViewMut};
 use crate::{Error, Result};
 
 pub(crate) const MAX_RANK: usize = 16;
@@ -22,6 +22,15 @@ pub(crate) fn same_rank(rank: usize, shape: &[usize]) -> Result<()> {
         return Ok(());
     }
     Err(Error::invalid(format!("rank {rank} was expected, but the shape is {shape:?}")))
+}
+
+fn same_volume(shape: &[usize], len: usize) -> Result<()> {
+    match volume(shape)? {
+        volume if volume == len => Ok(()),
+        volume => {
+            Err(Error::invalid(format!("shape {shape:?} holds {volume} elements, but the array has {len}")))
+        }
+    }
 }
 
 impl<T, S: Storage> ArrayBase<T, S> {
@@ -53,13 +62,33 @@ impl<T> DeviceArray<T> {
 
     /// Like [`reshape`](Self::reshape), in place.
     pub fn set_shape(&mut self, shape: &[usize]) -> Result<()> {
-        let (volume, len) = (volume(shape)?, self.len());
-        if volume != len {
-            return Err(Error::invalid(format!(
-                "shape {shape:?} holds {volume} elements, but the array has {len}"
-            )));
-        }
+        same_volume(shape, self.len())?;
         self.storage.shape = shape.into();
         Ok(())
+    }
+}
+
+impl<'a, T> View<'a, T> {
+    /// The same elements under another shape, which it borrows.
+    ///
+    /// ```
+    /// # let device = device_elt::Device::new()?;
+    /// let numbers = device_elt::DeviceArray::from_slice(&device, &[9u8, 0, 1, 2, 3])?;
+    /// assert_eq!(numbers.view(1..)?.reshape(&[2, 2])?.shape(), [2, 2]);
+    /// # Ok::<(), device_elt::Error>(())
+    /// ```
+    pub fn reshape(mut self, shape: &'a [usize]) -> Result<Self> {
+        same_volume(shape, self.len())?;
+        self.storage.shape = Some(shape);
+        Ok(self)
+    }
+}
+
+impl<'a, T> ViewMut<'a, T> {
+    /// The same elements under another shape, which it borrows.
+    pub fn reshape(mut self, shape: &'a [usize]) -> Result<Self> {
+        same_volume(shape, self.len())?;
+        self.storage.0.shape = Some(shape);
+        Ok(self)
     }
 }

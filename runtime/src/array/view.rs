@@ -69,6 +69,22 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
         Ok(ViewMut::from_storage(BorrowedMut(self.storage.window().narrow(rows)?)))
     }
 
+    /// Mutable views of the rows before `middle` and of the rest, of rank 1. Both can be used at once.
+    ///
+    /// ```
+    /// # let device = device_elt::Device::new()?;
+    /// let mut numbers = device_elt::DeviceArray::from_slice(&device, &[1u8, 2, 0, 0])?;
+    /// let (front, mut back) = numbers.split_at_mut(2)?;
+    /// back.copy_from_array(&front)?;
+    /// assert_eq!(numbers.to_vec()?, [1, 2, 1, 2]);
+    /// # Ok::<(), device_elt::Error>(())
+    /// ```
+    pub fn split_at_mut(&mut self, middle: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
+        let window = self.storage.window();
+        let view = |half| ViewMut::from_storage(BorrowedMut(half));
+        Ok((view(window.narrow(..middle)?), view(window.narrow(middle..)?)))
+    }
+
     /// Like [`fields`](Self::fields), with a [`ViewMut`] of each field. All can be used at once.
     pub fn fields_mut(&mut self) -> FieldsMut<'_, T> {
         self.as_view_mut().into_fields()

@@ -22,6 +22,15 @@ pub enum Axis {
         /// At least 1.
         step: usize,
     },
+    /// Every `step`-th index from `end - 1` down to `start`, as `(start..end).rev().step_by(step)` gives.
+    Reversed {
+        /// At most `end`.
+        start: usize,
+        /// At most the extent.
+        end: usize,
+        /// At least 1.
+        step: usize,
+    },
 }
 
 /// One axis of the result of [`replicate`](crate::ArrayBase::replicate).
@@ -39,6 +48,19 @@ pub enum Replicate {
 pub(super) struct Step {
     pub(super) extent: usize,
     pub(super) stride: usize,
+    /// Whether each lies before the last.
+    pub(super) is_reversed: bool,
+}
+
+impl Step {
+    fn forward(extent: usize, stride: usize) -> Self {
+        Self { extent, stride, is_reversed: false }
+    }
+
+    /// What a wrapping addition must add to get from one element to the next.
+    pub(super) fn distance(self) -> usize {
+        if self.is_reversed { self.stride.wrapping_neg() } else { self.stride }
+    }
 }
 
 /// How to copy a slice out of a row-major array into a dense one. It is pure arithmetic, in
@@ -106,7 +128,7 @@ impl SlicePlan {
             )));
         }
         let (mut offset, mut steps) = (0, Vec::new());
-        for (number, (&axis, Step { extent, stride })) in axes.iter().zip(row_major(shape)).enumerate() {
+        for (number, (&axis, Step { extent, stride, .. })) in axes.iter().zip(row_major(shape)).enumerate() {
             let refuse =
                 |reason: String| Err(Error::invalid(format!("axis {number}, of extent {extent}: {reason}")));
             let (start, end, step) = match axis {
@@ -115,16 +137,27 @@ impl SlicePlan {
                     return refuse(format!("index {index} is out of bounds"));
                 }
                 Axis::At(index) => (index, index + 1, 1),
-                Axis::Range { step: 0, .. } => return refuse("the step is zero".into()),
-                Axis::Range { start, end, .. } if start > end || end > extent => {
+                Axis::Range { step: 0, .. } | Axis::Reversed { step: 0, .. } => {
+                    return refuse("the step is zero".into());
+                }
+                Axis::Range { start, end, .. } | Axis::Reversed { start, end, .. }
+                    if start > end || end > extent =>
+                {
                     return refuse(format!("range {start}..{end} is out of bounds"));
                 }
-                Axis::Range { start, end, step } => (start, end, step),
+                Axis::Range { start, end, step } | Axis::Reversed { start, end, step } => (start, end, step),
             };
             // An empty range may start at the extent, and a lone index may have any step.
-            offset += if start < end { start * stride } else { 0 };
+            let is_reversed = matches!(axis, Axis::Reversed { .. });
+            if start < end {
+                offset += stride * if is_reversed { end - 1 } else { start };
+            }
             if !matches!(axis, Axis::At(_)) {
-                steps.push(Step { extent: (end - start).div_ceil(step), stride: stride * step.min(extent) });
+                steps.push(Step {
+                    extent: (end - start).div_ceil(step),
+                    stride: stride * step.min(extent),
+                    is_reversed,
+                });
             }
         }
         Self::from_steps(offset, &steps)
@@ -142,7 +175,7 @@ impl SlicePlan {
         let mut own = row_major(shape);
         let step = |axis: &Replicate| match *axis {
             Replicate::Keep => own.next(),
-            Replicate::Times(extent) => Some(Step { extent, stride: 0 }),
+            Replicate::Times(extent) => Some(Step::forward(extent, 0)),
         };
         Self::from_steps(0, &axes.iter().filter_map(step).collect::<Vec<_>>())
     }
@@ -153,13 +186,16 @@ impl SlicePlan {
         let mut steps = SmallVec::<[Step; 4]>::new();
         for &axis in axes.iter().filter(|axis| len > 0 && axis.extent > 1) {
             match steps.last_mut() {
-                Some(outer) if axis.stride.checked_mul(axis.extent) == Some(outer.stride) => {
-                    *outer = Step { extent: outer.extent * axis.extent, stride: axis.stride };
+                Some(outer)
+                    if axis.stride.checked_mul(axis.extent) == Some(outer.stride)
+                        && axis.is_reversed == outer.is_reversed =>
+                {
+                    *outer = Step { extent: outer.extent * axis.extent, ..axis };
                 }
                 _ => steps.push(axis),
             }
         }
-        let run = steps.last().copied().filter(|step| step.stride == 1);
+        let run = steps.last().copied().filter(|step| step.distance() == 1);
         steps.truncate(steps.len() - usize::from(run.is_some()));
         Ok(Self { shape, len, offset, width: run.map_or(1, |run| run.extent), steps })
     }
@@ -169,11 +205,14 @@ impl SlicePlan {
         &self.shape
     }
 
-    /// The fewest 2-D copies: each spans the contiguous run and the longest other axis.
+    /// The fewest 2-D copies: each spans the contiguous run and the longest other axis that is not
+    /// reversed.
     pub fn copies(&self) -> impl ExactSizeIterator<Item = SliceCopy> + '_ {
-        let longest = (0..self.steps.len()).max_by_key(|&axis| self.steps[axis].extent);
-        let Step { extent: height, stride: from_pitch } =
-            longest.map_or(Step { extent: 1, stride: self.width }, |axis| self.steps[axis]);
+        let longest = (0..self.steps.len())
+            .filter(|&axis| !self.steps[axis].is_reversed)
+            .max_by_key(|&axis| self.steps[axis].extent);
+        let Step { extent: height, stride: from_pitch, .. } =
+            longest.map_or(Step::forward(1, self.width), |axis| self.steps[axis]);
         let inner_blocks: usize =
             self.steps.iter().skip(longest.map_or(0, |axis| axis + 1)).map(|step| step.extent).product();
         (0..self.len / self.width / height).map(move |number| {
@@ -191,7 +230,7 @@ impl SlicePlan {
     pub(super) fn block(&self, number: usize) -> SliceBlock {
         let (mut from, mut rest) = (self.offset, number);
         for step in self.steps.iter().rev() {
-            from += rest % step.extent * step.stride;
+            from = from.wrapping_add(step.distance().wrapping_mul(rest % step.extent));
             rest /= step.extent;
         }
         SliceBlock { from, to: number * self.width, len: self.width }
@@ -200,5 +239,5 @@ impl SlicePlan {
 
 /// `shape` has passed `volume`, so no product overflows.
 fn row_major(shape: &[usize]) -> impl Iterator<Item = Step> {
-    (0..shape.len()).map(|axis| Step { extent: shape[axis], stride: shape[axis + 1..].iter().product() })
+    (0..shape.len()).map(|axis| Step::forward(shape[axis], shape[axis + 1..].iter().product()))
 }

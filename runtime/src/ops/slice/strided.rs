@@ -28,6 +28,7 @@ struct Walk {
     words: usize,
     rank: u32,
     extents: [usize; AXES],
+    /// Those of reversed axes are negative, and wrap around.
     strides: [usize; AXES],
 }
 
@@ -106,8 +107,9 @@ unsafe fn by_kernel(Move { plan, whole, dense, size, direction, stream, uses }: 
     let word = 1 << distances.fold(16, |bits, distance| bits | distance).trailing_zeros();
 
     let within_block = (block_bytes > word).then_some((block_bytes / word, word));
-    let axes =
-        within_block.into_iter().chain(plan.steps.iter().rev().map(|step| (step.extent, step.stride * size)));
+    let axes = within_block
+        .into_iter()
+        .chain(plan.steps.iter().rev().map(|step| (step.extent, step.distance().wrapping_mul(size))));
     let words = plan.len * size / word;
     let mut walk = Walk { strided, dense, words, rank: 0, extents: [1; AXES], strides: [0; AXES] };
     for (axis, (extent, stride)) in axes.enumerate() {
