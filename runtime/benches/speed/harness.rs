@@ -79,6 +79,15 @@ pub fn run_peer(command: &mut Command) -> Result<HashMap<String, f64>> {
     String::from_utf8(output.stdout)?.lines().map(parse).collect()
 }
 
+/// Compiles a peer with nvcc, and runs it.
+pub fn cuda_peer(source: &str) -> Result<HashMap<String, f64>> {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("peer.cu"), source)?;
+    let options = ["-O3", "-std=c++17", "-arch=native", "--extended-lambda", "peer.cu", "-o", "peer"];
+    run_peer(Command::new("nvcc").current_dir(&folder).args(options))?;
+    run_peer(&mut Command::new(folder.path().join("peer")))
+}
+
 /// Runs a section of `peers.py`, which needs CuPy and PyTorch.
 pub fn python_peers(section: &str) -> Result<HashMap<String, f64>> {
     run_peer(Command::new("python3").args(["-c", include_str!("peers.py"), section]))

@@ -5,6 +5,7 @@ mod corpus;
 mod fft;
 mod harness;
 mod kernels;
+mod numbers;
 mod ops;
 mod streams;
 mod transfers;
@@ -22,6 +23,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("kernels", kernels::run),
     ("slices", ops::slices),
     ("records", ops::records),
+    ("numbers", numbers::run),
     ("fft", fft::run),
 ];
 

@@ -1,13 +1,11 @@
 //! Slices beside a hand-written kernel and `cuMemcpy2D`, and whole records beside Thrust.
 
-use std::process::Command;
-
 use anyhow::{Result, ensure};
 use cust::sys;
 use device_elt::param::{Flat, FlatMut};
 use device_elt::{Axis, Device, DeviceArray, HostArray, View};
 
-use crate::harness::{report, run_peer, time, time_each};
+use crate::harness::{cuda_peer, report, time, time_each};
 use crate::transfers::ROWS;
 
 const VALUES: usize = 1 << 25;
@@ -92,8 +90,8 @@ pub fn slices(device: &Device) -> Result<()> {
 
 type Record = [f32; 8];
 
-/// `mix` and `value` are those of `thrust.cu`.
-fn mix(row: usize) -> u32 {
+/// `mix` and `value` are those of the peers in C++.
+pub fn mix(row: usize) -> u32 {
     let x = (row as u32).wrapping_mul(0x9e37_79b1);
     let x = (x ^ x >> 15).wrapping_mul(0x85eb_ca77);
     x ^ x >> 13
@@ -135,18 +133,7 @@ pub fn records(device: &Device) -> Result<()> {
         );
     }
 
-    let folder = tempfile::tempdir()?;
-    std::fs::write(folder.path().join("thrust.cu"), include_str!("thrust.cu"))?;
-    run_peer(Command::new("nvcc").current_dir(&folder).args([
-        "-O3",
-        "-std=c++17",
-        "-arch=native",
-        "--extended-lambda",
-        "thrust.cu",
-        "-o",
-        "thrust",
-    ]))?;
-    let thrust = run_peer(&mut Command::new(folder.path().join("thrust")))?;
+    let thrust = cuda_peer(include_str!("thrust.cu"))?;
 
     let keys: Vec<_> = (0..ROWS).map(mix).collect();
     let mask = DeviceArray::from_slice(device, &keys.iter().map(|key| key >> 31 == 1).collect::<Vec<_>>())?;

@@ -103,20 +103,27 @@ fn launch<T: DeviceElt>(device: &Device, cpp_type: &str) -> Result<()> {
     let nothing = device.kernel::<(Array<T>, ArrayMut<T>)>("nothing", &source)?;
     let (from, mut to) = (DeviceArray::zeroed(device, 1)?, DeviceArray::zeroed(device, 1)?);
     let columns = Layout::of::<T>().leaves().len();
-    let mut words = vec![0u64; 2 * (columns + 1)];
-    let arguments: Vec<_> = words.iter_mut().map(|word| (&raw mut *word).cast()).collect();
-    let (module, stream) =
-        (Module::from_ptx(nothing_ptx(words.len()), &[])?, Stream::new(StreamFlags::NON_BLOCKING, None)?);
-    let bare = module.get_function("nothing")?;
-    const CALLS: usize = 1000;
-    // SAFETY: both kernels do nothing, and get the parameters that they declare.
-    let [ours, theirs] = unsafe {
-        medians([
-            &mut || once(|| (0..CALLS).try_for_each(|_| Ok(nothing.launch(1, (&from, &mut to))?))),
-            &mut || once(|| (0..CALLS).try_for_each(|_| Ok(stream.launch(&bare, 1, 256, 0, &arguments)?))),
-        ])?
-        .map(|seconds| seconds / CALLS as f64)
-    };
+    // SAFETY: the kernel does nothing.
+    let [ours, theirs] = beside_bare_launch(columns, || unsafe { nothing.launch(1, (&from, &mut to)) })?;
     report(&format!("a launch with two arrays, columns: {columns}"), ours, "cust", theirs);
     Ok(())
+}
+
+/// The time of one of many calls of `work`, and of launching an empty kernel that takes two arrays by hand.
+pub fn beside_bare_launch(
+    columns: usize,
+    mut work: impl FnMut() -> device_elt::Result<()>,
+) -> Result<[f64; 2]> {
+    const CALLS: usize = 1000;
+    let mut words = vec![0u64; 2 * (columns + 1)];
+    let arguments: Vec<_> = words.iter_mut().map(|word| (&raw mut *word).cast()).collect();
+    let module = Module::from_ptx(nothing_ptx(words.len()), &[])?;
+    let stream = Stream::new(StreamFlags::NON_BLOCKING, None)?;
+    let bare = module.get_function("nothing")?;
+    // SAFETY: the kernel does nothing, and gets the parameters that it declares.
+    let launch = || unsafe { stream.launch(&bare, 1, 256, 0, &arguments) };
+    let seconds = medians([&mut || once(|| (0..CALLS).try_for_each(|_| Ok(work()?))), &mut || {
+        once(|| (0..CALLS).try_for_each(|_| Ok(launch()?)))
+    }])?;
+    Ok(seconds.map(|seconds| seconds / CALLS as f64))
 }
