@@ -54,6 +54,11 @@ impl Pool {
         Ok(pool)
     }
 
+    /// Whether allocations come from the pool, and not straight from the driver.
+    pub(super) fn is_in_use(&self) -> bool {
+        self.raw.is_some()
+    }
+
     /// # Safety
     /// `stream` is live.
     pub(super) unsafe fn allocate(&self, bytes: usize, stream: sys::CUstream) -> Result<Option<u64>> {

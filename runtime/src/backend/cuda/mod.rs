@@ -6,6 +6,7 @@ mod fft;
 mod library;
 mod memory;
 mod queue;
+mod recent;
 mod texture;
 
 use std::sync::Arc;

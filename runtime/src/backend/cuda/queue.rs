@@ -12,6 +12,7 @@ use super::Cuda;
 use super::driver::{Context, Handle, INVALID_VALUE, NOT_READY, unless};
 use super::library::Kernel;
 use super::memory::Pool;
+use super::recent::RecentBlocks;
 use crate::backend::{Copy2d, Function, Launch, Queue, Signal, own};
 use crate::{Error, Result};
 
@@ -22,6 +23,7 @@ pub(super) struct Stream {
     context: &'static Context,
     raw: Handle<sys::CUstream>,
     pool: Arc<Pool>,
+    recent: RecentBlocks,
     max_pitch: usize,
     /// What keeps another library's stream alive. Without one, the stream is ours to destroy.
     owner: Option<Box<dyn Send + Sync>>,
@@ -59,20 +61,33 @@ impl Stream {
             raw: Handle(raw),
             pool: cuda.pool.clone(),
             max_pitch: cuda.max_pitch,
+            recent: RecentBlocks::default(),
             owner,
         }
+    }
+
+    fn free_recent_blocks(&self) -> Result<()> {
+        // SAFETY: the stream is live, and each block was given to `free` on it.
+        let free = |(address, bytes)| unsafe { self.pool.free(address, bytes, self.raw.0) };
+        self.recent.take_all().map(free).fold(Ok(()), Result::and)
     }
 }
 
 impl Queue for Stream {
     fn allocate(&self, bytes: usize) -> Result<Option<u64>> {
+        if let Some(address) = self.recent.take(bytes) {
+            return Ok(Some(address));
+        }
         // SAFETY: the stream is live.
         unsafe { self.pool.allocate(bytes, self.raw.0) }
     }
 
     unsafe fn free(&self, address: u64, bytes: usize) -> Result<()> {
-        // SAFETY: the stream is live, and the rest is the caller's promise.
-        unsafe { self.pool.free(address, bytes, self.raw.0) }
+        // Another library may be capturing its stream, and without a pool a sanitizer should see each free.
+        let may_keep = self.owner.is_none() && self.pool.is_in_use();
+        let unwanted = if may_keep { self.recent.keep((address, bytes)) } else { Some((address, bytes)) };
+        // SAFETY: the stream is live, and the rest is the promise of whoever freed the block.
+        unwanted.map_or(Ok(()), |(address, bytes)| unsafe { self.pool.free(address, bytes, self.raw.0) })
     }
 
     unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
@@ -159,8 +174,10 @@ impl Queue for Stream {
     }
 
     fn synchronize(&self) -> Result<()> {
+        // The pool is trimmed after a wait for all streams, and must have these back by then.
+        let freed = self.free_recent_blocks();
         // SAFETY: the stream is live.
-        unsafe { call!(self.context, cuStreamSynchronize(self.raw.0)) }
+        unsafe { call!(self.context, cuStreamSynchronize(self.raw.0)) }.and(freed)
     }
 
     fn drain(&self) {
@@ -176,6 +193,7 @@ impl Queue for Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         if self.owner.is_none() {
+            _ = self.free_recent_blocks();
             // SAFETY: it is ours, and not used again. The driver lets queued work finish.
             _ = unsafe { call!(self.context, cuStreamDestroy_v2(self.raw.0)) };
         }
