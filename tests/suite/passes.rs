@@ -171,7 +171,7 @@ fn filter_takes_masks_that_start_anywhere_and_hold_any_byte() {
     let spoil = device.kernel::<(device_elt::param::ArrayMut<bool>,)>("spoil", source).unwrap();
     // SAFETY: each thread writes only its own row.
     unsafe { spoil.launch(100, (&mut mask,)) }.unwrap();
-    for rows in [0..100, 1..9, 5..16, 15..49, 16..32, 7..7] {
+    for rows in [0..100, 1..9, 5..99, 15..47, 16..80, 7..7] {
         let kept = numbers.view(rows.clone()).unwrap().filter(&mask.view(rows.clone()).unwrap()).unwrap();
         assert_eq!(
             kept.to_vec().unwrap(),

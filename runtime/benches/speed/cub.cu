@@ -50,7 +50,8 @@ template <class T> struct Column {
 uint32_t zero(uint32_t) { return 0; }
 
 // `work` takes CUB's scratch and its size. With `result`, one number is read back as well.
-template <class Work> uint32_t report(const char* name, int rows, Work work, const uint32_t* result = nullptr) {
+template <class Work>
+uint32_t report(const char* name, int rows, Work work, const uint32_t* result = nullptr) {
     void* scratch;
     uint32_t* pinned;
     size_t bytes = 0;

@@ -1,6 +1,8 @@
 //! Pinned memory that a kernel writes a small result to, so that no copy has to fetch it.
 
-use std::{ptr, slice};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+use std::{hint, ptr, slice};
 
 use parking_lot::Mutex;
 
@@ -10,6 +12,8 @@ use crate::backend::Pinned;
 
 /// Enough for any element.
 const MAILBOX_BYTES: usize = 64 << 10;
+/// After this, what watching could save no longer matters.
+const MAX_WATCH: Duration = Duration::from_micros(100);
 
 /// Pinning is slow, so they are kept. There are as many as threads have waited for results at once.
 #[derive(Default)]
@@ -23,16 +27,46 @@ impl Stream {
         launch: impl FnOnce(u64, &Tracker) -> Result<()>,
         read: impl FnOnce(&[u8]) -> Result<R>,
     ) -> Result<R> {
+        self.with_mailbox(|address, tracker| {
+            launch(address, tracker)?;
+            tracker.wait(Access::Read)?;
+            // SAFETY: the memory is initialised and this long, it is ours alone, and its writer has ended.
+            read(unsafe {
+                slice::from_raw_parts(ptr::with_exposed_provenance(address as usize), MAILBOX_BYTES)
+            })
+        })
+    }
+
+    /// Like [`receive`](Self::receive), for work that writes one word in one store, and not `u64::MAX`.
+    /// The word arrives microseconds before the driver learns that the work has ended.
+    pub(crate) fn receive_word(&self, launch: impl FnOnce(u64, &Tracker) -> Result<()>) -> Result<u64> {
+        self.with_mailbox(|address, tracker| {
+            // SAFETY: the memory is aligned and initialised, and the one other access is the work's store.
+            let word = unsafe { AtomicU64::from_ptr(ptr::with_exposed_provenance_mut(address as usize)) };
+            word.store(u64::MAX, Ordering::SeqCst);
+            launch(address, tracker)?;
+            // On the host, watching would take a core from the work.
+            let patience = if self.backend().info().is_host { Duration::ZERO } else { MAX_WATCH };
+            let start = Instant::now();
+            while start.elapsed() < patience {
+                match word.load(Ordering::Acquire) {
+                    u64::MAX => hint::spin_loop(),
+                    written => return Ok(written),
+                }
+            }
+            tracker.wait(Access::Read).map(|()| word.load(Ordering::Acquire))
+        })
+    }
+
+    /// If `exchange` succeeds, its work has done with the mailbox.
+    fn with_mailbox<R>(&self, exchange: impl FnOnce(u64, &Tracker) -> Result<R>) -> Result<R> {
         let idle = self.device().cache::<Idle>();
         let kept = idle.0.lock().pop();
         let mailbox = kept.map_or_else(|| self.backend().pinned(MAILBOX_BYTES), Ok)?;
-        let tracker = Tracker::default();
-        let written = launch(mailbox.address(), &tracker).and_then(|()| tracker.wait(Access::Read));
-        let result = written.inspect_err(|_| self.timeline.queue.drain()).and_then(|()| {
-            let start = ptr::with_exposed_provenance(mailbox.address() as usize);
-            // SAFETY: the memory is initialised and this long, it is ours alone, and its writer has ended.
-            read(unsafe { slice::from_raw_parts(start, MAILBOX_BYTES) })
-        });
+        let result = exchange(mailbox.address(), &Tracker::default());
+        if result.is_err() {
+            self.timeline.queue.drain();
+        }
         idle.0.lock().push(mailbox);
         result
     }

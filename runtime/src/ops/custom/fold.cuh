@@ -39,6 +39,8 @@ DEVICE_ELT_FN void consume(const Parameters& all, size_t row, const Item& total)
     all.output.store(row, total);
 #endif
 }
+
+DEVICE_ELT_FN void consume_nothing(const Parameters&) {}
 #endif
 
 } // namespace device_elt_pass

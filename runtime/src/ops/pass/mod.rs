@@ -9,14 +9,17 @@
 //! | `bool produce(const Parameters&, size_t row, Item&)` | Called once for each row. False if the row yields nothing. |
 //! | `Item combine(const Parameters&, const Item& earlier, const Item& later)` | Sees only items and their combinations. Compaction needs none. |
 //! | `void consume(const Parameters&, size_t index, const Item&)` | Called once for each result. |
-//! | `void consume_nothing(const Parameters&)` | For a reduction: called instead if there is no item. |
+//! | `void consume_nothing(const Parameters&)` | For a reduction, and a scan that does not filter: called instead if there is no item. |
 //! | `void consume_count(const Parameters&, size_t)` | For compaction, and a scan that filters: called once, with the number of items. |
+//! | `size_t items_before(const Parameters&, size_t row)` | For `CompactCounted`, in place of `consume_count`. With items of up to 1 KiB, `row` is a multiple of 32. |
 //!
 //! All of them must return, and use no barrier or warp operation. The calls come in no order, so one
 //! must not read what another writes. Operands are grouped in the same way on every run. If `combine`
 //! is not associative, only the values are unspecified.
 
 mod geometry;
+#[cfg(test)]
+mod tests;
 
 use smallvec::SmallVec;
 
@@ -40,7 +43,10 @@ pub(crate) enum Algorithm {
     /// Consumes for each item the total up to and including it, at the item's number among them.
     Scan,
     /// Consumes each item, at its number among them.
+    #[cfg_attr(not(test), allow(dead_code, reason = "only generated code has no mask to count first"))]
     Compact,
+    /// The same where the items have been counted beforehand, so that no block waits for another.
+    CompactCounted,
 }
 
 /// What a [`Pass`] is compiled from.
@@ -58,7 +64,7 @@ pub(crate) struct Recipe<'a> {
 /// A compiled algorithm. It does not hold its device, so the device's caches may hold it.
 pub(crate) struct Pass {
     kernel: RawKernel,
-    reduces: bool,
+    algorithm: Algorithm,
     geometry: Geometry,
     /// At least `Board::ENTRY_NOTES`.
     entry_words: usize,
@@ -69,11 +75,12 @@ impl Pass {
     /// As for [`RawKernel::compile`].
     pub(crate) unsafe fn compile(stream: &Stream, recipe: &Recipe<'_>) -> Result<Self> {
         let Recipe { algorithm, source, item_bytes, cuda_options, .. } = *recipe;
-        let combines = algorithm != Algorithm::Compact;
+        let combines = matches!(algorithm, Algorithm::Reduce { .. } | Algorithm::Scan);
         let filters = recipe.filters || !combines;
         let (name, kernel) = match algorithm {
             Algorithm::Reduce { .. } => ("device_elt_reduce", include_str!("reduce.cu")),
             Algorithm::Scan | Algorithm::Compact => ("device_elt_scan", include_str!("scan.cu")),
+            Algorithm::CompactCounted => ("device_elt_compact_counted", include_str!("counted.cu")),
         };
         // The text holds both, since the host backend can compile it for a GPU as well.
         let on_gpu = Geometry::for_gpu(item_bytes)?;
@@ -102,7 +109,7 @@ impl Pass {
         Ok(Self {
             // SAFETY: the caller's promise; our part has no initialisers.
             kernel: unsafe { RawKernel::compile(stream, &text, &[name], cuda_options)? }.remove(0),
-            reduces: matches!(algorithm, Algorithm::Reduce { .. }),
+            algorithm,
             geometry: if stream.backend().info().is_host { on_host } else { on_gpu },
             entry_words: usize::from(combines) * item_bytes.max(1).div_ceil(4) + 2 * usize::from(filters),
         })
@@ -122,8 +129,9 @@ impl Pass {
         len: usize,
     ) -> Result<()> {
         let Geometry { warps, warp_rows, .. } = self.geometry;
+        let reduces = matches!(self.algorithm, Algorithm::Reduce { .. });
         let mut share = warp_rows;
-        if self.reduces {
+        if reduces {
             let most_warps = stream.backend().info().processors * BLOCKS_PER_PROCESSOR * warps;
             share *= len.div_ceil(most_warps * warp_rows).max(1);
         }
@@ -143,11 +151,11 @@ impl Pass {
             // SAFETY: these are the kernel's parameters, and the board has an entry for each total that
             // the blocks post. The rest is the caller's promise.
             unsafe {
-                let offsets = &offsets[..3 + usize::from(self.reduces)];
+                let offsets = &offsets[..3 + usize::from(reduces)];
                 self.kernel.launch(stream, config, &words, offsets, &mut all_uses)
             }
         };
-        if blocks == 1 {
+        if blocks == 1 || self.algorithm == Algorithm::CompactCounted {
             return launch(0, &Uses::default());
         }
         // A scan's tree has fewer than one further entry for every 31 tiles.

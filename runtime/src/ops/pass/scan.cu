@@ -95,9 +95,11 @@ extern "C" __global__ void __launch_bounds__(device_elt_grid::THREADS)
 #endif
 
     const size_t start = grid::FILTERS ? before.count : first;
-    stage.for_slots<32>(grid::lane(), filled, [&](unsigned slot) { stage.get(slot).consume(p, start + slot); });
+    stage.empty(p, start, filled);
 #if DEVICE_ELT_PASS_FILTERS
     if (board.ticket == gridDim.x - 1 && threadIdx.x == grid::THREADS - 1)
         device_elt_pass::consume_count(p, start + filled);
+#else
+    if (len == 0 && threadIdx.x == 0) device_elt_pass::consume_nothing(p);
 #endif
 }

@@ -87,6 +87,11 @@ struct Stage {
         }
     }
 
+    // Consumes the items, at the indices from `start` on.
+    __device__ __forceinline__ void empty(const Parameters& p, size_t start, unsigned filled) const {
+        for_slots<32>(lane(), filled, [&](unsigned slot) { get(slot).consume(p, start + slot); });
+    }
+
 #if DEVICE_ELT_PASS_COMBINES
     // The total of this lane's run and those before it.
     __device__ __forceinline__ Total scan_runs(const Parameters& p, unsigned filled) const {

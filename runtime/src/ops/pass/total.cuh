@@ -100,7 +100,8 @@ __device__ DEVICE_ELT_INLINE_NARROW void extend(const Parameters& p, Total& tota
 __device__ DEVICE_ELT_INLINE_NARROW Total from_earlier_lane(const Total& total, unsigned distance) {
     Total moved{};
     DEVICE_ELT_UNROLL_NARROW
-    for (int n = 0; n < int(Value::WORDS); ++n) moved.value.words[n] = __shfl_up_sync(~0u, total.value.words[n], distance);
+    for (int n = 0; n < int(Value::WORDS); ++n)
+        moved.value.words[n] = __shfl_up_sync(~0u, total.value.words[n], distance);
     moved.count = __shfl_up_sync(~0u, total.count, distance);
     if (lane() < distance) moved.count = 0;
     return moved;

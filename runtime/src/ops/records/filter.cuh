@@ -4,6 +4,8 @@ namespace device_elt_pass {
 
 struct Parameters {
     const unsigned char* mask;
+    // From `count.cuh`.
+    const size_t* ends;
     // The rows of `to`. Another library may have changed the mask since it was counted.
     size_t room;
     void* to[Item::LEAVES];
@@ -21,6 +23,8 @@ __device__ __forceinline__ void consume(const Parameters& p, size_t index, const
     if (index < p.room) item.store(p.to, index);
 }
 
-__device__ __forceinline__ void consume_count(const Parameters&, size_t) {}
+__device__ __forceinline__ size_t items_before(const Parameters& p, size_t row) {
+    return row == 0 ? 0 : p.ends[row / 32 - 1];
+}
 
 } // namespace device_elt_pass

@@ -3,11 +3,21 @@
 namespace device_elt_record {
 
 template <unsigned BYTES> struct Unsigned;
-template <> struct Unsigned<1> { using Type = unsigned char; };
-template <> struct Unsigned<2> { using Type = unsigned short; };
-template <> struct Unsigned<4> { using Type = unsigned; };
-template <> struct Unsigned<8> { using Type = unsigned long long; };
-template <> struct Unsigned<16> { using Type = uint4; };
+template <> struct Unsigned<1> {
+    using Type = unsigned char;
+};
+template <> struct Unsigned<2> {
+    using Type = unsigned short;
+};
+template <> struct Unsigned<4> {
+    using Type = unsigned;
+};
+template <> struct Unsigned<8> {
+    using Type = unsigned long long;
+};
+template <> struct Unsigned<16> {
+    using Type = uint4;
+};
 
 template <unsigned BYTES, unsigned ALIGN> struct Leaf {
     typename Unsigned<ALIGN>::Type words[BYTES / ALIGN];

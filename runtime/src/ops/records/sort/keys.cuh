@@ -4,7 +4,9 @@ using namespace device_elt_grid;
 
 constexpr unsigned DIGITS = 256, PASSES = sizeof(Key);
 
-__device__ __forceinline__ unsigned digit_of(Key key, unsigned pass) { return unsigned(key >> 8 * pass) % DIGITS; }
+__device__ __forceinline__ unsigned digit_of(Key key, unsigned pass) {
+    return unsigned(key >> 8 * pass) % DIGITS;
+}
 
 // One number in a key. `Part` in key.rs.
 struct Part {

@@ -28,7 +28,8 @@ extern "C" __global__ void __launch_bounds__(COUNT_THREADS) count_digits(const D
     const unsigned len = p.len;
     Progress* const progress = p.progress;
     __shared__ unsigned counts[PASSES][DIGITS];
-    for (unsigned n = threadIdx.x; n < PASSES * DIGITS; n += COUNT_THREADS) counts[n / DIGITS][n % DIGITS] = 0;
+    for (unsigned n = threadIdx.x; n < PASSES * DIGITS; n += COUNT_THREADS)
+        counts[n / DIGITS][n % DIGITS] = 0;
     __syncthreads();
 
     Key keys[COUNT_ROUNDS], first_key[1], varying = 0;
@@ -42,7 +43,8 @@ extern "C" __global__ void __launch_bounds__(COUNT_THREADS) count_digits(const D
             p.buffers[0][first + n * COUNT_THREADS] = keys[n];
             varying |= keys[n] ^ first_key[0];
 #pragma unroll
-            for (unsigned pass = 0; pass < PASSES; ++pass) atomicAdd(&counts[pass][digit_of(keys[n], pass)], 1u);
+            for (unsigned pass = 0; pass < PASSES; ++pass)
+                atomicAdd(&counts[pass][digit_of(keys[n], pass)], 1u);
         }
     }
     varying = any_of_lanes(varying);
