@@ -51,6 +51,21 @@ fn a_scan_of_bytes_looks_back_over_three_levels() {
     check_folds(&device(), &values, 0, "return a + b;", |a, b| a.wrapping_add(*b));
 }
 
+#[test]
+fn values_of_every_alignment_reach_the_body() {
+    let device = device();
+    let (wide, narrow) = (upload(&device, &[1u128 << 100, 5]), upload(&device, &[3u8, 4]));
+    // SAFETY: the bodies do unsigned arithmetic.
+    unsafe {
+        assert_eq!(wide.reduce(0, 7u8, "return a + p + b;").unwrap(), (1 << 100) + 12);
+        assert_eq!(narrow.reduce(0, 1u128 << 70, "return a + (p >> 68) + b;").unwrap(), 11);
+        assert_eq!(wide.exclusive_scan(9, (), "return b;").unwrap().to_vec().unwrap(), [9, 1 << 100]);
+        let sums =
+            DeviceArray::<u128>::generate(&device, &[2], (1u8, 1u128 << 90), "return p._1 + p._0 * i;");
+        assert_eq!(sums.unwrap().to_vec().unwrap(), [1 << 90, (1 << 90) + 1]);
+    }
+}
+
 fn check_wide<const N: usize>(lengths: &[usize]) {
     // The first item is the latest that is not zero, and the others are sums.
     let body = format!(

@@ -18,7 +18,7 @@ pub struct MemoryStats {
     pub live_bytes: usize,
     /// The most that `live_bytes` has been.
     pub peak_bytes: usize,
-    /// Held by the pool beyond `live_bytes`, for later allocations. `trim` gives it back.
+    /// Held beyond `live_bytes`, for later allocations and as the streams' scratch. `trim` gives it back.
     pub reserve_bytes: usize,
     /// Pinned host memory that transfers pass through: at most 128 MiB.
     pub staging_bytes: usize,

@@ -1,7 +1,7 @@
 //! Operations whose element function is a few lines of the user's C++.
 //!
 //! `generate`, `map` and `zip_with` are one kernel. `backpermute` is `generate` and a gather, and
-//! `permute` is `generate`, a sort and a scan.
+//! `permute` is `map`, a sort and a scan.
 
 mod fold;
 mod map;

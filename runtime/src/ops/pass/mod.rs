@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `Parameters` | The kernel's one parameter from the caller. It is never copied. |
 //! | `Item` | A trivial type: no constructors, and no initialisers of members. |
-//! | `bool produce(const Parameters&, size_t row, Item&)` | Called once for each row. False if the row yields nothing. |
+//! | `bool produce(const Parameters&, size_t row, Item&)` | Called once for each row, to write the whole item. False if the row yields nothing. |
 //! | `Item combine(const Parameters&, const Item& earlier, const Item& later)` | Sees only items and their combinations. Compaction needs none. |
 //! | `void consume(const Parameters&, size_t index, const Item&)` | Called once for each result. |
 //! | `void consume_nothing(const Parameters&)` | For a reduction, and a scan that does not filter: called instead if there is no item. |

@@ -107,6 +107,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) sweep(const DEVICE_ELT_
     if (threadIdx.x == 0) ticket = atomicAdd(&progress->tickets[pass], 1u);
     __syncthreads();
     const unsigned tile = ticket, start = tile * TILE, size = min(TILE, len - start);
+    // How many of the needed passes come before this one, and after it.
     const unsigned done = __popc(passes & ((1u << pass) - 1)), left = __popc(passes >> pass) - 1;
     const unsigned first = warp() * 32 * ROUNDS + lane();
 
@@ -143,7 +144,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) sweep(const DEVICE_ELT_
     }
     __syncthreads();
 
-    // Four to a register.
+    // The digit at each of this thread's places, four to a register, for its values to follow.
     unsigned digits[(ROUNDS + 3) / 4] = {};
     Key* keys_to = done % 2 ? p.buffers[0] : p.buffers[1];
 #pragma unroll
