@@ -1,26 +1,37 @@
-//! The derive behind `device-elt`. Depend on that crate, which re-exports and documents it.
+//! The macros behind `device-elt`. Depend on that crate, which re-exports and documents them.
+//!
+//! `derive` is the derive. `lower` turns a body into the IR, and `twin` writes what stands beside
+//! the user's items and closures.
 
-mod attributes;
-mod emit;
-mod generics;
-mod model;
-#[cfg(test)]
-mod tests;
+mod derive;
+mod lower;
+mod twin;
 
-use proc_macro2::TokenStream;
+use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
 
 /// Lets a struct or enum live on a device as one column per field.
 #[proc_macro_derive(DeviceElt, attributes(device_elt))]
-pub fn derive_device_elt(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    expand(&parse_macro_input!(input as DeriveInput)).into()
+pub fn derive_device_elt(input: TokenStream) -> TokenStream {
+    derive::expand(&parse_macro_input!(input as DeriveInput)).into()
 }
 
-/// The impl is emitted beside the mistakes, so that uses of the type raise no further errors.
-fn expand(input: &DeriveInput) -> TokenStream {
-    let mut mistakes = Vec::new();
-    let element = model::Element::new(input, &mut mistakes);
-    let mut output = emit::device_elt_impl(&element);
-    output.extend(mistakes.iter().map(syn::Error::to_compile_error));
-    output
+/// Lets device code call a function, or the functions of an impl or a trait.
+#[proc_macro_attribute]
+pub fn device_fn(options: TokenStream, item: TokenStream) -> TokenStream {
+    twin::device_fn(options.into(), item.into()).into()
+}
+
+/// What `device!` expands to: the runtime's path, a comma and a closure.
+#[doc(hidden)]
+#[proc_macro]
+pub fn device_closure(input: TokenStream) -> TokenStream {
+    twin::device_closure(input.into()).into()
+}
+
+/// Turns an impl in the runtime's library into a family of twins.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn library_family(options: TokenStream, item: TokenStream) -> TokenStream {
+    twin::library_family(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -100,6 +100,17 @@ pub enum Error {
     #[non_exhaustive]
     KernelOutOfBounds { kernel: String, parameter: usize, path: String, index: u64, len: usize },
 
+    /// Device code has panicked. This comes out of the next wait after the launch, and the device stays
+    /// usable. `row` is the lowest that panicked, or `None` while items were being combined.
+    #[error("device code panicked at {file}:{line}{}: {message}", in_row(*.row))]
+    #[non_exhaustive]
+    Panic { message: String, file: &'static str, line: u32, row: Option<usize> },
+
+    /// Rust code does something that a device cannot, and rustc could not tell.
+    #[error("{file}:{line} cannot run on a device: {reason}")]
+    #[non_exhaustive]
+    Untranslatable { reason: String, file: &'static str, line: u32 },
+
     /// A kernel has faulted. Every later call that needs the device gives this error.
     #[error("the device's context is lost, after a fault: {cause}")]
     #[non_exhaustive]
@@ -174,6 +185,10 @@ impl<V> From<Refused<V>> for Error {
 
 fn in_field(path: &str) -> String {
     if path.is_empty() { String::new() } else { format!(", field {path:?}") }
+}
+
+fn in_row(row: Option<usize>) -> String {
+    row.map_or_else(String::new, |row| format!(", row {row}"))
 }
 
 pub(crate) fn same_len(expected: usize, found: usize) -> Result<()> {

@@ -30,12 +30,14 @@ extern crate self as device_elt;
 
 mod array;
 mod backend;
+mod compiler;
 mod element;
 mod error;
 #[cfg(test)]
 mod failure_tests;
 pub mod fft;
 mod interop;
+mod iter;
 mod kernel;
 mod memory;
 mod ops;
@@ -46,13 +48,40 @@ pub use array::{
 };
 pub use backend::{Channel, TextureFormat};
 pub use device_elt_macros::DeviceElt;
-pub use element::{DeviceElt, Lane, Layout, Leaf, Packed};
+/// Its body stays as it is for the host, and may use the language that the manual describes. It works across
+/// modules and crates, and on generic code.
+///
+/// ```
+/// use device_elt::{Device, DeviceArray, DeviceElt, device, device_fn};
+///
+/// #[derive(DeviceElt)]
+/// struct Ball { mass: f32, speed: f32 }
+///
+/// #[device_fn]
+/// impl Ball {
+///     fn energy(&self) -> f32 {
+///         0.5 * self.mass * self.speed.powi(2)
+///     }
+/// }
+///
+/// let ball = Ball { mass: 2.0, speed: 3.0 };
+/// let on_host = ball.energy();
+/// let device = Device::new()?;
+/// let balls = DeviceArray::from_slice(&device, &[ball])?;
+/// assert_eq!(balls.iter().map(device!(|ball| ball.energy())).collect()?.get(0)?, on_host);
+/// # Ok::<(), device_elt::Error>(())
+/// ```
+///
+/// `#[device_fn(crate = "..")]` gives this crate's path where it is renamed.
+pub use device_elt_macros::device_fn;
+pub use element::{AtomicElt, AtomicF32, AtomicF64, DeviceElt, Lane, Layout, Leaf, Packed};
 pub use error::{Error, Refused, Result};
 pub use interop::Loan;
 #[cfg(feature = "dlpack")]
 pub use interop::dlpack;
 #[cfg(feature = "mpi")]
 pub use interop::mpi;
+pub use iter::{Atomics, Chain, DeviceClosure, DeviceIter, IntoDeviceIter};
 pub use kernel::{Kernel, LaunchConfig, Module, Program, param};
 pub use memory::{Device, Event, EventFuture, MemoryStats, Stream};
 pub use num_complex::Complex;
@@ -65,9 +94,30 @@ pub mod storage {
     pub use crate::array::{Borrowed, BorrowedMut, Leased, Owned, Reborrow};
 }
 
-/// For the derive's output. It changes with any release.
+/// For the macros' output. It changes with any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use device_elt_macros::device_closure;
+
+    /// A twin imports all of this, so each name starts with `__`, to hide none of the user's.
+    pub mod twin {
+        pub use inventory::submit as __submit;
+
+        pub use crate::compiler::library::twins::*;
+        pub use crate::compiler::sites::probes::*;
+        pub use crate::compiler::sites::{
+            HasTwin as __HasTwin, Key as __Key, LibraryFunction as __LibraryFunction,
+            NoFunctionTwin as __NoFunctionTwin, NoTwin as __NoTwin, Operator as __Operator,
+            SiteList as __SiteList, Sites as __Sites, Slot as __Slot, arguments as __arguments, at as __at,
+            binary as __binary, constants as __constants, default as __default, encode as __encode,
+            expectant as __expectant, named_type as __type, not_on_heap as __not_on_heap, place as __place,
+            probe as __probe, read as __read, signature as __signature, stop as __stop,
+            twin_found as __twin_found, type_of as __type_of, unary as __unary, value as __value,
+        };
+        pub use crate::compiler::{Registered as __Registered, StandardImpl as __Impl, Twin as __Twin};
+        pub use crate::iter::{ClosureTypes as __ClosureTypes, borrowed as __borrowed, moved as __moved};
+    }
+
     pub use crate::element::{
         Copier, Deferred, Explain, Free, Gate, Gated, Invalid, Malloc, Marshal, Name, Node, NotThreadSafe,
         Probe, Project, Projection, Reason, RowReader, RowWriter, TextureFormats, ThreadSafe, Unproven,

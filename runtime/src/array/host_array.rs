@@ -192,6 +192,7 @@ impl Columns {
     ) -> Result<impl Iterator<Item = (*mut u8, usize)>> {
         assert!(rows.start <= rows.end && rows.end <= self.len);
         self.memory.tracker().wait(access)?;
+        self.device.report_panic()?;
         Ok(self.layout.leaves().iter().enumerate().map(move |(index, leaf)| {
             (
                 ptr::with_exposed_provenance_mut(self.address(index, rows.start) as usize),
@@ -224,6 +225,8 @@ impl ColumnSource for Columns {
     }
 
     fn read(&self, chunks: &Chunks, drain: Drain<'_>) -> Result<()> {
+        // A kernel's panic must come out on the caller's thread, and not on a worker's.
+        self.slices(0..0)?;
         chunks.for_each(&|rows| drain(rows.clone(), &self.slices(rows)?))
     }
 }

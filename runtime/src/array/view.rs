@@ -18,6 +18,14 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         View::from_storage(self.storage.window())
     }
 
+    /// Like [`as_view`](Self::as_view), but a view's view outlives the view.
+    pub(crate) fn reborrow<'s, 'a>(&'s self) -> View<'a, T>
+    where
+        S: Reborrow<'s, 'a>,
+    {
+        View::from_storage(self.storage.reborrow())
+    }
+
     /// A view of a range of rows, of rank 1.
     pub fn view<'s, 'a>(&'s self, rows: impl RangeBounds<usize>) -> Result<View<'a, T>>
     where

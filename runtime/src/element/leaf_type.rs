@@ -13,6 +13,8 @@ macro_rules! scalars {
         pub enum Scalar { $($variant),* }
 
         impl Scalar {
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant),*];
+
             pub(crate) fn rust_name(self) -> &'static str {
                 match self { $(Self::$variant => $rust),* }
             }

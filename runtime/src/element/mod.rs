@@ -1,5 +1,6 @@
 //! Element types: what the derive implements, and the types that are built in.
 
+mod atomic;
 mod column;
 mod convert;
 mod filling;
@@ -15,6 +16,7 @@ mod types;
 
 use std::any::Any;
 
+pub use atomic::{AtomicElt, AtomicF32, AtomicF64};
 pub(crate) use column::Column;
 pub use column::{Copier, Free, Malloc, Marshal};
 pub use convert::{Explain, Reason, from_stored, to_stored};
@@ -28,7 +30,7 @@ pub(crate) use layout::Placement;
 pub use layout::{Layout, Leaf};
 pub use leaf_type::TextureFormats;
 pub(crate) use leaf_type::{Form, LeafType, Scalar};
-pub(crate) use node::{Kind, Member, Spelling, Variant};
+pub(crate) use node::{Kind, Member, Spelling, StandIn, Variant, without_modules};
 pub use node::{Name, Node};
 pub use row::{RowReader, RowWriter};
 pub(crate) use row::{read_value, write_value};

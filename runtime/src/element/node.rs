@@ -7,7 +7,16 @@ use super::LeafType;
 
 /// An element type's description.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Node(pub(crate) Kind);
+pub struct Node(pub(crate) Kind, pub(crate) Vec<StandIn>);
+
+/// A Rust type that is stored as a node, but is another type to Rust code. A node lists the
+/// innermost first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct StandIn {
+    pub(crate) name: &'static str,
+    /// It is stored through the user's own conversion, which only the host can run.
+    pub(crate) is_converted: bool,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Kind {
@@ -36,6 +45,8 @@ pub(crate) struct Variant {
     pub(crate) name: String,
     /// The index of its payload among the enum's members.
     pub(crate) payload: Option<usize>,
+    /// What `as` gives. The tag is the variant's index.
+    pub(crate) discriminant: i128,
 }
 
 /// How a record is named.
@@ -71,7 +82,7 @@ impl Node {
     /// A struct.
     pub fn record(name: Name, fields: &[(&str, Node)]) -> Self {
         let members = fields.iter().map(|(name, node)| Member { name: (*name).into(), node: node.clone() });
-        Self(Kind::Record { name, members: members.collect(), variants: Vec::new() })
+        Self(Kind::Record { name, members: members.collect(), variants: Vec::new() }, Vec::new())
     }
 
     /// An enum.
@@ -91,13 +102,37 @@ impl Node {
                 };
                 members.push(Member { name: variant.into(), node: Self::record(Name(spelling), fields) });
             }
-            variants.push(Variant { name: variant.into(), payload });
+            variants.push(Variant { name: variant.into(), payload, discriminant: variants.len() as i128 });
         }
-        Self(Kind::Record { name, members, variants })
+        Self(Kind::Record { name, members, variants }, Vec::new())
+    }
+
+    /// Gives an enum the discriminants that its declaration writes out. The others count on from those.
+    pub fn with_discriminants(mut self, written: &[Option<i128>]) -> Self {
+        if let Kind::Record { variants, .. } = &mut self.0 {
+            let mut next = 0;
+            for (variant, written) in variants.iter_mut().zip(written) {
+                variant.discriminant = written.unwrap_or(next);
+                next = variant.discriminant.wrapping_add(1);
+            }
+        }
+        self
+    }
+
+    /// Says that it stores a `T`, by the user's `stored_as`.
+    pub fn converted_from<T>(mut self) -> Self {
+        self.1.push(StandIn { name: type_name::<T>(), is_converted: true });
+        self
+    }
+
+    /// Says that it stores a `T`, which holds just what it describes.
+    pub(crate) fn standing_for<T>(mut self) -> Self {
+        self.1.push(StandIn { name: type_name::<T>(), is_converted: false });
+        self
     }
 
     pub(crate) fn array(item: Node, len: usize) -> Self {
-        Self(Kind::Array { item: Box::new(item), len })
+        Self(Kind::Array { item: Box::new(item), len }, Vec::new())
     }
 
     /// The size and alignment of the C++ value, in which an empty struct takes one byte.
@@ -141,7 +176,7 @@ pub(crate) fn join_path(outer: &str, inner: &str) -> String {
 }
 
 /// Turns `a::Pair<b::c::Vec3, f32>` into `Pair<Vec3, f32>`.
-pub(super) fn without_modules(type_name: &str) -> String {
+pub(crate) fn without_modules(type_name: &str) -> String {
     let pieces = type_name.split_inclusive(['<', '>', ',', ' ', '(', ')', '[', ']', ';', '&']);
     pieces.filter_map(|piece| piece.rsplit("::").next()).collect()
 }

@@ -66,6 +66,7 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
 /// The use is submitted before and after the call, and not around it, so the borrower may call us.
 fn lend<R>(rows: &Rows<'_>, access: Access, borrower: impl FnOnce(&Loan) -> R) -> Result<R> {
     let (stream, uses) = (rows.stream, rows.uses(access));
+    stream.rule_out_panics()?;
     stream.submit(&uses, |_| Ok(()))?;
     if stream.backend().info().is_host {
         stream.synchronize()?;

@@ -16,7 +16,7 @@ mod raw;
 mod signature;
 
 pub use config::LaunchConfig;
-pub(crate) use header::cpp_type;
+pub(crate) use header::{HALF_CONVERSIONS, cpp_type};
 pub use launch::Kernel;
 pub use module::Module;
 pub use program::Program;

@@ -10,6 +10,7 @@ use std::{env, fmt};
 use parking_lot::Mutex;
 
 use super::budget::Budget;
+use super::panics::PanicLog;
 use super::retire::Retired;
 use super::staging::Staging;
 use super::timeline::Timeline;
@@ -54,6 +55,7 @@ pub(super) struct Shared {
     pub(super) staging: Staging,
     pub(super) retired: Arc<Retired>,
     pub(super) transfer_threads: AtomicUsize,
+    pub(super) panics: OnceLock<PanicLog>,
     deferred_error: Mutex<Option<Error>>,
     caches: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
     pub(super) backend: Arc<dyn Backend>,
@@ -104,6 +106,7 @@ impl Device {
             staging: Staging::default(),
             retired: Arc::default(),
             transfer_threads: cores().min(MAX_TRANSFER_THREADS).into(),
+            panics: OnceLock::new(),
             deferred_error: Mutex::default(),
             caches: Mutex::default(),
             backend,
@@ -134,11 +137,12 @@ impl Device {
         Stream { timeline: self.shared.add_timeline(queue), shared: self.shared.clone() }
     }
 
-    /// Blocks until the work queued so far on all its streams has ended. An error that a drop met
-    /// comes out here.
+    /// Blocks until the work queued so far on all its streams has ended. A kernel's panic, or an
+    /// error that a drop met, comes out here.
     pub fn synchronize(&self) -> Result<()> {
         self.shared.synchronize()?;
         self.shared.forget_ended_timelines();
+        self.report_panic()?;
         self.shared.take_deferred_error()
     }
 

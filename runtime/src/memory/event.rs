@@ -38,12 +38,17 @@ pub struct Event {
 impl Event {
     /// Whether the work before it has ended.
     pub fn is_done(&self) -> Result<bool> {
-        self.signal.is_reached()
+        let is_reached = self.signal.is_reached()?;
+        if is_reached {
+            self.device.report_panic()?;
+        }
+        Ok(is_reached)
     }
 
     /// Blocks until the work before it has ended.
     pub fn wait(&self) -> Result<()> {
-        self.signal.wait()
+        self.signal.wait()?;
+        self.device.report_panic()
     }
 
     /// Waits for both events, and gives the device's time between them, or zero if `earlier` came later.
@@ -91,7 +96,8 @@ impl Future for EventFuture {
         if let Some(watch) = &self.watch {
             let mut watch = watch.lock();
             watch.waker.clone_from(context.waker());
-            return watch.outcome.take().map_or(Poll::Pending, Poll::Ready);
+            let Some(outcome) = watch.outcome.take() else { return Poll::Pending };
+            return Poll::Ready(outcome.and_then(|()| self.event.device.report_panic()));
         }
         if self.event.is_done()? {
             return Poll::Ready(Ok(()));

@@ -47,6 +47,7 @@ impl Stream {
     pub fn synchronize(&self) -> Result<()> {
         self.timeline.synchronize()?;
         self.shared.retired.sweep();
+        self.report_panic()?;
         self.shared.take_deferred_error()
     }
 

@@ -105,7 +105,7 @@ impl ColumnSource for Rows<'_> {
     }
 
     fn read(&self, chunks: &Chunks, drain: Drain<'_>) -> Result<()> {
-        chunks.run(&|supply| {
+        let outcome = chunks.run(&|supply| {
             let start = |buffer: &mut dyn FnMut() -> Option<Result<_>>| {
                 let buffer = supply.has_more().then(buffer)??;
                 supply.take().map(|rows| (self.start_download(&rows, buffer), rows))
@@ -125,6 +125,8 @@ impl ColumnSource for Rows<'_> {
                 });
                 supply.report(&rows, drained);
             }
-        })
+        });
+        // A panic comes first, since it explains the invalid values that it has left.
+        self.stream.report_panic().and(outcome)
     }
 }

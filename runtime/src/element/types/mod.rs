@@ -19,7 +19,7 @@ macro_rules! leaf {
                 type Fields<P: Projection> = ();
 
                 fn describe() -> Node {
-                    Node(Kind::Leaf($leaf_type))
+                    Node(Kind::Leaf($leaf_type), Vec::new())
                 }
                 fn malloc(malloc: &mut Malloc<'_>) -> Column {
                     malloc.column()
@@ -97,7 +97,7 @@ macro_rules! stored_as {
                 type Fields<P: Projection> = <$stored as DeviceElt>::Fields<P>;
 
                 fn describe() -> Node {
-                    $describe
+                    $describe.standing_for::<Self>()
                 }
                 fn fields<'a, P: Project<'a>>(columns: &'a Self::Columns, project: P) -> Self::Fields<P> {
                     <$stored>::fields(columns, project)
@@ -129,6 +129,7 @@ mod choice;
 mod glam;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
+mod ordering;
 mod packed;
 mod scalar;
 mod tuple;

@@ -50,6 +50,7 @@ impl Consumer {
 
     /// Puts what the consumer does from now on after every use that conflicts with `access`.
     pub(super) fn wait_for(self, rows: &Rows<'_>, access: Access) -> Result<()> {
+        rows.stream.rule_out_panics()?;
         let (backend, uses) = (rows.stream.backend(), rows.uses(access));
         let raw = match (self.0, backend.info().ordinal) {
             (Wait::Host, _) | (Wait::Stream(None | Some(UNORDERED)), None) => None,

@@ -142,6 +142,7 @@ impl<'a> Piece<'a> {
     }
 
     fn download(rank: Rank, rows: Rows<'a>, progress: &mut Progress) -> Self {
+        progress.attempt(|| rows.stream.rule_out_panics());
         let mut piece = Self::new(rank, rows, progress);
         progress.attempt(|| match &mut piece.staged {
             Some(staged) => staged.copy(Direction::Download),

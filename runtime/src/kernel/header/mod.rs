@@ -16,11 +16,14 @@ use crate::{DeviceElt, Error, Layout, Result};
 
 const FIXED_PART: &str = concat!(
     include_str!("base.cuh"),
+    include_str!("half.cuh"),
     include_str!("numbers.cuh"),
     include_str!("view.cuh"),
     include_str!("array.cuh"),
     include_str!("describe.cuh"),
 );
+
+pub(crate) const HALF_CONVERSIONS: &str = include_str!("half.cuh");
 
 /// Defined by every header. Its number changes with the layout of views, and enters each layout's
 /// marker, so that code built with an older header is refused.

@@ -29,19 +29,8 @@ struct f16 {
         return value;
     }
 #else
-    DEVICE_ELT_FN f16(float value) {
-        const unsigned sign = __float_as_uint(value) >> 16 & 0x8000;
-        const unsigned magnitude = __float_as_uint(value) & 0x7fffffff;
-        if (magnitude > 0x7f800000) bits = 0x7fff;
-        else if (magnitude >= 0x477ff000) bits = sign | 0x7c00;
-        else if (magnitude < 0x38800000) bits = sign | unsigned(rintf(fabsf(value) * 0x1p24f));
-        else bits = sign | (magnitude - 0x38000000 + 0xfff + (magnitude >> 13 & 1)) >> 13;
-    }
-    DEVICE_ELT_FN operator float() const {
-        const unsigned sign = unsigned(bits & 0x8000) << 16, magnitude = unsigned(bits & 0x7fff) << 13;
-        if (magnitude >= 0x0f800000) return __uint_as_float(sign | 0x7f800000 | magnitude);
-        return __uint_as_float(sign | magnitude) * 0x1p112f;
-    }
+    DEVICE_ELT_FN f16(float value) : bits(::device_elt_half::narrowed(value)) {}
+    DEVICE_ELT_FN operator float() const { return ::device_elt_half::widened(bits); }
 #endif
 };
 

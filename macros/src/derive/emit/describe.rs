@@ -1,0 +1,65 @@
+//! The type's description, from which the runtime makes its layout and its C++ form.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::GenericParam;
+use syn::ext::IdentExt;
+
+use super::Emitter;
+use crate::derive::model::{Body, Field, Storage, Variant};
+
+impl Emitter<'_> {
+    pub(super) fn describe(&self) -> TokenStream {
+        let (support, cpp_name) = (&self.support, &self.element.cpp_name);
+        let arguments = self.element.input.generics.params.iter().filter_map(|p| match p {
+            GenericParam::Type(p) => {
+                let ident = &p.ident;
+                Some(quote!(&::core::any::type_name::<#ident>()))
+            }
+            GenericParam::Const(p) => {
+                let ident = &p.ident;
+                Some(quote!(&#ident))
+            }
+            GenericParam::Lifetime(_) => None,
+        });
+        let name = quote!(#support::Name::derived::<Self>(#cpp_name, &[#(#arguments),*]));
+
+        let node = match &self.element.body {
+            Body::Struct(fields) => {
+                let members = self.members(fields);
+                quote!(#support::Node::record(#name, #members))
+            }
+            Body::Enum(variants) => {
+                let tag = self.item(&self.stored[0], quote!(describe));
+                let names = variants.iter().map(|variant| variant.ident.unraw().to_string());
+                let members = variants.iter().map(|variant| self.members(&variant.fields));
+                let discriminants = self.discriminants(variants);
+                quote!(#support::Node::choice(#name, #tag(), &[#((#names, #members)),*]) #discriminants)
+            }
+        };
+        quote!(fn describe() -> #support::Node { #node })
+    }
+
+    /// The expressions are repeated, since an enum with a payload or a `Drop` cannot be cast.
+    fn discriminants(&self, variants: &[Variant]) -> Option<TokenStream> {
+        let ty = &self.element.discriminant_type;
+        let values = variants.iter().map(|variant| match variant.discriminant {
+            Some(value) => quote! {
+                ::core::option::Option::Some(::core::convert::identity::<::core::primitive::#ty>(#value) as _)
+            },
+            None => quote!(::core::option::Option::None),
+        });
+        let is_written = variants.iter().any(|variant| variant.discriminant.is_some());
+        is_written.then(|| quote!(.with_discriminants(&[#(#values),*])))
+    }
+
+    fn members(&self, fields: &[Field]) -> TokenStream {
+        let members = fields.iter().filter_map(|field| {
+            let (name, describe) = (field.name(), self.item(field.stored_type()?, quote!(describe)));
+            let ty = &field.ty;
+            let converted = matches!(field.storage, Storage::As(_)).then(|| quote!(.converted_from::<#ty>()));
+            Some(quote!((#name, #describe() #converted)))
+        });
+        quote!(&[#(#members),*])
+    }
+}

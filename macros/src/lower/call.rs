@@ -1,0 +1,268 @@
+//! Calls. The real call stays in the body, so that inference is Rust's own. Its site repeats the call
+//! on the twin, with values of the same types.
+
+use device_elt_ir as ir;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::{Expr, ExprPath, PathArguments, Token};
+
+use super::names::{
+    Case, SELF, TwinForm, case_of, is_associated, last_ident, may_be_library_function, parent_name, text_of,
+    twin_name,
+};
+use super::sites::{Slot, Tie};
+use super::{Lowering, Mode, line_of, node};
+
+const RECURSION: &str = "device code cannot be recursive, since every call is inlined: write a loop";
+
+/// What a call's site passes to the twin.
+struct Types {
+    /// A tuple of values.
+    arguments: TokenStream,
+    first_argument: Option<Slot>,
+    result: Slot,
+}
+
+impl Types {
+    fn new(arguments: &[Slot], result: Slot, span: Span) -> Self {
+        let names = arguments.iter().map(|slot| slot.at(span));
+        // Behind the `*`, a value keeps its own type, and is then coerced as the real argument is.
+        Self { arguments: quote!((#(*__at(#names),)*)), first_argument: arguments.first().copied(), result }
+    }
+}
+
+/// In `fold(0, |total, item| total.pow(item))`, the type that is expected of the call settles the closure's.
+fn result_tie(arguments: &[ir::Expr]) -> Tie {
+    let has_closure = arguments.iter().any(|argument| matches!(*argument.kind, ir::Kind::Closure(_)));
+    if has_closure && arguments.len() > 1 { Tie::Expectant } else { Tie::Value }
+}
+
+impl Lowering {
+    pub(super) fn call(&mut self, expr: &mut Expr) -> ir::Kind {
+        let Expr::Call(call) = expr else { unreachable!("the caller has matched it") };
+        while let Expr::Group(group) = &mut *call.func {
+            *call.func = std::mem::replace(&mut group.expr, Expr::PLACEHOLDER);
+        }
+        let path = match &*call.func {
+            Expr::Path(path) if path.path.get_ident().is_none_or(|name| self.scope.find(name).is_none()) => {
+                path.clone()
+            }
+            _ => return ir::Kind::CallValue(self.expr(&mut call.func), self.each(call.args.iter_mut())),
+        };
+        let span = last_ident(&path.path).span();
+        let name = text_of(last_ident(&path.path));
+        if case_of(&name) != Case::Lower {
+            let fields =
+                (0..).map(|index: usize| index.to_string()).zip(self.each(call.args.iter_mut())).collect();
+            return ir::Kind::Construct(ir::Construct {
+                name: self.constructor(&path.path, expr),
+                fields,
+                base: None,
+            });
+        }
+        let parent = parent_name(&path.path);
+        if self.own_names.contains(&parent.iter().chain([&name]).cloned().collect::<Vec<_>>().join("::")) {
+            return self.refuse(path, RECURSION);
+        }
+
+        if self.mode == Mode::Library {
+            return ir::Kind::Call(self.library_callee(&path), self.each(call.args.iter_mut()));
+        }
+        // rustc types a closure after the other arguments, but only if it stands there untied.
+        if call.args.iter().any(|argument| matches!(argument, Expr::Closure(_))) {
+            let arguments = self.each(call.args.iter_mut());
+            let item = self.tie(&mut call.func, Tie::Value);
+            let (function, unknown) = (item.at(span), arguments.iter().map(|_| quote!(_)));
+            let tuple = quote_spanned!(span=> __arguments::<_, (#(#unknown,)*), _>(#function));
+            let types = Types {
+                arguments: tuple,
+                first_argument: None,
+                result: self.tie(expr, result_tie(&arguments)),
+            };
+            let item = may_be_library_function(&name).then_some(item);
+            return ir::Kind::Call(self.path_callee(path, item, types), arguments);
+        }
+        let (mut arguments, slots) = self.arguments(&mut call.args);
+        let item = (!is_associated(&path) && may_be_library_function(&name))
+            .then(|| self.tie(&mut call.func, Tie::Value));
+        let result = self.tie(expr, Tie::Value);
+        if name == "take" && parent.as_deref() == Some("mem") {
+            arguments.push(self.default_value(result, span));
+            return ir::Kind::Call(ir::Callee::Library("Mem".into(), "replace".into()), arguments);
+        }
+        // `f32::sqrt(self)` in an impl of the user's own `sqrt` means the inherent one. As a path, the
+        // two twins would be ambiguous; as a method, the inherent one's comes first.
+        if is_associated(&path)
+            && path.qself.is_none()
+            && self.sibling_methods.contains(&name)
+            && parent.as_ref().is_some_and(|parent| self.sibling_methods.contains(parent))
+            && let [receiver, others @ ..] = &slots[..]
+        {
+            let callee = self.method_callee(name, *receiver, None, Types::new(others, result, span), span);
+            return ir::Kind::MethodCall(callee, arguments.remove(0), arguments);
+        }
+        ir::Kind::Call(self.path_callee(path, item, Types::new(&slots, result, span)), arguments)
+    }
+
+    /// A function that is named but not called, whose types come from its `Fn` impl.
+    pub(super) fn function_value(&mut self, expr: &mut Expr) -> ir::Kind {
+        let Expr::Path(path) = expr.clone() else { unreachable!("the caller has matched it") };
+        if self.mode == Mode::Library {
+            return ir::Kind::Function(self.library_callee(&path));
+        }
+        let span = last_ident(&path.path).span();
+        let item = self.tie(expr, Tie::Value);
+        let function = item.at(span);
+        let (first, result) = (self.sites.new_slot(), self.sites.new_slot());
+        let slots = [first.at(span), result.at(span)];
+        self.sites.add(quote_spanned!(span=> __signature(#function, #(#slots),*)));
+        let arguments = quote_spanned!(span=> __arguments(#function));
+        let item = may_be_library_function(&text_of(last_ident(&path.path))).then_some(item);
+        ir::Kind::Function(self.path_callee(
+            path,
+            item,
+            Types { arguments, first_argument: Some(first), result },
+        ))
+    }
+
+    pub(super) fn method_call(&mut self, expr: &mut Expr) -> ir::Kind {
+        let Expr::MethodCall(call) = expr else { unreachable!("the caller has matched it") };
+        let (name, span) = (text_of(&call.method), call.method.span());
+        let receiver = self.expr(&mut call.receiver);
+        let is_on_self = matches!(&*call.receiver, Expr::Path(path) if path.path.is_ident(SELF));
+        if is_on_self && self.own_names.contains(&format!("self.{name}")) {
+            return self.refuse(&call.method, RECURSION);
+        }
+        let (mut arguments, slots) = self.arguments(&mut call.args);
+        if self.mode == Mode::Library {
+            return ir::Kind::MethodCall(ir::Callee::Dynamic(name), receiver, arguments);
+        }
+        let receiver_slot = self.slot_of_borrowed(&mut call.receiver, &receiver);
+        let turbofish = call.turbofish.as_ref().map(ToTokens::to_token_stream);
+        let result = self.tie(expr, result_tie(&arguments));
+        match &*name {
+            "into" | "try_into" if arguments.is_empty() => ir::Kind::Call(
+                self.conversion(name == "try_into", receiver_slot, result, span),
+                vec![receiver],
+            ),
+            "unwrap_or_default" if arguments.is_empty() => {
+                arguments.push(self.default_value(result, span));
+                ir::Kind::MethodCall(ir::Callee::Dynamic("unwrap_or".into()), receiver, arguments)
+            }
+            _ => {
+                let types = Types::new(&slots, result, span);
+                ir::Kind::MethodCall(
+                    self.method_callee(name, receiver_slot, turbofish, types, span),
+                    receiver,
+                    arguments,
+                )
+            }
+        }
+    }
+
+    fn arguments(&mut self, arguments: &mut Punctuated<Expr, Token![,]>) -> (Vec<ir::Expr>, Vec<Slot>) {
+        let lower = |argument: &mut Expr| {
+            // A borrow that is the whole argument can be coerced after it has been tied.
+            let before = self.expectant_count + usize::from(matches!(argument, Expr::Reference(_)));
+            let lowered = self.expr(argument);
+            let tie = if self.expectant_count > before { Tie::Expectant } else { Tie::Value };
+            let slot = match *lowered.kind {
+                // Moving a `&mut` into the slot would make a closure around it `FnOnce`.
+                ir::Kind::Variable(_) | ir::Kind::Field(..) => self.slot_of_borrowed(argument, &lowered),
+                ir::Kind::Closure(_) => self.tie(argument, Tie::Closure),
+                _ => self.slot_of(argument, &lowered, tie),
+            };
+            (lowered, slot)
+        };
+        arguments.iter_mut().map(lower).unzip()
+    }
+
+    fn method_callee(
+        &mut self,
+        name: String,
+        receiver: Slot,
+        turbofish: Option<TokenStream>,
+        types: Types,
+        span: Span,
+    ) -> ir::Callee {
+        let form = TwinForm { is_method: true, has_turbofish: turbofish.is_some() };
+        let twin = self.sites.twin_name(&name, form, span);
+        let (receiver, result, arguments) = (receiver.at(span), types.result.at(span), types.arguments);
+        // If the real call has failed, its result is an error, and so is the tuple. rustc then says no more.
+        let site = quote_spanned! {span=>
+            (*(#result, __at(#receiver)).1).#twin #turbofish(#arguments, __value(#result))
+        };
+        ir::Callee::Resolved {
+            name,
+            site: self.sites.add_in_scope(site),
+            result: self.sites.type_of(types.result),
+        }
+    }
+
+    fn path_callee(&mut self, mut path: ExprPath, item: Option<Slot>, types: Types) -> ir::Callee {
+        let associated = is_associated(&path);
+        let last = path.path.segments.last_mut().expect("a path has a segment");
+        let (name, span) = (text_of(&last.ident), last.ident.span());
+        match (&*name, types.first_argument) {
+            ("default", _) if associated => return self.default_callee(types.result, span),
+            ("from" | "into" | "try_from" | "try_into", Some(from)) if associated => {
+                return self.conversion(name.starts_with("try"), from, types.result, span);
+            }
+            _ => {}
+        }
+
+        let form = TwinForm { is_method: false, has_turbofish: !last.arguments.is_none() };
+        let (result, arguments) = (types.result.at(span), types.arguments);
+        let site = if associated {
+            last.ident = self.sites.twin_name(&name, form, span);
+            quote_spanned!(span=> #path(#arguments, __value(#result)))
+        } else {
+            // `#[device_fn]` makes a type with the function's name. The inner `use` brings that type if
+            // there is one, and otherwise leaves the outer one visible.
+            let mut turbofish =
+                std::mem::replace(&mut last.arguments, PathArguments::None).into_token_stream();
+            let mut twin = twin_name("call", form, span);
+            let fallback = if item.is_some() { quote!(__LibraryFunction) } else { quote!(__NoFunctionTwin) };
+            if item.is_some() {
+                // The library's functions differ in their number of generic parameters.
+                turbofish = TokenStream::new();
+                twin = twin_name("call", TwinForm { has_turbofish: false, ..form }, span);
+            }
+            quote_spanned! {span=> {
+                type __Callee = #fallback;
+                { use #path as __Callee; __twin_found(__Callee::#twin #turbofish(#arguments, __value(#result))) }
+            }}
+        };
+        let (site, result) = (self.sites.add_in_scope(site), self.sites.type_of(types.result));
+        match item.filter(|_| !associated) {
+            Some(item) => ir::Callee::MaybeLibrary { site, item: self.sites.type_of(item), result },
+            None => ir::Callee::Resolved { name, site, result },
+        }
+    }
+
+    fn conversion(&mut self, fallible: bool, from: Slot, result: Slot, span: Span) -> ir::Callee {
+        ir::Callee::Convert { site: self.sites.probe("from", result, from, span), fallible }
+    }
+
+    fn default_callee(&mut self, result: Slot, span: Span) -> ir::Callee {
+        let result = result.at(span);
+        ir::Callee::Default(self.sites.add(quote_spanned!(span=> __default(#result))))
+    }
+
+    fn default_value(&mut self, ty: Slot, span: Span) -> ir::Expr {
+        node(line_of(span), ir::Kind::Call(self.default_callee(ty, span), Vec::new()))
+    }
+
+    fn library_callee(&mut self, path: &ExprPath) -> ir::Callee {
+        let name = text_of(last_ident(&path.path));
+        match parent_name(&path.path) {
+            Some(parent) if parent == "intrinsic" => ir::Callee::Intrinsic(name),
+            Some(family) => ir::Callee::Library(family, name),
+            None => {
+                self.refuse(path, "this is neither a variable, nor a family's function, nor an intrinsic");
+                ir::Callee::Intrinsic(name)
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The bounds that a twin needs beside the user's. `T: Add` says that the host can add, and its twin
+//! must also know that the device can.
+
+use device_elt_ir::name_number;
+use proc_macro2::{Literal, TokenStream};
+use quote::{ToTokens, quote};
+use syn::punctuated::Punctuated;
+use syn::{
+    GenericArgument, Generics, Path, PathArguments, Token, TypeParamBound, WherePredicate, parse_quote,
+};
+
+use super::Emitter;
+
+const BINARY_OPERATORS: &[&str] =
+    &["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
+
+/// The method of an operator's trait, such as `add_assign` for `AddAssign`, and its right operand.
+pub(super) fn operator_of(path: &Path, left: &TokenStream) -> Option<(String, TokenStream)> {
+    let name = path.segments.last()?.ident.to_string();
+    if matches!(&*name, "Neg" | "Not") {
+        return Some((name.to_lowercase(), quote!(())));
+    }
+    let (plain, suffix) = name.strip_suffix("Assign").map_or((&*name, ""), |plain| (plain, "_assign"));
+    let right = first_type_argument(path).unwrap_or_else(|| left.clone());
+    BINARY_OPERATORS.contains(&plain).then(|| (plain.to_lowercase() + suffix, right))
+}
+
+pub(super) fn first_type_argument(path: &Path) -> Option<TokenStream> {
+    let PathArguments::AngleBracketed(arguments) = &path.segments.last()?.arguments else { return None };
+    arguments.args.iter().find_map(|argument| match argument {
+        GenericArgument::Type(ty) => Some(ty.to_token_stream()),
+        _ => None,
+    })
+}
+
+pub(super) fn number_of(name: &str) -> Literal {
+    Literal::u64_unsuffixed(name_number(name))
+}
+
+impl Emitter {
+    pub(super) fn with_device_bounds(&self, generics: &Generics) -> Generics {
+        let mut generics = generics.clone();
+        for parameter in generics.type_params_mut() {
+            self.add_device_bounds(&mut parameter.bounds, &parameter.ident.to_token_stream());
+        }
+        for predicate in generics.where_clause.iter_mut().flat_map(|clause| &mut clause.predicates) {
+            if let WherePredicate::Type(predicate) = predicate {
+                self.add_device_bounds(&mut predicate.bounds, &predicate.bounded_ty.to_token_stream());
+            }
+        }
+        generics
+    }
+
+    pub(super) fn add_device_bounds(
+        &self,
+        bounds: &mut Punctuated<TypeParamBound, Token![+]>,
+        ty: &TokenStream,
+    ) {
+        let (runtime, support) = (&self.runtime, self.support());
+        let device_bound = |bound: &TypeParamBound| -> Option<TypeParamBound> {
+            let TypeParamBound::Trait(bound) = bound else { return None };
+            // The host makes the default value, and sends it as an element.
+            if bound.path.segments.last()?.ident == "Default" {
+                return Some(parse_quote!(#runtime::DeviceElt));
+            }
+            let (method, right) = operator_of(&bound.path, ty)?;
+            let (lifetimes, number) = (&bound.lifetimes, number_of(&method));
+            Some(parse_quote!(#lifetimes #support::__Operator<#number, #right>))
+        };
+        let added: Vec<_> = bounds.iter().filter_map(device_bound).collect();
+        bounds.extend(added);
+    }
+}
+
+/// The parameters and predicates of both, as those of one impl.
+pub(super) fn merged(outer: &Generics, inner: &Generics) -> Generics {
+    let mut generics = outer.clone();
+    generics.params.extend(inner.params.iter().cloned());
+    let predicates = inner.where_clause.iter().flat_map(|clause| &clause.predicates);
+    generics.make_where_clause().predicates.extend(predicates.cloned());
+    generics
+}

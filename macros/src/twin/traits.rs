@@ -1,0 +1,169 @@
+//! Twins of the user's traits and their impls. They are hidden items of the trait itself, so a bound on
+//! the trait is all that generic code needs, and a `use` of the trait brings them.
+
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Generics, Ident, ImplItem, ItemImpl, ItemTrait, TraitItem, TraitItemFn, Visibility, parse_quote};
+
+use super::body::typed_lowering;
+use super::bounds::{merged, number_of};
+use super::impls::functions;
+use super::signature::{Function, Home, mentions, parameter_names};
+use super::{Emitter, allow_lints, conditions};
+
+fn body_name(function: &Function) -> Ident {
+    format_ident!("__device_fn_trait_body_{}", function.name)
+}
+
+impl Emitter {
+    pub(super) fn trait_declaration(&mut self, mut declaration: ItemTrait) -> TokenStream {
+        self.require_device_bounds(&mut declaration);
+        // Its impls of `HasTwin` lead from a signature twin to the body twin of each implementor.
+        let holder = format_ident!("__DeviceFn{}", declaration.ident, span = Span::call_site());
+        let mut hidden = vec![quote! {
+            #[doc(hidden)]
+            fn __is_device_fn_trait() -> bool where Self: ::core::marker::Sized { false }
+        }];
+        let mut outside = TokenStream::new();
+        for item in &declaration.items {
+            if let TraitItem::Fn(method) = item {
+                let (inner, outer) = self.trait_method(&declaration, method, &holder);
+                hidden.push(inner);
+                outside.extend(outer);
+            }
+        }
+        declaration.items.extend(hidden.into_iter().map(TraitItem::Verbatim));
+        let (vis, allow_lints) = (&declaration.vis, allow_lints());
+        quote!(#declaration #[doc(hidden)] #allow_lints #vis struct #holder {} #outside)
+    }
+
+    /// What generic code may assume of an implementor, the device must be able to do too.
+    fn require_device_bounds(&self, declaration: &mut ItemTrait) {
+        let runtime = &self.runtime;
+        declaration.generics = self.with_device_bounds(&declaration.generics);
+        self.add_device_bounds(&mut declaration.supertraits, &quote!(Self));
+        for item in &mut declaration.items {
+            match item {
+                TraitItem::Type(associated) => {
+                    let name = &associated.ident;
+                    self.add_device_bounds(&mut associated.bounds, &quote!(Self::#name));
+                }
+                // The host evaluates a constant, and sends it as an element.
+                TraitItem::Const(constant) if constant.ty.to_token_stream().to_string() == "Self" => {
+                    declaration.supertraits.push(parse_quote!(#runtime::DeviceElt));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The method's twins inside the trait, and the impl outside it.
+    fn trait_method(
+        &mut self,
+        declaration: &ItemTrait,
+        method: &TraitItemFn,
+        holder: &Ident,
+    ) -> (TokenStream, TokenStream) {
+        let (support, conditions) = (self.support(), conditions(&method.attrs));
+        let function = self.function(&method.sig);
+        let number = number_of(&function.name);
+        let all_generics = merged(&declaration.generics, &function.generics);
+        let parameters = self.parameters_as_type(&all_generics);
+        let home = Home {
+            vis: &Visibility::Inherited,
+            name: &function.name,
+            generics: &declaration.generics,
+            is_trait: true,
+            key: quote!(#support::__Key<#holder, #number, (Self, #parameters)>),
+        };
+        let mut inner = self.signature_twins(&function, &home, &conditions);
+        let body = match &method.default {
+            Some(block) => self.body_twin(&function, block.clone(), typed_lowering(Vec::new())),
+            None => quote!(#support::__Twin::unmarked::<Self>("a trait")),
+        };
+        let mut generics = function.generics.clone();
+        generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
+        inner.extend(self.trait_body(&function, &generics, &conditions, body));
+
+        let (name, (_, trait_arguments, _)) = (&declaration.ident, declaration.generics.split_for_impl());
+        let mut generics = replace_self_in(&all_generics);
+        generics.params.push(parse_quote!(__This: #name #trait_arguments));
+        let (body_name, arguments, text) =
+            (body_name(&function), parameter_names(&function.generics), name.to_string());
+        // An impl without the attribute may have replaced a provided method, unseen by us.
+        let body = quote! {
+            if <__This as #name #trait_arguments>::__is_device_fn_trait() {
+                <__This as #name #trait_arguments>::#body_name::<#(#arguments),*>()
+            } else {
+                #support::__Twin::unmarked::<__This>(#text)
+            }
+        };
+        let has_twin = self.has_twin(
+            &generics,
+            &holder.to_token_stream(),
+            &number,
+            &quote!((__This, #parameters)),
+            body,
+        );
+        (inner, quote!(#conditions #has_twin))
+    }
+
+    fn trait_body(
+        &self,
+        function: &Function,
+        generics: &Generics,
+        conditions: &TokenStream,
+        body: TokenStream,
+    ) -> TokenStream {
+        let (support, allow_lints, name) = (self.support(), allow_lints(), body_name(function));
+        let (parameters, _, where_clause) = generics.split_for_impl();
+        quote!(#conditions #[doc(hidden)] #allow_lints fn #name #parameters() -> #support::__Twin #where_clause { #body })
+    }
+
+    pub(super) fn user_trait_impl(&mut self, mut block: ItemImpl) -> TokenStream {
+        block.generics = self.with_device_bounds(&block.generics);
+        let mut forwarded: Vec<_> = functions(&block)
+            .filter(|item| item.sig.receiver().is_some())
+            .map(|item| item.sig.ident.to_string())
+            .collect();
+        let self_type = block.self_ty.to_token_stream().into_iter().last().map(|token| token.to_string());
+        forwarded.extend(self_type.into_iter().chain(["Self".into()]));
+
+        let mut hidden = vec![quote!(
+            #[doc(hidden)]
+            fn __is_device_fn_trait() -> bool {
+                true
+            }
+        )];
+        for item in functions(&block) {
+            let function = self.function(&item.sig);
+            let mut lowering = typed_lowering(Vec::new());
+            lowering.sibling_methods = forwarded.clone();
+            let body = self.body_twin(&function, item.block.clone(), lowering);
+            hidden.push(self.trait_body(&function, &function.generics, &conditions(&item.attrs), body));
+        }
+        block.items.extend(hidden.into_iter().map(ImplItem::Verbatim));
+        block.into_token_stream()
+    }
+}
+
+/// The same generics outside the trait, where its `Self` is the parameter `__This`.
+fn replace_self_in(generics: &Generics) -> Generics {
+    fn replace(tokens: TokenStream) -> TokenStream {
+        let replace_token = |token| match token {
+            TokenTree::Ident(word) if word == "Self" => Ident::new("__This", word.span()).into(),
+            TokenTree::Group(group) => Group::new(group.delimiter(), replace(group.stream())).into(),
+            other => other,
+        };
+        tokens.into_iter().map(replace_token).collect()
+    }
+    let (parameters, _, where_clause) = generics.split_for_impl();
+    if !mentions(&quote!(#parameters #where_clause), &|word| word == "Self") {
+        return generics.clone();
+    }
+    let (parameters, where_clause) =
+        (replace(parameters.to_token_stream()), replace(where_clause.to_token_stream()));
+    let mut replaced: Generics = parse_quote!(#parameters);
+    replaced.where_clause = parse_quote!(#where_clause);
+    replaced
+}

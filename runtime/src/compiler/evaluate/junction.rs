@@ -1,0 +1,267 @@
+//! Branches and loops. A *junction* is a point that several paths may lead to.
+
+use super::merge::Merger;
+use super::{Evaluator, Flow, Stop};
+use crate::compiler::flat::{BlockId, Exit, Mark, Operand, Operation};
+use crate::compiler::value::{Value, tag};
+
+#[derive(Clone, Copy)]
+pub(in crate::compiler) struct JunctionId(usize);
+
+pub(super) struct Junction {
+    /// How many mutable variables outlive it.
+    local_count: usize,
+    edges: Vec<Edge>,
+}
+
+/// One path to a junction. Its block is left open for the copies that the merge will need.
+struct Edge {
+    block: BlockId,
+    /// The mutable variables, and last the value that the path brings.
+    values: Vec<Value>,
+}
+
+/// A stretch of evaluation that can be taken back.
+pub(super) struct Trial {
+    mark: Mark,
+    locals: Vec<Value>,
+    edge_counts: Vec<usize>,
+    panic_site_count: usize,
+}
+
+impl Evaluator {
+    /// Junctions are closed in the opposite order.
+    pub(in crate::compiler) fn open(&mut self) -> JunctionId {
+        self.junctions.push(Junction { local_count: self.locals.len(), edges: Vec::new() });
+        JunctionId(self.junctions.len() - 1)
+    }
+
+    fn edge(&self, block: BlockId, local_count: usize, value: Value) -> Edge {
+        let mut values: Vec<_> = self.locals.iter().take(local_count).cloned().collect();
+        values.resize(local_count, Value::Unset);
+        values.push(value);
+        Edge { block, values }
+    }
+
+    fn add_edge(&mut self, to: JunctionId, block: BlockId, value: Value) {
+        let edge = self.edge(block, self.junctions[to.0].local_count, value);
+        self.junctions[to.0].edges.push(edge);
+    }
+
+    pub(in crate::compiler) fn jump<T>(&mut self, to: JunctionId, value: Value) -> Flow<T> {
+        self.add_edge(to, self.builder.current, value);
+        Err(Stop::Diverged)
+    }
+
+    /// Leads the path that has given `outcome` to a junction, unless it has gone elsewhere.
+    pub(in crate::compiler) fn arrive(&mut self, at: JunctionId, outcome: Flow<Value>) -> Flow<()> {
+        match outcome {
+            Ok(value) => self.add_edge(at, self.builder.current, value),
+            Err(Stop::Diverged) => {}
+            Err(failure) => return Err(failure),
+        }
+        Ok(())
+    }
+
+    /// Goes on only where `condition` holds.
+    pub(in crate::compiler) fn require(&mut self, condition: Operand, otherwise: JunctionId) -> Flow<()> {
+        match condition.bits() {
+            Some(0) => self.jump(otherwise, Value::Unset),
+            Some(_) => Ok(()),
+            None => {
+                let blocks = [self.builder.new_block(), self.builder.new_block()];
+                self.end_block(Exit::Branch(condition, blocks))?;
+                self.add_edge(otherwise, blocks[1], Value::Unset);
+                self.builder.current = blocks[0];
+                Ok(())
+            }
+        }
+    }
+
+    pub(in crate::compiler) fn end_block(&mut self, exit: Exit) -> Flow<()> {
+        let ended = self.builder.end_block(exit);
+        self.checked(ended)
+    }
+
+    fn take_edges(&mut self, junction: JunctionId) -> Vec<Edge> {
+        self.junctions.drain(junction.0..).next().map(|junction| junction.edges).unwrap_or_default()
+    }
+
+    /// Closes the junction, and leaves the blocks that lead to it without an end.
+    pub(in crate::compiler) fn abandon(&mut self, junction: JunctionId) {
+        self.take_edges(junction);
+        self.locals.clear();
+    }
+
+    /// Goes on from the junction, with the value that its paths bring.
+    pub(in crate::compiler) fn close(&mut self, junction: JunctionId) -> Flow<Value> {
+        let mut edges = self.take_edges(junction);
+        let merged = match &edges[..] {
+            [] => return Err(Stop::Diverged),
+            [only] => {
+                self.builder.current = only.block;
+                edges.remove(0).values
+            }
+            [first, others @ ..] => {
+                let mut merger = Merger::new(first.values.clone(), false);
+                others.iter().try_for_each(|edge| merger.widen(self, &edge.values).map(drop))?;
+                let block = self.builder.new_block();
+                self.lead_to(block, &merger, &edges)?;
+                self.builder.current = block;
+                merger.values
+            }
+        };
+        Ok(self.enter(merged))
+    }
+
+    /// Takes on an edge's variables, and gives its value.
+    fn enter(&mut self, mut values: Vec<Value>) -> Value {
+        let value = values.pop().unwrap_or(Value::Unset);
+        self.locals = values;
+        value
+    }
+
+    fn lead_to(&mut self, block: BlockId, merger: &Merger, edges: &[Edge]) -> Flow<()> {
+        for edge in edges {
+            self.builder.current = edge.block;
+            merger.assign(self, &edge.values)?;
+            self.end_block(Exit::Jump(block))?;
+        }
+        Ok(())
+    }
+
+    /// `then` if `test` gets through, and `otherwise` from wherever it jumps to the junction that it is given.
+    pub(in crate::compiler) fn either(
+        &mut self,
+        then: impl FnOnce(&mut Self, JunctionId) -> Flow<Value>,
+        otherwise: impl FnOnce(&mut Self) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let done = self.open();
+        let failed = self.open();
+        let outcome = then(self, failed);
+        self.arrive(done, outcome)?;
+        let outcome = self.close(failed).and_then(|_| otherwise(self));
+        self.arrive(done, outcome)?;
+        self.close(done)
+    }
+
+    /// The first of `count` attempts that does not jump to the junction that it is given. The last has none.
+    pub(super) fn first_of(
+        &mut self,
+        count: usize,
+        attempt: &mut dyn FnMut(&mut Self, usize, Option<JunctionId>) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let done = self.open();
+        for index in 0..count {
+            self.count_step()?;
+            let next = self.open();
+            let outcome = attempt(self, index, (index + 1 < count).then_some(next));
+            self.arrive(done, outcome)?;
+            match self.close(next) {
+                Ok(_) => {}
+                Err(Stop::Diverged) => break,
+                Err(failure) => return Err(failure),
+            }
+        }
+        self.close(done)
+    }
+
+    /// The case that `selector` picks, or the last if it is past them.
+    pub(super) fn switch(
+        &mut self,
+        selector: Operand,
+        count: usize,
+        case: &mut dyn FnMut(&mut Self, usize) -> Flow<Value>,
+    ) -> Flow<Value> {
+        if count > 0
+            && let Some(known) = selector.bits().or((count == 1).then_some(0))
+        {
+            return case(self, known.min(count as u128 - 1) as usize);
+        }
+        self.first_of(count, &mut |this, index, next| {
+            if let Some(next) = next {
+                let is_picked = this.equals(selector, index)?;
+                this.require(is_picked, next)?;
+            }
+            case(this, index)
+        })
+    }
+
+    pub(super) fn equals(&mut self, operand: Operand, number: usize) -> Flow<Operand> {
+        let number = Operand::of(operand.ty(), number as u128);
+        self.compute(Operation::Compare(device_elt_ir::Comparison::Eq), &[operand, number])
+    }
+
+    /// `options[selector]`, or the last if it is past them, without a branch.
+    pub(super) fn pick(&mut self, selector: Operand, options: &[Operand]) -> Flow<Operand> {
+        let Some((&last, others)) = options.split_last() else { return Err(Stop::Diverged) };
+        others.iter().enumerate().rev().try_fold(last, |later, (index, &option)| {
+            let is_picked = self.equals(selector, index)?;
+            self.compute(Operation::Select, &[is_picked, option, later])
+        })
+    }
+
+    /// A tag, as an index into another list of `count` variants or targets.
+    pub(super) fn renumbered(
+        &mut self,
+        selector: Operand,
+        positions: &[usize],
+        count: usize,
+    ) -> Flow<Operand> {
+        if positions.iter().copied().eq(0..count) {
+            return Ok(selector);
+        }
+        self.pick(selector, &positions.iter().map(|&position| tag(position)).collect::<Vec<_>>())
+    }
+
+    pub(super) fn start_trial(&mut self) -> Trial {
+        Trial {
+            mark: self.builder.start_trial(),
+            locals: self.locals.clone(),
+            edge_counts: self.junctions.iter().map(|junction| junction.edges.len()).collect(),
+            panic_site_count: self.panic_sites.len(),
+        }
+    }
+
+    pub(super) fn undo(&mut self, trial: Trial) {
+        self.builder.undo(trial.mark);
+        self.locals = trial.locals;
+        self.junctions
+            .iter_mut()
+            .zip(trial.edge_counts)
+            .for_each(|(junction, count)| junction.edges.truncate(count));
+        self.panic_sites.truncate(trial.panic_site_count);
+    }
+
+    /// Repeats `body`, which leaves by jumping. It is given the junction that starts the next round.
+    ///
+    /// The body is first evaluated as if nothing changed between rounds. What does change becomes a
+    /// variable of the flat form, and the body is evaluated again, until that covers all.
+    pub(super) fn repeat<T>(
+        &mut self,
+        body: &mut dyn FnMut(&mut Self, JunctionId) -> Flow<Value>,
+    ) -> Flow<T> {
+        let entry = self.edge(self.builder.current, self.locals.len(), Value::Unset);
+        let mut merger = Merger::new(entry.values.clone(), true);
+        loop {
+            let trial = self.start_trial();
+            let head = self.builder.current;
+            self.enter(merger.values.clone());
+            let again = self.open();
+            let outcome = body(self, again).map(|_| Value::Unset);
+            self.arrive(again, outcome)?;
+
+            let mut edges = self.take_edges(again);
+            let mut has_changed = false;
+            for edge in &edges {
+                has_changed |= merger.widen(self, &edge.values)?;
+            }
+            if !has_changed {
+                edges.push(entry);
+                self.lead_to(head, &merger, &edges)?;
+                return Err(Stop::Diverged);
+            }
+            self.undo(trial);
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Runs the IR on values whose scalars are not known yet, and so writes the flat form.
+//!
+//! Every call is inlined, and every struct split into its scalars. Only mutable variables have a state;
+//! where paths meet, `junction` merges it. IR that makes no sense gives an error or a wrong result, and
+//! `flat` keeps even that safe.
+
+mod arithmetic;
+mod call;
+mod column;
+mod compare;
+mod construct;
+mod control;
+mod convert;
+mod expr;
+mod index;
+mod intrinsic;
+mod junction;
+mod merge;
+mod panic;
+mod pattern;
+mod place;
+mod table;
+
+use std::rc::Rc;
+
+use device_elt_ir as ir;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::junction::Junction;
+pub(super) use self::junction::JunctionId;
+use super::flat::{Array, Builder, Checked, Operand, Operation};
+use super::message::PanicSite;
+use super::template::{Declaration, Template};
+use super::twin::{Finding, Twin};
+use super::type_name::TypeName;
+use super::value::{Name, Place, Value};
+use crate::error::Error;
+
+/// Why an evaluation gives no value.
+pub(super) enum Stop {
+    /// Control has gone elsewhere: by a jump or a panic, or because it cannot get here.
+    Diverged,
+    Failed(Box<Error>),
+}
+
+pub(super) type Flow<T> = Result<T, Stop>;
+
+/// What a function shares with its closures.
+pub(super) struct Context {
+    /// `None` in the library.
+    twin: Option<Twin>,
+    /// The library does as its caller does.
+    checks_overflow: bool,
+    /// In the library: the types of the user's call that has led here.
+    self_type: TypeName,
+    result_type: TypeName,
+}
+
+/// One call that is being inlined.
+struct Frame {
+    context: Rc<Context>,
+    variables: FxHashMap<ir::Variable, Place>,
+    /// Where `break` and `continue` go.
+    labels: Vec<(ir::Label, JunctionId, Option<JunctionId>)>,
+    exit: JunctionId,
+}
+
+pub(super) struct Evaluator {
+    pub(super) builder: Builder,
+    pub(super) panic_sites: Vec<PanicSite>,
+    /// The template of each of the launch's arrays.
+    pub(super) array_templates: Vec<Value>,
+    /// The values of the mutable variables, and the number by which each is told from earlier ones.
+    locals: Vec<Value>,
+    local_numbers: Vec<usize>,
+    frames: Vec<Frame>,
+    junctions: Vec<Junction>,
+    /// Of the user's code that is being evaluated, or that has called the library.
+    pub(super) location: (&'static str, u32),
+    templates: FxHashMap<TypeName, Rc<Template>>,
+    declarations: FxHashMap<Name, Rc<Declaration>>,
+    /// The types whose `==`, or else `partial_cmp`, has been compared with the host's.
+    verified_comparisons: FxHashSet<(TypeName, bool)>,
+    steps: usize,
+}
+
+impl Evaluator {
+    pub(super) fn new(arrays: Vec<Array>) -> Self {
+        let mut evaluator = Self {
+            builder: Builder::new(arrays.clone()),
+            panic_sites: Vec::new(),
+            array_templates: Vec::new(),
+            locals: Vec::new(),
+            local_numbers: Vec::new(),
+            frames: Vec::new(),
+            junctions: Vec::new(),
+            location: ("a chain", 0),
+            templates: FxHashMap::default(),
+            declarations: FxHashMap::default(),
+            verified_comparisons: FxHashSet::default(),
+            steps: 0,
+        };
+        for (name, variants) in construct::standard_declarations() {
+            evaluator.declarations.insert(name, Rc::new(variants));
+        }
+        for array in arrays {
+            let template = evaluator.learn(&array.layout.root).value;
+            let is_atomic = array.access == super::flat::Access::Atomic;
+            evaluator.array_templates.push(if is_atomic {
+                super::template::atomic(&template)
+            } else {
+                template
+            });
+        }
+        evaluator
+    }
+
+    pub(super) fn fail<T>(&self, reason: impl Into<String>) -> Flow<T> {
+        let (file, line) = self.location;
+        Err(Stop::Failed(Box::new(Error::Untranslatable { reason: reason.into(), file, line })))
+    }
+
+    /// For IR that no macro of ours writes for a program that rustc accepts.
+    fn malformed<T>(&self, what: &str) -> Flow<T> {
+        self.fail(format!("its twin is malformed: {what}"))
+    }
+
+    pub(super) fn checked<T>(&self, checked: Checked<T>) -> Flow<T> {
+        checked.or_else(|reason| self.fail(reason))
+    }
+
+    pub(super) fn compute(&mut self, operation: Operation, operands: &[Operand]) -> Flow<Operand> {
+        let computed = self.builder.compute(operation, operands);
+        self.checked(computed)
+    }
+
+    /// Bounds the time and memory of a translation.
+    fn count_step(&mut self) -> Flow<()> {
+        const MAX_STEPS: usize = 20_000_000;
+        const MAX_INSTRUCTIONS: usize = 1_000_000;
+        self.steps += 1;
+        if self.steps > MAX_STEPS || self.builder.instruction_count() > MAX_INSTRUCTIONS {
+            return self.fail(format!(
+                "with every call inlined, it takes more than {MAX_INSTRUCTIONS} instructions, \
+                 or more than {MAX_STEPS} steps to translate"
+            ));
+        }
+        Ok(())
+    }
+
+    fn frame(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("expressions are evaluated inside a call")
+    }
+
+    fn context(&self) -> &Rc<Context> {
+        &self.frames.last().expect("expressions are evaluated inside a call").context
+    }
+
+    fn checks_overflow(&self) -> bool {
+        self.frames.last().is_some_and(|frame| frame.context.checks_overflow)
+    }
+
+    fn finding(&self, site: ir::Site) -> Flow<Finding> {
+        let site = self.context().twin.as_ref().and_then(|twin| twin.sites.get(site));
+        site.map_or_else(|| self.malformed("a site is missing"), |site| Ok(site.0.clone()))
+    }
+
+    fn type_at(&self, site: ir::Site) -> Flow<TypeName> {
+        match self.finding(site)? {
+            Finding::Type { name, .. } => Ok(name),
+            Finding::Element { ty, .. } => Ok(ty.name),
+            _ => self.malformed("a site has no type"),
+        }
+    }
+
+    /// The scalar that `value` is, or refers to.
+    pub(super) fn scalar(&mut self, value: Value) -> Flow<Operand> {
+        match self.dereferenced(value)? {
+            Value::Scalar(operand) => Ok(operand),
+            other => self.unexpected(&other, "a number"),
+        }
+    }
+
+    /// A value that is not set is one that control cannot reach.
+    fn unexpected<T>(&self, found: &Value, expected: &str) -> Flow<T> {
+        match found {
+            Value::Unset => Err(Stop::Diverged),
+            _ if found.field(super::template::CONVERTED).is_some() => self.fail(format!(
+                "a {} field is `stored_as` another type, and only the host can convert it: \
+                 device code can copy it, but not look inside",
+                found.type_name()
+            )),
+            _ => self.fail(format!("{} is used where device code needs {expected}", found.type_name())),
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Arrays inside values. A short one is a value for each item, which stays in registers. A long one is a
+//! table, since choosing among many registers at run time is slow.
+
+use std::convert::Infallible;
+use std::rc::Rc;
+
+use device_elt_ir::{Arithmetic, Comparison};
+
+use super::{Evaluator, Flow};
+use crate::compiler::flat::{Address, BufferId, Contents, Exit, Operand, Operation};
+use crate::compiler::value::{Table, Value};
+use crate::element::Scalar;
+
+const MAX_SHORT_LEN: usize = 8;
+/// For an array of enums or references, which cannot be a table, and for one that is built item by item.
+pub(super) const MAX_SPLIT_LEN: usize = 4096;
+
+fn buffer_of(marker: Operand) -> BufferId {
+    marker.bits().unwrap_or_default() as BufferId
+}
+
+/// The scalars of `value` in the order of those of `shape`, whose fields may come in another order.
+fn aligned_operands(shape: &Value, value: &Value, operands: &mut Vec<Operand>) -> Option<()> {
+    match (shape, value) {
+        (Value::Scalar(like), Value::Scalar(operand)) if like.ty() == operand.ty() => operands.push(*operand),
+        (Value::Record(record), _) => {
+            record
+                .fields
+                .iter()
+                .try_for_each(|(name, field)| aligned_operands(field, value.field(name)?, operands))?;
+        }
+        (Value::Array(shapes), Value::Array(items)) if shapes.len() == items.len() => {
+            shapes
+                .iter()
+                .zip(&**items)
+                .try_for_each(|(shape, item)| aligned_operands(shape, item, operands))?;
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+impl Evaluator {
+    fn scalars_like(&self, shape: &Value, value: &Value) -> Flow<Vec<Operand>> {
+        let mut operands = Vec::new();
+        match aligned_operands(shape, value, &mut operands) {
+            Some(()) => Ok(operands),
+            None => self.unexpected(value, &format!("a {} like the array's other items", shape.type_name())),
+        }
+    }
+
+    pub(super) fn array(&mut self, items: Vec<Value>) -> Flow<Value> {
+        if items.len() <= MAX_SHORT_LEN || !items.iter().all(Value::is_plain) {
+            return Ok(Value::Array(items.into()));
+        }
+        let rows = items.iter().map(|item| self.scalars_like(&items[0], item)).collect::<Flow<Vec<_>>>()?;
+        let mut columns = (0..).map(|scalar| rows.iter().map(|row| row[scalar]).collect::<Vec<_>>());
+        let buffers = items[0].map_operands(&mut |first| {
+            let buffer = self.buffer_with(&columns.next().expect("there is no last"))?;
+            Ok(Operand::Constant(first.ty(), buffer as u128))
+        })?;
+        Ok(Value::Table(Rc::new(Table { len: items.len(), buffers })))
+    }
+
+    /// Constants and captured values are read where they are.
+    fn buffer_with(&mut self, values: &[Operand]) -> Flow<BufferId> {
+        let offset =
+            |value: &Operand| if let Operand::Captured(_, offset) = value { Some(*offset) } else { None };
+        let constant = values.iter().map(|value| value.bits()).collect::<Option<_>>().map(Contents::Constant);
+        let read_only =
+            constant.or_else(|| values.iter().map(offset).collect::<Option<_>>().map(Contents::Captured));
+        let buffer = self.builder.buffer(values[0].ty(), values.len(), read_only.unwrap_or(Contents::Local));
+        if self.builder.is_writable(buffer) {
+            for (index, &value) in values.iter().enumerate() {
+                let stored =
+                    self.builder.store(Address::Buffer { buffer, index: Operand::index(index) }, value);
+                self.checked(stored)?;
+            }
+        }
+        Ok(buffer)
+    }
+
+    /// `[item; len]`.
+    pub(super) fn repeated(&mut self, item: Value, len: usize) -> Flow<Value> {
+        if len > MAX_SHORT_LEN && item.is_plain() {
+            let table = self.new_table(len, &item);
+            self.count_to(len, &mut |this, index| this.set_table_item(&table, index, &item, None))?;
+            return Ok(Value::Table(table));
+        }
+        self.check_split_len(len)?;
+        Ok(Value::Array(vec![item; len].into()))
+    }
+
+    pub(super) fn check_split_len(&self, len: usize) -> Flow<()> {
+        if len <= MAX_SPLIT_LEN {
+            return Ok(());
+        }
+        self.fail(format!(
+            "an array of {len} is built item by item, but the limit for that is {MAX_SPLIT_LEN}"
+        ))
+    }
+
+    /// Of items shaped like `item`.
+    pub(super) fn new_table(&mut self, len: usize, item: &Value) -> Rc<Table> {
+        let Ok(buffers) = item.map_operands(&mut |scalar| {
+            Ok::<_, Infallible>(Operand::Constant(
+                scalar.ty(),
+                self.builder.buffer(scalar.ty(), len, Contents::Local) as u128,
+            ))
+        });
+        Rc::new(Table { len, buffers })
+    }
+
+    pub(super) fn is_writable(&self, table: &Table) -> bool {
+        table.buffers.operands().into_iter().any(|marker| self.builder.is_writable(buffer_of(marker)))
+    }
+
+    pub(super) fn table_item(&mut self, table: &Table, index: Operand) -> Flow<Value> {
+        table.buffers.map_operands(&mut |marker| {
+            let loaded = self.builder.load(Address::Buffer { buffer: buffer_of(marker), index });
+            self.checked(loaded)
+        })
+    }
+
+    /// Leaves out the scalars that are still those of `old`.
+    pub(super) fn set_table_item(
+        &mut self,
+        table: &Table,
+        index: Operand,
+        item: &Value,
+        old: Option<&Value>,
+    ) -> Flow<()> {
+        let old = old.map(Value::operands).unwrap_or_default();
+        let new = self.scalars_like(&table.buffers, item)?;
+        for (position, (marker, value)) in table.buffers.operands().into_iter().zip(new).enumerate() {
+            if old.get(position) != Some(&value) {
+                let stored = self.builder.store(Address::Buffer { buffer: buffer_of(marker), index }, value);
+                self.checked(stored)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn copy_table(&mut self, from: &Table, to: &Table) -> Flow<()> {
+        self.count_to(to.len, &mut |this, index| {
+            let item = this.table_item(from, index)?;
+            this.set_table_item(to, index, &item, None)
+        })
+    }
+
+    pub(super) fn copy_of_table(&mut self, table: &Table) -> Flow<Rc<Table>> {
+        let copy = self.new_table(table.len, &table.buffers);
+        self.copy_table(table, &copy).map(|()| copy)
+    }
+
+    /// The same value with tables of its own, as a mutable variable must have.
+    pub(super) fn owned(&mut self, value: &Value) -> Flow<Value> {
+        match value {
+            Value::Table(table) => self.copy_of_table(table).map(Value::Table),
+            _ if value.has_table() => value.map_parts(&mut |part| self.owned(part)),
+            _ => Ok(value.clone()),
+        }
+    }
+
+    /// The items of an array, each as a value.
+    pub(super) fn items(&mut self, array: &Value) -> Flow<Vec<Value>> {
+        match array {
+            Value::Array(items) => Ok(items.to_vec()),
+            Value::Table(table) => {
+                self.check_split_len(table.len)?;
+                (0..table.len).map(|index| self.table_item(table, Operand::index(index))).collect()
+            }
+            other => self.unexpected(other, "an array"),
+        }
+    }
+
+    /// A loop over `0..len`, which is not empty. `body` has no branches, and changes no variable.
+    fn count_to(&mut self, len: usize, body: &mut dyn FnMut(&mut Self, Operand) -> Flow<()>) -> Flow<()> {
+        let counter = self.builder.variable(Scalar::Usize);
+        let [round, after] = [self.builder.new_block(), self.builder.new_block()];
+        let started = self.builder.assign(counter, Operand::index(0));
+        self.checked(started)?;
+        self.end_block(Exit::Jump(round))?;
+
+        self.builder.current = round;
+        body(self, Operand::Variable(counter))?;
+        let next = self.compute(
+            Operation::Arithmetic(Arithmetic::Add),
+            &[Operand::Variable(counter), Operand::index(1)],
+        )?;
+        let advanced = self.builder.assign(counter, next);
+        self.checked(advanced)?;
+        let has_more = self.compare_scalars(Comparison::Lt, next, Operand::index(len))?;
+        self.end_block(Exit::Branch(has_more, [round, after]))?;
+        self.builder.current = after;
+        Ok(())
+    }
+}

@@ -1,0 +1,189 @@
+//! Adds instructions, each of which is checked.
+
+use super::check::{self, Use};
+use super::fold::fold;
+use super::{
+    Address, Array, Block, BlockId, Buffer, BufferId, Cell, Checked, Contents, Exit, Function, Instruction,
+    Operand, Operation, Variable,
+};
+use crate::element::Scalar;
+
+pub(in crate::compiler) struct Builder {
+    pub(super) arrays: Vec<Array>,
+    pub(super) buffers: Vec<Buffer>,
+    pub(super) functions: Vec<Function>,
+    blocks: Vec<Block>,
+    /// Where instructions go.
+    pub(in crate::compiler) current: BlockId,
+    variable_count: u32,
+    instruction_count: usize,
+}
+
+/// A point to go back to.
+#[derive(Clone, Copy)]
+pub(in crate::compiler) struct Mark {
+    blocks: usize,
+    current: BlockId,
+    instruction_count: usize,
+}
+
+impl Builder {
+    pub(in crate::compiler) fn new(arrays: Vec<Array>) -> Self {
+        Self {
+            arrays,
+            buffers: Vec::new(),
+            functions: Vec::new(),
+            blocks: vec![Block::default()],
+            current: 0,
+            variable_count: 0,
+            instruction_count: 0,
+        }
+    }
+
+    /// Names what has been built so far, and starts another function.
+    pub(in crate::compiler) fn finish_function(&mut self, name: &'static str) {
+        let blocks = std::mem::replace(&mut self.blocks, vec![Block::default()]);
+        self.functions.push(Function { name, blocks });
+        self.current = 0;
+    }
+
+    pub(in crate::compiler) fn instruction_count(&self) -> usize {
+        self.instruction_count
+    }
+
+    pub(in crate::compiler) fn new_block(&mut self) -> BlockId {
+        self.blocks.push(Block::default());
+        self.blocks.len() - 1
+    }
+
+    /// Goes on in a new block, which nothing leads to yet and which [`undo`](Self::undo) takes back.
+    pub(in crate::compiler) fn start_trial(&mut self) -> Mark {
+        let mark = Mark {
+            blocks: self.blocks.len(),
+            current: self.current,
+            instruction_count: self.instruction_count,
+        };
+        self.current = self.new_block();
+        mark
+    }
+
+    /// Variables and buffers are kept, so that an operand from the trial still has its type.
+    pub(in crate::compiler) fn undo(&mut self, mark: Mark) {
+        self.blocks.truncate(mark.blocks);
+        self.current = mark.current;
+        self.instruction_count = mark.instruction_count;
+    }
+
+    pub(in crate::compiler) fn end_block(&mut self, exit: Exit) -> Checked<()> {
+        if let Exit::Branch(condition, _) = exit {
+            check::same_type(Scalar::Bool, condition)?;
+        }
+        self.blocks[self.current].exit = exit;
+        Ok(())
+    }
+
+    /// It is zero until it is assigned.
+    pub(in crate::compiler) fn variable(&mut self, ty: Scalar) -> Variable {
+        self.variable_count += 1;
+        Variable { ty, number: self.variable_count }
+    }
+
+    fn push(&mut self, instruction: Instruction) {
+        self.instruction_count += 1;
+        self.blocks[self.current].instructions.push(instruction);
+    }
+
+    pub(in crate::compiler) fn compute(
+        &mut self,
+        operation: Operation,
+        operands: &[Operand],
+    ) -> Checked<Operand> {
+        let ty = check::result_type(operation, operands)?;
+        if let Some(known) = fold(operation, operands, ty) {
+            return Ok(known);
+        }
+        let result = self.variable(ty);
+        self.push(Instruction::Set(result, operation, operands.into()));
+        Ok(Operand::Variable(result))
+    }
+
+    pub(in crate::compiler) fn assign(&mut self, variable: Variable, value: Operand) -> Checked<()> {
+        check::same_type(variable.ty, value)?;
+        self.push(Instruction::Set(variable, Operation::Copy, [value][..].into()));
+        Ok(())
+    }
+
+    /// `len` is not zero, and is that of the contents if they are given.
+    pub(in crate::compiler) fn buffer(&mut self, ty: Scalar, len: usize, contents: Contents) -> BufferId {
+        assert!(match &contents {
+            Contents::Local => len > 0,
+            Contents::Constant(values) => len > 0 && values.len() == len,
+            Contents::Captured(offsets) => len > 0 && offsets.len() == len,
+        });
+        self.buffers.push(Buffer { ty, len, contents });
+        self.buffers.len() - 1
+    }
+
+    pub(in crate::compiler) fn is_writable(&self, buffer: BufferId) -> bool {
+        matches!(self.buffers[buffer].contents, Contents::Local)
+    }
+
+    fn address_type(&self, address: &Address, usage: Use) -> Checked<Scalar> {
+        match address {
+            Address::Column(cell) => check::cell_type(&self.arrays, cell, usage),
+            Address::Buffer { buffer, index } => {
+                check::same_type(Scalar::Usize, *index)?;
+                if usage == Use::Store && !self.is_writable(*buffer) {
+                    return Err("it changes a constant or a captured value".into());
+                }
+                Ok(self.buffers[*buffer].ty)
+            }
+        }
+    }
+
+    pub(in crate::compiler) fn load(&mut self, address: Address) -> Checked<Operand> {
+        let ty = self.address_type(&address, Use::Load)?;
+        if let Address::Buffer { buffer, index: Operand::Constant(_, index) } = address {
+            let known = match &self.buffers[buffer].contents {
+                Contents::Constant(values) => values.get(index as usize).map(|&bits| Operand::of(ty, bits)),
+                Contents::Captured(offsets) => {
+                    offsets.get(index as usize).map(|&at| Operand::Captured(ty, at))
+                }
+                Contents::Local => None,
+            };
+            if let Some(known) = known {
+                return Ok(known);
+            }
+        }
+        let result = self.variable(ty);
+        self.push(Instruction::Load(result, address));
+        Ok(Operand::Variable(result))
+    }
+
+    pub(in crate::compiler) fn store(&mut self, address: Address, value: Operand) -> Checked<()> {
+        check::same_type(self.address_type(&address, Use::Store)?, value)?;
+        self.push(Instruction::Store(address, value));
+        Ok(())
+    }
+
+    pub(in crate::compiler) fn atomic(
+        &mut self,
+        name: &'static str,
+        cell: Cell,
+        operands: &[Operand],
+    ) -> Checked<Operand> {
+        let ty = check::cell_type(&self.arrays, &cell, Use::Atomic)?;
+        check::atomic(name, ty, operands)?;
+        let old = self.variable(ty);
+        self.push(Instruction::Atomic(old, name, cell, operands.into()));
+        Ok(Operand::Variable(old))
+    }
+
+    pub(in crate::compiler) fn fence(&mut self) {
+        self.push(Instruction::Fence);
+    }
+
+    pub(in crate::compiler) fn keep_loop(&mut self) {
+        self.push(Instruction::KeepLoop);
+    }
+}

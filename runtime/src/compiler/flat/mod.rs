@@ -1,0 +1,330 @@
+//! The flat form: scalar instructions in basic blocks, with no calls, structs or references left.
+//!
+//! Safety rests on this folder alone. `check` refuses each instruction that is ill-typed or touches what
+//! its array does not allow, and `print` guards every index, so no twin can race or leave its bounds.
+
+mod build;
+mod check;
+mod fold;
+mod parameters;
+mod print;
+mod prune;
+
+use std::rc::Rc;
+
+use device_elt_ir::{Arithmetic, Comparison};
+use smallvec::SmallVec;
+
+pub(super) use self::build::{Builder, Mark};
+pub(crate) use self::parameters::{Parameters, Source};
+pub(super) use self::print::print;
+use crate::element::{Layout, Scalar};
+
+pub(super) type BlockId = usize;
+pub(super) type BufferId = usize;
+
+/// Why an instruction is refused.
+pub(super) type Checked<T> = Result<T, String>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Variable {
+    pub(super) ty: Scalar,
+    number: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Operand {
+    /// Its bits, extended with zeros.
+    Constant(Scalar, u128),
+    Variable(Variable),
+    /// A scalar at this offset among the bytes of the captured values.
+    Captured(Scalar, usize),
+    /// The number of rows of an array.
+    Length(usize),
+    /// The row that this thread works on.
+    Row,
+    /// A scalar of one of the items that the function takes: the item, and the scalar's place in it.
+    Item(Scalar, usize, usize),
+}
+
+impl Operand {
+    pub(super) fn ty(self) -> Scalar {
+        match self {
+            Self::Constant(ty, _) | Self::Captured(ty, _) | Self::Item(ty, ..) => ty,
+            Self::Variable(variable) => variable.ty,
+            Self::Length(_) | Self::Row => Scalar::Usize,
+        }
+    }
+
+    /// Keeps as many of `bits` as the type has.
+    pub(super) fn of(ty: Scalar, bits: u128) -> Self {
+        Self::Constant(ty, bits & ty.mask())
+    }
+
+    pub(super) fn index(index: usize) -> Self {
+        Self::Constant(Scalar::Usize, index as u128)
+    }
+
+    pub(super) fn flag(flag: bool) -> Self {
+        Self::Constant(Scalar::Bool, flag.into())
+    }
+
+    pub(super) fn bits(self) -> Option<u128> {
+        if let Self::Constant(_, bits) = self { Some(bits) } else { None }
+    }
+}
+
+/// Each is defined for all operands. Integers wrap, and a shift takes its count modulo the width.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Operation {
+    Copy,
+    Arithmetic(Arithmetic),
+    /// Whether the sum, difference or product of two integers overflows.
+    Overflows(Arithmetic),
+    Compare(Comparison),
+    Negate,
+    Not,
+    Select,
+    /// Rust's `as`, which also takes 16-bit floats to and from `f32`.
+    Cast(Scalar),
+    Reinterpret(Scalar),
+    /// One of [`MATHS`], on floats of one type.
+    Maths(&'static str),
+    /// One of [`BIT_FUNCTIONS`], on an integer. It gives an integer of the same type.
+    Bits(&'static str),
+}
+
+/// The functions of C's maths library, and how many operands each takes.
+pub(super) const MATHS: &[(&str, usize)] = &[
+    ("acos", 1),
+    ("acosh", 1),
+    ("asin", 1),
+    ("asinh", 1),
+    ("atan", 1),
+    ("atan2", 2),
+    ("atanh", 1),
+    ("cbrt", 1),
+    ("ceil", 1),
+    ("copysign", 2),
+    ("cos", 1),
+    ("cosh", 1),
+    ("exp", 1),
+    ("exp2", 1),
+    ("expm1", 1),
+    ("fabs", 1),
+    ("floor", 1),
+    ("fma", 3),
+    ("fmax", 2),
+    ("fmin", 2),
+    ("hypot", 2),
+    ("log", 1),
+    ("log10", 1),
+    ("log1p", 1),
+    ("log2", 1),
+    ("pow", 2),
+    ("rint", 1),
+    ("round", 1),
+    ("sin", 1),
+    ("sinh", 1),
+    ("sqrt", 1),
+    ("tan", 1),
+    ("tanh", 1),
+    ("trunc", 1),
+];
+
+/// Functions of `support.cuh`.
+pub(super) const BIT_FUNCTIONS: &[&str] = &["count_ones", "leading_zeros", "reverse_bits"];
+
+/// The atomic functions of `support.cuh`, and how many operands each takes. Each gives the old value.
+pub(super) const ATOMICS: &[(&str, usize)] = &[
+    ("atomic_load", 0),
+    ("atomic_swap", 1),
+    ("atomic_add", 1),
+    ("atomic_min", 1),
+    ("atomic_max", 1),
+    ("atomic_and", 1),
+    ("atomic_or", 1),
+    ("atomic_xor", 1),
+    ("atomic_compare_exchange", 2),
+];
+
+#[derive(Clone)]
+pub(super) enum Address {
+    Buffer { buffer: BufferId, index: Operand },
+    Column(Cell),
+}
+
+/// One scalar of an array.
+#[derive(Clone)]
+pub(super) struct Cell {
+    pub(super) array: usize,
+    /// The leaves that it may be in, of which `pick` is the index. There are several where an array
+    /// inside the element is indexed at run time.
+    pub(super) leaves: Rc<[usize]>,
+    pub(super) pick: Operand,
+    pub(super) lane: usize,
+    /// `None` for the thread's own row.
+    pub(super) row: Option<Operand>,
+}
+
+#[derive(Clone)]
+enum Instruction {
+    Set(Variable, Operation, SmallVec<[Operand; 3]>),
+    Load(Variable, Address),
+    Store(Address, Operand),
+    Atomic(Variable, &'static str, Cell, SmallVec<[Operand; 3]>),
+    Fence,
+    /// Keeps the C++ compiler from assuming that the loop around it ends.
+    KeepLoop,
+}
+
+#[derive(Clone, Default)]
+pub(super) enum Exit {
+    Jump(BlockId),
+    Branch(Operand, [BlockId; 2]),
+    /// The index of its site, and the numbers in its message, each a `u64`.
+    Panic(usize, Vec<Operand>),
+    /// With the scalars of an item.
+    Return(Vec<Operand>),
+    /// The row yields nothing.
+    #[default]
+    Skip,
+}
+
+#[derive(Default)]
+struct Block {
+    instructions: Vec<Instruction>,
+    exit: Exit,
+}
+
+/// One scalar of each item of an array that is not in a column.
+pub(super) struct Buffer {
+    ty: Scalar,
+    len: usize,
+    contents: Contents,
+}
+
+pub(super) enum Contents {
+    /// The thread's own, which starts as zeros.
+    Local,
+    Constant(Vec<u128>),
+    /// Offsets among the bytes of the captured values.
+    Captured(Vec<usize>),
+}
+
+/// What a kernel may do with an array. A launch makes sure that columns which are written overlap no others.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Access {
+    /// Each thread reads its own row. There is one for each thread.
+    ReadOwn,
+    /// Each thread reads and writes its own row. There is one for each thread.
+    WriteOwn,
+    ReadAny,
+    Atomic,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Array {
+    pub(crate) layout: &'static Layout,
+    pub(crate) access: Access,
+}
+
+/// A C++ function `bool name(const Parameters&, size_t row, const Item* items, Item& result)`. It returns
+/// false if it has skipped the row or panicked.
+pub(super) struct Function {
+    name: &'static str,
+    blocks: Vec<Block>,
+}
+
+impl Scalar {
+    pub(super) fn is_integer(self) -> bool {
+        use Scalar::*;
+        self.is_signed() || matches!(self, U8 | U16 | U32 | U64 | U128 | Usize)
+    }
+
+    pub(super) fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::I128 | Self::Isize)
+    }
+
+    /// `f32` or `f64`.
+    pub(super) fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    pub(super) fn is_half(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16)
+    }
+
+    pub(super) fn bit_count(self) -> u32 {
+        if self == Self::Bool { 1 } else { 8 * self.size() as u32 }
+    }
+
+    pub(super) fn mask(self) -> u128 {
+        u128::MAX >> (128 - self.bit_count())
+    }
+
+    /// The bits of an integer type's least and greatest value.
+    pub(super) fn limits(self) -> [u128; 2] {
+        if self.is_signed() { [self.mask() / 2 + 1, self.mask() / 2] } else { [0, self.mask()] }
+    }
+
+    /// The unsigned integer of the same size.
+    pub(super) fn unsigned(self) -> Self {
+        match self.size() {
+            _ if matches!(self, Self::Isize | Self::Usize) => Self::Usize,
+            1 => Self::U8,
+            2 => Self::U16,
+            4 => Self::U32,
+            8 => Self::U64,
+            _ => Self::U128,
+        }
+    }
+
+    /// Extends the sign of a signed type's bits.
+    pub(super) fn extend(self, bits: u128) -> i128 {
+        let unused = if self.is_signed() { 128 - self.bit_count() } else { 0 };
+        (bits << unused).cast_signed() >> unused
+    }
+
+    /// The value of an `f32`'s or `f64`'s bits.
+    pub(super) fn float(self, bits: u128) -> f64 {
+        if self == Self::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) }
+    }
+}
+
+impl Cell {
+    fn operands(&self) -> impl Iterator<Item = Operand> {
+        self.row.into_iter().chain([self.pick])
+    }
+}
+
+impl Address {
+    fn operands(&self) -> SmallVec<[Operand; 3]> {
+        match self {
+            Self::Buffer { index, .. } => smallvec::smallvec![*index],
+            Self::Column(cell) => cell.operands().collect(),
+        }
+    }
+}
+
+impl Instruction {
+    fn operands(&self) -> SmallVec<[Operand; 3]> {
+        match self {
+            Self::Set(_, _, operands) => operands.clone(),
+            Self::Load(_, address) => address.operands(),
+            Self::Store(address, value) => address.operands().into_iter().chain([*value]).collect(),
+            Self::Atomic(_, _, cell, operands) => cell.operands().chain(operands.iter().copied()).collect(),
+            Self::Fence | Self::KeepLoop => SmallVec::new(),
+        }
+    }
+}
+
+impl Exit {
+    fn operands(&self) -> &[Operand] {
+        match self {
+            Self::Branch(condition, _) => std::slice::from_ref(condition),
+            Self::Panic(_, operands) | Self::Return(operands) => operands,
+            Self::Jump(_) | Self::Skip => &[],
+        }
+    }
+}

@@ -1,0 +1,245 @@
+// Rust's scalar operations in C++. Each is defined for all operands, which C++'s own are not.
+
+#define RUST_FN __device__ __forceinline__
+// C++ lets a compiler assume that a loop without side effects ends.
+#define RUST_KEEP_LOOP __asm__ volatile("")
+
+namespace rust {
+
+using i8 = signed char;
+using i16 = short;
+using i32 = int;
+using i64 = long long;
+using i128 = __int128;
+using isize = i64;
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long long;
+using u128 = unsigned __int128;
+using usize = u64;
+using f32 = float;
+using f64 = double;
+// Their bits.
+using f16 = u16;
+using bf16 = u16;
+
+template <class T, int N, int Alignment> struct alignas(Alignment) Lanes { T lanes[N]; };
+
+template <int Size> struct UnsignedOf;
+template <> struct UnsignedOf<1> { using Type = u8; };
+template <> struct UnsignedOf<2> { using Type = u16; };
+template <> struct UnsignedOf<4> { using Type = u32; };
+template <> struct UnsignedOf<8> { using Type = u64; };
+template <> struct UnsignedOf<16> { using Type = u128; };
+template <class T> using Unsigned = typename UnsignedOf<sizeof(T)>::Type;
+// Narrow operands are promoted to a signed int, whose overflow is undefined. These are not.
+template <class T> using Wrapping = typename UnsignedOf<(sizeof(T) < 4 ? 4 : sizeof(T))>::Type;
+
+template <class T> constexpr bool IS_SIGNED = T(-1) < T(0);
+template <class T> constexpr bool IS_FLOAT = T(0.5) != T(0);
+template <class T> constexpr u32 BITS = 8 * sizeof(T);
+template <class T> constexpr T GREATEST = T(Unsigned<T>(-1) >> IS_SIGNED<T>);
+template <class T> constexpr T LEAST = T(~GREATEST<T>);
+
+template <class To, class From> RUST_FN To reinterpret(From from) {
+    To to;
+    memcpy(&to, &from, sizeof(To));
+    return to;
+}
+
+// For a column that no thread writes.
+template <class T> RUST_FN T read_only(const T* address) {
+    if constexpr (sizeof(T) <= 8) return __ldg(address);
+    else return *address;
+}
+
+#define RUST_WRAPPING(name, symbol)                                                                          \
+    template <class T> RUST_FN T name(T a, T b) {                                                            \
+        if constexpr (IS_FLOAT<T>) return a symbol b;                                                        \
+        else return T(Wrapping<T>(a) symbol Wrapping<T>(b));                                                 \
+    }
+RUST_WRAPPING(op_add, +)
+RUST_WRAPPING(op_sub, -)
+RUST_WRAPPING(op_mul, *)
+
+// The code has panicked before it gets here with a divisor of zero, or with LEAST / -1.
+template <class T> RUST_FN T op_div(T a, T b) { return a / b; }
+template <class T> RUST_FN T op_rem(T a, T b) { return a % b; }
+RUST_FN f32 op_rem(f32 a, f32 b) { return fmodf(a, b); }
+RUST_FN f64 op_rem(f64 a, f64 b) { return fmod(a, b); }
+
+template <class T> RUST_FN T op_bitand(T a, T b) { return a & b; }
+template <class T> RUST_FN T op_bitor(T a, T b) { return a | b; }
+template <class T> RUST_FN T op_bitxor(T a, T b) { return a ^ b; }
+template <class T, class N> RUST_FN T op_shl(T a, N count) { return T(Wrapping<T>(a) << u32(count) % BITS<T>); }
+template <class T, class N> RUST_FN T op_shr(T a, N count) { return a >> u32(count) % BITS<T>; }
+template <class T> RUST_FN T op_not(T a) { return ~a; }
+RUST_FN bool op_not(bool a) { return !a; }
+template <class T> RUST_FN T op_neg(T a) {
+    if constexpr (IS_FLOAT<T>) return -a;
+    else return op_sub(T(0), a);
+}
+
+template <class T> RUST_FN bool add_overflows(T a, T b) { return (op_add(a, b) < a) != (b < 0); }
+template <class T> RUST_FN bool sub_overflows(T a, T b) { return (op_sub(a, b) > a) != (b < 0); }
+template <class T> RUST_FN bool mul_overflows(T a, T b) {
+    if constexpr (sizeof(T) <= 4) {
+        if constexpr (IS_SIGNED<T>) return i64(a) * b != op_mul(a, b);
+        else return u64(a) * b != op_mul(a, b);
+    } else if constexpr (sizeof(T) == 8) {
+        if constexpr (IS_SIGNED<T>) return __mul64hi(a, b) != op_mul(a, b) >> 63;
+        else return __umul64hi(a, b) != 0;
+    } else {
+        if (IS_SIGNED<T> && a == T(-1)) return b == LEAST<T>;
+        return a != 0 && op_mul(a, b) / a != b;
+    }
+}
+
+// Rust's cast of a float to an integer. The limit is a power of two, so the float holds it exactly,
+// or as infinity.
+template <class T, class F> RUST_FN T saturate(F value) {
+    const F limit = F(2) * F(GREATEST<T> / 2 + 1);
+    if (value != value) return 0;
+    if (value >= limit) return GREATEST<T>;
+    return value <= F(LEAST<T>) ? LEAST<T> : T(value);
+}
+
+template <class T> RUST_FN T count_ones(T a) {
+    if constexpr (sizeof(T) == 16) return __popcll(u64(a)) + __popcll(u64(u128(a) >> 64));
+    else if constexpr (sizeof(T) == 8) return __popcll(a);
+    else return __popc(Unsigned<T>(a));
+}
+template <class T> RUST_FN T leading_zeros(T a) {
+    if constexpr (sizeof(T) == 16) return u64(u128(a) >> 64) ? __clzll(u64(u128(a) >> 64)) : 64 + __clzll(u64(a));
+    else if constexpr (sizeof(T) == 8) return __clzll(a);
+    else return __clz(Unsigned<T>(a)) - (32 - BITS<T>);
+}
+template <class T> RUST_FN T reverse_bits(T a) {
+    if constexpr (sizeof(T) == 16) return u128(__brevll(u64(a))) << 64 | __brevll(u64(u128(a) >> 64));
+    else if constexpr (sizeof(T) == 8) return __brevll(a);
+    else return __brev(Unsigned<T>(a)) >> (32 - BITS<T>);
+}
+
+RUST_FN f32 bf16_to_f32(bf16 bits) { return reinterpret<f32>(u32(bits) << 16); }
+RUST_FN bf16 f32_to_bf16(f32 value) {
+    const u32 bits = reinterpret<u32>(value);
+    return value != value ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+RUST_FN f32 f16_to_f32(f16 bits) {
+#ifdef __CUDA_ARCH__
+    f32 value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+#else
+    return device_elt_half::widened(bits);
+#endif
+}
+RUST_FN f16 f32_to_f16(f32 value) {
+#ifdef __CUDA_ARCH__
+    f16 bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+#else
+    return device_elt_half::narrowed(value);
+#endif
+}
+
+// Atomics, all relaxed. CUDA has most of them for unsigned words only.
+template <class T> RUST_FN Unsigned<T>* word_of(T* address) { return reinterpret_cast<Unsigned<T>*>(address); }
+
+template <class T> RUST_FN T atomic_load(T* address) {
+#ifdef DEVICE_ELT_HOST
+    return reinterpret<T>(__atomic_load_n(word_of(address), __ATOMIC_RELAXED));
+#else
+    return *static_cast<volatile T*>(address);
+#endif
+}
+template <class T> RUST_FN T atomic_swap(T* address, T value) {
+    return reinterpret<T>(atomicExch(word_of(address), reinterpret<Unsigned<T>>(value)));
+}
+template <class T> RUST_FN T atomic_compare_exchange(T* address, T expected, T value) {
+    return reinterpret<T>(
+        atomicCAS(word_of(address), reinterpret<Unsigned<T>>(expected), reinterpret<Unsigned<T>>(value)));
+}
+template <class T> RUST_FN T atomic_add(T* address, T value) {
+    if constexpr (IS_FLOAT<T>) return atomicAdd(address, value);
+    else return atomicAdd(word_of(address), Unsigned<T>(value));
+}
+template <class T> RUST_FN T atomic_and(T* address, T value) { return atomicAnd(word_of(address), Unsigned<T>(value)); }
+template <class T> RUST_FN T atomic_or(T* address, T value) { return atomicOr(word_of(address), Unsigned<T>(value)); }
+template <class T> RUST_FN T atomic_xor(T* address, T value) { return atomicXor(word_of(address), Unsigned<T>(value)); }
+
+// Like Rust's `min` and `max`, these pass over a NaN. A value that cannot win writes nothing.
+template <bool Greatest, class F> RUST_FN F atomic_float_extreme(F* address, F value) {
+    F old = atomic_load(address);
+    while (value == value && !(Greatest ? old >= value : old <= value)) {
+        const F seen = atomic_compare_exchange(address, old, value);
+        if (reinterpret<Unsigned<F>>(seen) == reinterpret<Unsigned<F>>(old)) break;
+        old = seen;
+    }
+    return old;
+}
+template <class T> RUST_FN T atomic_min(T* address, T value) {
+    if constexpr (IS_FLOAT<T>) return atomic_float_extreme<false>(address, value);
+    else return atomicMin(address, value);
+}
+template <class T> RUST_FN T atomic_max(T* address, T value) {
+    if constexpr (IS_FLOAT<T>) return atomic_float_extreme<true>(address, value);
+    else return atomicMax(address, value);
+}
+
+// The Rust side of these is memory/panics.rs.
+struct PanicRecord {
+    u64 thread, launch, best_inverted_row, lock, inverted_row, kernel, site, numbers[PANIC_NUMBERS];
+};
+struct PanicChannel {
+    PanicRecord* records;
+    u32* flag;
+    u64 thread, launch, kernel;
+};
+
+// Gives whether `word` is now `own`, having been zero or `own` before.
+RUST_FN bool claim(u64* word, u64 own) {
+    u64 holder = atomic_load(word);
+    if (holder == 0) holder = atomicCAS(word, 0ull, own);
+    return holder == 0 || holder == own;
+}
+
+// A host thread's record keeps the lowest row of its first launch that panics.
+template <int Count>
+RUST_FN void report_panic(const PanicChannel& channel, usize row, u32 site, const u64 (&numbers)[Count]) {
+    PanicRecord* record = channel.records;
+    while (!claim(&record->thread, channel.thread))
+        if (++record == channel.records + PANIC_RECORDS) return;
+    if (!claim(&record->launch, channel.launch)) return;
+    const u64 inverted_row = ~row;
+    if (atomic_load(&record->best_inverted_row) >= inverted_row) return;
+    if (atomicMax(&record->best_inverted_row, inverted_row) >= inverted_row) return;
+
+    // The lock is given back inside the loop, since before Volta a warp's lanes leave a loop together.
+    for (bool is_done = false; !is_done;) {
+        is_done = atomic_load(&record->best_inverted_row) != inverted_row;
+        if (!is_done && atomicCAS(&record->lock, 0ull, 1ull) == 0) {
+            __threadfence();
+            if (atomic_load(&record->inverted_row) < inverted_row) {
+                atomic_swap(&record->inverted_row, inverted_row);
+                atomic_swap(&record->kernel, channel.kernel);
+                atomic_swap(&record->site, u64(site));
+#pragma unroll
+                for (int n = 0; n < Count; ++n) atomic_swap(&record->numbers[n], numbers[n]);
+            }
+#ifdef DEVICE_ELT_HOST
+            atomic_swap(channel.flag, 1u);
+#else
+            // Not every bus carries atomics to pinned memory.
+            *static_cast<volatile u32*>(channel.flag) = 1;
+#endif
+            __threadfence();
+            atomic_swap(&record->lock, 0ull);
+            is_done = true;
+        }
+    }
+}
+
+} // namespace rust

@@ -1,0 +1,150 @@
+//! The twins of std's and other crates' functions.
+//!
+//! They are written in the language of device code, in *families*: `#[library_family] impl Name { .. }`.
+//! rustc does not type them, since the user's real call has been checked already. So one body serves every
+//! type of its family, and the tests hold each against the real function. In a family:
+//!
+//! - a method is found by its receiver's value, in the families that [`families`] lists for it;
+//! - `Name::function` calls another family, and `intrinsic::name` the compiler (`evaluate/intrinsic.rs`);
+//! - a literal without a suffix has the type of the other operand or of the receiver, and else is a `usize`;
+//! - a struct needs no declaration, and its methods are the family of its name;
+//! - the declared types are only for the reader, except that a constructor must give `Self`;
+//! - a `#[variadic]` function takes all its arguments as one tuple.
+//!
+//! The attribute's argument is a marker trait. Users can call the `pub` functions on the types that have it.
+
+mod adapters;
+mod any;
+mod atomic;
+mod choice;
+mod float;
+mod integer;
+mod iterator;
+mod range;
+mod slice;
+mod wrapper;
+
+use std::sync::LazyLock;
+
+use device_elt_ir as ir;
+use rustc_hash::FxHashMap;
+
+use super::twin::{StandardImpl, decoded};
+use super::type_name::TypeName;
+use super::value::{Name, Step};
+use crate::element::Scalar;
+
+/// The traits with the signature twins, for generated code to have in scope.
+pub(crate) mod twins {
+    pub use super::any::{
+        CloneTwins as _, IntoIteratorTwins as _, OrdTwins as _, PartialEqTwins as _, PartialOrdTwins as _,
+    };
+    pub use super::atomic::AtomicTwins as _;
+    pub use super::choice::{BoolTwins as _, OptionTwins as _, OrderingTwins as _, ResultTwins as _};
+    pub use super::float::FloatTwins as _;
+    pub use super::integer::{CharTwins as _, IntegerTwins as _};
+    pub use super::iterator::{DoubleEndedTwins as _, ExactSizeTwins as _, IteratorTwins as _};
+    pub use super::range::BoundsTwins as _;
+    pub use super::slice::{ArrayTwins as _, SliceTwins as _};
+    pub use super::wrapper::NonZeroTwins as _;
+}
+
+pub(crate) struct Family {
+    name: &'static str,
+    /// Each one's name and IR.
+    functions: &'static [(&'static str, &'static [u8])],
+}
+
+inventory::collect!(Family);
+
+/// Declares a marker trait, and implements it.
+macro_rules! marker_trait {
+    ($name:ident: $($([$($generics:tt)*])? for $ty:ty),* $(,)?) => {
+        #[allow(missing_docs)]
+        pub trait $name {}
+        $(impl<$($($generics)*)?> $name for $ty {})*
+    };
+}
+use marker_trait;
+
+/// Says that the library has the operators of these types.
+macro_rules! built_in {
+    ($($([$($generics:tt)*])? for $ty:ty),* $(,)?) => {
+        $(impl<$($($generics)*)?> $crate::compiler::sites::BuiltIn for $ty {})*
+    };
+}
+use built_in;
+
+/// The families that serve a type, the most particular first.
+fn families(ty: TypeName) -> Vec<&'static str> {
+    const ITERATOR: [&str; 3] = ["Iterator", "DoubleEnded", "ExactSize"];
+    const ANY: [&str; 5] = ["Clone", "PartialEq", "PartialOrd", "Ord", "IntoIterator"];
+    let own = match ty.scalar() {
+        Some(Scalar::Bool) => vec!["Bool"],
+        Some(Scalar::Char) => vec!["Char"],
+        Some(scalar) if scalar.is_half() => vec!["Half"],
+        Some(scalar) if scalar.is_float() => vec!["Float"],
+        Some(_) => vec!["Integer"],
+        None if ty.0.starts_with('[') => vec!["Array", "Slice"],
+        None if ty.0.starts_with('(') => vec!["Tuple"],
+        None if ty.is_users() && StandardImpl::find("next", ty, ty).is_none() => Vec::new(),
+        None if ty.is_users() => ITERATOR.into(),
+        None if ty.ident().starts_with("Range") => {
+            [ty.ident(), "Bounds"].into_iter().chain(ITERATOR).collect()
+        }
+        None if function(ty.ident(), "next").is_some() => [ty.ident()].into_iter().chain(ITERATOR).collect(),
+        None => vec![ty.ident()],
+    };
+    own.into_iter().chain(ANY).collect()
+}
+
+pub(super) fn find(ty: TypeName, name: &str) -> Option<&'static ir::Function> {
+    families(ty).into_iter().find_map(|family| function(family, name))
+}
+
+pub(super) fn function(family: &str, name: &str) -> Option<&'static ir::Function> {
+    type Functions = FxHashMap<&'static str, &'static [u8]>;
+    static FAMILIES: LazyLock<FxHashMap<&str, Functions>> = LazyLock::new(|| {
+        inventory::iter::<Family>()
+            .map(|family| (family.name, family.functions.iter().copied().collect()))
+            .collect()
+    });
+    decoded(FAMILIES.get(family)?.get(name)?)
+}
+
+/// The twin of the free function whose own type is `item`.
+pub(super) fn free_function(item: TypeName) -> Option<&'static ir::Function> {
+    match item.crate_name() {
+        "core" | "std" => function("Mem", item.ident()),
+        _ => None,
+    }
+}
+
+/// Whether a method of this name takes `&mut self` in any family.
+pub(super) fn may_change_receiver(name: &str) -> bool {
+    let mut functions = inventory::iter::<Family>().flat_map(|family| family.functions);
+    functions.any(|(known, code)| {
+        *known == name
+            && decoded(code).is_some_and(|function| function.receiver == Some(ir::Receiver::Mutable))
+    })
+}
+
+/// The field that a type's `Deref` leads to.
+pub(super) fn dereferences_to(_ty: TypeName) -> Option<Name> {
+    None
+}
+
+/// The way to a field that a type has through its `Deref`.
+pub(super) fn field_path(_ty: TypeName, _name: Name) -> Option<Vec<Step>> {
+    None
+}
+
+/// The fields of a built-in struct, as `template` makes them.
+pub(super) fn field_types(ty: TypeName) -> Option<Vec<(Name, TypeName)>> {
+    let item = ty.arguments().first().copied();
+    match (ty.crate_name(), ty.ident()) {
+        ("core", "Wrapping" | "Saturating") => Some(vec![("0", item?)]),
+        ("core", "NonZero") => Some(vec![("value", item?)]),
+        _ => None,
+    }
+}

@@ -1,0 +1,196 @@
+//! An element type as Rust code sees it, and where each of its scalars is stored.
+//!
+//! A *template* is a value of the type whose operands are [`Marker`]s. Replacing those loads an element.
+
+use std::rc::Rc;
+
+use super::flat::Operand;
+use super::type_name::TypeName;
+use super::value::{Enum, Name, Value, interned};
+use crate::element::{Form, Kind, LeafType, Node, Scalar, Spelling, StandIn};
+
+/// The one field of a value that the user's `stored_as` converts. No Rust code can name it.
+pub(super) const CONVERTED: Name = "(stored form)";
+
+/// One scalar of an element.
+#[derive(Clone, Copy)]
+pub(super) struct Marker {
+    pub(super) ty: Scalar,
+    pub(super) leaf: usize,
+    pub(super) lane: usize,
+    /// Among the bytes of a row.
+    pub(super) offset: usize,
+}
+
+impl Marker {
+    fn operand(self) -> Operand {
+        Operand::Constant(self.ty, (self.offset as u128) << 64 | (self.leaf as u128) << 2 | self.lane as u128)
+    }
+
+    /// `operand` is from a template.
+    pub(super) fn of(operand: Operand) -> Self {
+        let bits = operand.bits().unwrap_or_default();
+        Self {
+            ty: operand.ty(),
+            leaf: bits as usize >> 2,
+            lane: bits as usize & 3,
+            offset: (bits >> 64) as usize,
+        }
+    }
+
+    /// Its value in `row`, or zero if the row is too short.
+    pub(super) fn read(self, row: &[u8]) -> Operand {
+        let mut bytes = [0; 16];
+        if let Some(stored) = row.get(self.offset..self.offset + self.ty.size()) {
+            bytes[..stored.len()].copy_from_slice(stored);
+        }
+        Operand::of(self.ty, u128::from_le_bytes(bytes))
+    }
+}
+
+/// What the declaration of a struct or enum says, and its values do not.
+#[derive(Default)]
+pub(super) struct Declaration {
+    /// A struct's stored fields, in order.
+    pub(super) fields: Vec<Name>,
+    /// Each variant, with its discriminant and its stored fields.
+    pub(super) variants: Vec<(Name, i128, Vec<Name>)>,
+}
+
+pub(super) struct Template {
+    pub(super) value: Value,
+    pub(super) row_bytes: usize,
+    /// Of each struct and enum in it, by the type's path.
+    pub(super) declarations: Vec<(Name, Declaration)>,
+    leaf_count: usize,
+}
+
+impl Template {
+    pub(super) fn new(node: &Node) -> Self {
+        let mut template =
+            Self { value: Value::Unset, row_bytes: 0, declarations: Vec::new(), leaf_count: 0 };
+        template.value = template.add(node);
+        template
+    }
+
+    fn add(&mut self, node: &Node) -> Value {
+        let stored = match &node.0 {
+            Kind::Leaf(ty) => self.add_leaf(*ty),
+            Kind::Array { item, len } => Value::Array((0..*len).map(|_| self.add(item)).collect()),
+            Kind::Record { name, members, variants } => {
+                let ty = match (&name.0, node.1.first()) {
+                    (_, Some(StandIn { name, is_converted: false })) if !is_wrapper(TypeName(name)) => {
+                        TypeName(name)
+                    }
+                    (Spelling::Derived { rust, .. }, _) => TypeName(rust),
+                    (Spelling::Option, _) => TypeName::OPTION,
+                    (Spelling::Result, _) => TypeName::RESULT,
+                    (Spelling::Tuple | Spelling::Payload { .. }, _) => TypeName::TUPLE,
+                };
+                let fields =
+                    members.iter().map(|member| (interned(&member.name), self.add(&member.node))).collect();
+                self.add_record(ty, fields, variants)
+            }
+        };
+        node.1.iter().fold(stored, stand_in)
+    }
+
+    fn add_record(
+        &mut self,
+        ty: TypeName,
+        fields: Vec<(Name, Value)>,
+        variants: &[crate::element::Variant],
+    ) -> Value {
+        let names = |fields: &[(Name, Value)]| fields.iter().map(|(name, _)| *name).collect::<Vec<_>>();
+        let Some((_, Value::Scalar(tag))) = fields.first().filter(|_| !variants.is_empty()) else {
+            self.declarations.push((ty.path(), Declaration { fields: names(&fields), variants: Vec::new() }));
+            return Value::record(ty, fields);
+        };
+        let mut choice = Enum { ty, tag: *tag, variants: Vec::new() };
+        let mut declaration = Declaration::default();
+        for variant in variants {
+            let name = interned(&variant.name);
+            let payload = variant.payload.map_or_else(Value::unit, |member| fields[member].1.clone());
+            let field_names =
+                if let Value::Record(record) = &payload { names(&record.fields) } else { Vec::new() };
+            declaration.variants.push((name, variant.discriminant, field_names));
+            choice.variants.push((name, payload));
+        }
+        self.declarations.push((ty.path(), declaration));
+        Value::Enum(Rc::new(choice))
+    }
+
+    fn add_leaf(&mut self, ty: LeafType) -> Value {
+        let lane = |lane: usize| {
+            let offset = self.row_bytes + lane * ty.scalar.size();
+            Value::Scalar(Marker { ty: ty.scalar, leaf: self.leaf_count, lane, offset }.operand())
+        };
+        let value = match ty.form {
+            Form::Single => lane(0),
+            Form::Complex => {
+                Value::record(TypeName("num_complex::Complex"), vec![("re", lane(0)), ("im", lane(1))])
+            }
+            Form::Packed(lanes) => {
+                let lanes = Value::Array((0..lanes).map(lane).collect());
+                Value::record(TypeName::of::<crate::element::Packed<(), 0>>(), vec![("0", lanes)])
+            }
+        };
+        self.leaf_count += 1;
+        self.row_bytes += ty.size();
+        value
+    }
+}
+
+/// The one field of each built-in type that is stored as what it holds.
+fn wrapped_field(ty: TypeName) -> Option<Name> {
+    match (ty.crate_name(), ty.ident()) {
+        ("core", "Wrapping" | "Saturating" | "Reverse") => Some("0"),
+        ("core", "NonZero") | ("nalgebra", "Unit") => Some("value"),
+        ("nalgebra", "OPoint") => Some("coords"),
+        _ => None,
+    }
+}
+
+fn is_wrapper(ty: TypeName) -> bool {
+    wrapped_field(ty).is_some()
+}
+
+/// Gives `stored` the structure of the Rust type that it stands for.
+fn stand_in(stored: Value, stand_in: &StandIn) -> Value {
+    let ty = TypeName(stand_in.name);
+    if let Some(field) = wrapped_field(ty).filter(|_| !stand_in.is_converted) {
+        return Value::record(ty, vec![(field, stored)]);
+    }
+    match (ty.crate_name(), ty.ident()) {
+        _ if stand_in.is_converted => Value::record(ty, vec![(CONVERTED, stored)]),
+        ("nalgebra", "Matrix") => {
+            let columns = match &stored {
+                Value::Record(vector) => {
+                    [Value::Array(vector.fields.iter().map(|(_, item)| item.clone()).collect())].into()
+                }
+                Value::Array(_)
+                    if ty.arguments().get(2).is_some_and(|columns| columns.0.ends_with("<1>")) =>
+                {
+                    [stored].into()
+                }
+                Value::Array(columns) => columns.clone(),
+                _ => return stored,
+            };
+            Value::record(ty, vec![("columns", Value::Array(columns))])
+        }
+        _ => stored,
+    }
+}
+
+/// The template of an array that is seen as atomics.
+pub(super) fn atomic(template: &Value) -> Value {
+    match template {
+        Value::Scalar(_) => Value::record(TypeName("Atomic"), vec![("cell", template.clone())]),
+        Value::Record(vector) => {
+            let lanes = vector.fields.iter().map(|(name, lane)| (*name, atomic(lane)));
+            Value::record(TypeName("AtomicVector"), lanes.collect())
+        }
+        Value::Array(items) => Value::Array(items.iter().map(atomic).collect()),
+        _ => Value::Unset,
+    }
+}

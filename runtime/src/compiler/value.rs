@@ -1,0 +1,274 @@
+//! A Rust value while it is being translated: a tree whose leaves are the flat form's operands.
+//!
+//! Values carry their own structure, so no type needs describing before it is met. An enum has only
+//! the variants that it may hold, and a reference only the places that it may point to.
+
+use std::rc::Rc;
+
+use device_elt_ir as ir;
+
+use super::evaluate::Context;
+use super::flat::Operand;
+use super::type_name::TypeName;
+use crate::element::Scalar;
+
+pub(super) type Name = &'static str;
+
+#[derive(Clone)]
+pub(super) enum Value {
+    /// A variable before its assignment, or a variant's field in a value that never has that variant.
+    Unset,
+    Scalar(Operand),
+    Record(Rc<Record>),
+    Enum(Rc<Enum>),
+    Array(Rc<[Value]>),
+    Table(Rc<Table>),
+    Reference(Rc<Place>),
+}
+
+/// A struct, a tuple, a variant's fields, or a closure with what it captures.
+#[derive(Clone)]
+pub(super) struct Record {
+    pub(super) ty: TypeName,
+    pub(super) role: Role,
+    pub(super) fields: Vec<(Name, Value)>,
+}
+
+#[derive(Clone)]
+pub(super) enum Role {
+    Data,
+    /// Built under a name that is not its type's: an alias of a struct, or else a variant that was imported.
+    Aliased(Name),
+    Closure(&'static ir::Closure, Rc<Context>),
+    Function(&'static ir::Callee, Rc<Context>),
+}
+
+/// A `&str` is one too, with a variant for each text that it may be.
+#[derive(Clone)]
+pub(super) struct Enum {
+    pub(super) ty: TypeName,
+    /// A `u32` that indexes `variants`. Past the end, it means the last.
+    pub(super) tag: Operand,
+    pub(super) variants: Vec<(Name, Value)>,
+}
+
+/// A long array, which lies in buffers so that it can be indexed at run time.
+pub(super) struct Table {
+    pub(super) len: usize,
+    /// Shaped like an item, with a buffer's number as the bits of each scalar.
+    pub(super) buffers: Value,
+}
+
+/// Where a value is. It has several targets where that is only known at run time.
+#[derive(Clone)]
+pub(super) struct Place {
+    /// A `u32` that indexes `targets`.
+    pub(super) selector: Operand,
+    pub(super) targets: Vec<Target>,
+}
+
+#[derive(Clone)]
+pub(super) struct Target {
+    pub(super) root: Root,
+    pub(super) path: Vec<Step>,
+    /// If it is a slice of what the path leads to: its start and its length.
+    pub(super) window: Option<[Operand; 2]>,
+}
+
+#[derive(Clone)]
+pub(super) enum Root {
+    /// A mutable variable: its index among them, and a number that tells it from later ones there.
+    Local(usize, usize),
+    /// An immutable variable, or what a shared reference sees. Neither can change, so a copy will do.
+    Fixed(Value),
+    /// An expression's result, which becomes a `Local` if it is borrowed mutably.
+    Temporary(Value),
+    /// One of the launch's arrays. The first step picks the row.
+    Rows(usize),
+    /// This thread's row of one of them.
+    OwnRow(usize),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Step {
+    Field(Name),
+    Variant(Name),
+    Index(Operand),
+}
+
+const POSITIONS: [Name; 32] = [
+    "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15", "16", "17", "18",
+    "19", "20", "21", "22", "23", "24", "25", "26", "27", "28", "29", "30", "31",
+];
+
+/// The name of a tuple's field.
+pub(super) fn position_name(index: usize) -> Name {
+    POSITIONS.get(index).copied().unwrap_or_else(|| interned(&index.to_string()))
+}
+
+/// There are only as many names as the program's types have.
+pub(super) fn interned(name: &str) -> Name {
+    static NAMES: parking_lot::Mutex<std::collections::BTreeSet<Name>> =
+        parking_lot::Mutex::new(std::collections::BTreeSet::new());
+    let mut names = NAMES.lock();
+    names.get(name).copied().unwrap_or_else(|| {
+        let leaked = &*String::leak(name.into());
+        names.insert(leaked);
+        leaked
+    })
+}
+
+pub(super) fn tag(index: usize) -> Operand {
+    Operand::of(Scalar::U32, index as u128)
+}
+
+impl Value {
+    pub(super) fn unit() -> Self {
+        Self::tuple([])
+    }
+
+    pub(super) fn tuple(items: impl IntoIterator<Item = Self>) -> Self {
+        Self::record(TypeName::TUPLE, (0..).map(position_name).zip(items).collect())
+    }
+
+    pub(super) fn record(ty: TypeName, fields: Vec<(Name, Self)>) -> Self {
+        Self::Record(Rc::new(Record { ty, role: Role::Data, fields }))
+    }
+
+    pub(super) fn variant(ty: TypeName, name: Name, fields: Vec<(Name, Self)>) -> Self {
+        Self::Enum(Rc::new(Enum {
+            ty,
+            tag: tag(0),
+            variants: vec![(name, Self::record(TypeName::TUPLE, fields))],
+        }))
+    }
+
+    pub(super) fn text(text: &'static str) -> Self {
+        Self::variant(TypeName::TEXT, text, Vec::new())
+    }
+
+    /// A shared reference to it.
+    pub(super) fn shared(self) -> Self {
+        Place::at(Root::Fixed(self)).reference()
+    }
+
+    pub(super) fn type_name(&self) -> TypeName {
+        match self {
+            Self::Unset => TypeName("a value that is not set"),
+            Self::Scalar(operand) => TypeName(operand.ty().rust_name()),
+            Self::Record(record) => record.ty,
+            Self::Enum(choice) => choice.ty,
+            Self::Array(_) | Self::Table(_) => TypeName::SLICE,
+            Self::Reference(_) => TypeName("&_"),
+        }
+    }
+
+    pub(super) fn field(&self, name: &str) -> Option<&Self> {
+        let Self::Record(record) = self else { return None };
+        record.fields.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
+    }
+
+    /// The number of items, if it is an array.
+    pub(super) fn array_len(&self) -> Option<usize> {
+        match self {
+            Self::Array(items) => Some(items.len()),
+            Self::Table(table) => Some(table.len),
+            _ => None,
+        }
+    }
+
+    /// Whether it is only scalars, in structs and short arrays, so that all values of its type are
+    /// shaped alike.
+    pub(super) fn is_plain(&self) -> bool {
+        match self {
+            Self::Scalar(_) => true,
+            Self::Record(record) => record.fields.iter().all(|(_, field)| field.is_plain()),
+            Self::Array(items) => items.iter().all(Self::is_plain),
+            _ => false,
+        }
+    }
+
+    /// Its scalars and tags, in order. It does not look into tables or through references.
+    pub(super) fn operands(&self) -> Vec<Operand> {
+        let mut operands = Vec::new();
+        let Ok(_) = self.map_operands(&mut |operand| {
+            operands.push(operand);
+            Ok::<_, std::convert::Infallible>(operand)
+        });
+        operands
+    }
+
+    /// The same structure, with each of its [`operands`](Self::operands) replaced.
+    pub(super) fn map_operands<E>(
+        &self,
+        replace: &mut dyn FnMut(Operand) -> Result<Operand, E>,
+    ) -> Result<Self, E> {
+        match self {
+            Self::Scalar(operand) => replace(*operand).map(Self::Scalar),
+            Self::Enum(choice) => {
+                let choice = Enum { tag: replace(choice.tag)?, ..(**choice).clone() };
+                Self::Enum(Rc::new(choice)).map_parts(&mut |part| part.map_operands(replace))
+            }
+            _ => self.map_parts(&mut |part| part.map_operands(replace)),
+        }
+    }
+
+    /// The same record, enum or array, with each value that is directly inside it replaced.
+    pub(super) fn map_parts<E>(&self, replace: &mut dyn FnMut(&Self) -> Result<Self, E>) -> Result<Self, E> {
+        let mut named = |parts: &[(Name, Self)]| {
+            parts.iter().map(|(name, part)| Ok((*name, replace(part)?))).collect::<Result<Vec<_>, E>>()
+        };
+        Ok(match self {
+            Self::Record(record) => Self::Record(Rc::new(Record {
+                ty: record.ty,
+                role: record.role.clone(),
+                fields: named(&record.fields)?,
+            })),
+            Self::Enum(choice) => Self::Enum(Rc::new(Enum {
+                ty: choice.ty,
+                tag: choice.tag,
+                variants: named(&choice.variants)?,
+            })),
+            Self::Array(items) => Self::Array(items.iter().map(replace).collect::<Result<_, E>>()?),
+            Self::Unset | Self::Scalar(_) | Self::Table(_) | Self::Reference(_) => self.clone(),
+        })
+    }
+
+    /// Whether a table is in it, other than behind a reference.
+    pub(super) fn has_table(&self) -> bool {
+        match self {
+            Self::Table(_) => true,
+            Self::Record(record) => record.fields.iter().any(|(_, field)| field.has_table()),
+            Self::Enum(choice) => choice.variants.iter().any(|(_, fields)| fields.has_table()),
+            Self::Array(items) => items.iter().any(Self::has_table),
+            Self::Unset | Self::Scalar(_) | Self::Reference(_) => false,
+        }
+    }
+}
+
+impl Enum {
+    pub(super) fn position(&self, variant: &str) -> Option<usize> {
+        self.variants.iter().position(|(name, _)| *name == variant)
+    }
+}
+
+impl Place {
+    pub(super) fn at(root: Root) -> Self {
+        Self::of(Target { root, path: Vec::new(), window: None })
+    }
+
+    pub(super) fn of(target: Target) -> Self {
+        Self { selector: tag(0), targets: vec![target] }
+    }
+
+    /// One step further, from a place that is no slice.
+    pub(super) fn then(mut self, step: Step) -> Self {
+        self.targets.iter_mut().for_each(|target| target.path.push(step));
+        self
+    }
+
+    /// A reference that sees later changes, and through which it can be changed if it can at all.
+    pub(super) fn reference(self) -> Value {
+        Value::Reference(Rc::new(self))
+    }
+}

@@ -1,0 +1,155 @@
+//! What a closure can capture, and what its body then sees.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::closure::Captures;
+use super::inputs::Inputs;
+use crate::array::{ArrayBase, Storage, StorageMut, ViewMut};
+use crate::compiler::{Access, Captured, ElementType};
+use crate::element::{AtomicElt, DeviceElt};
+use crate::error::Result;
+
+/// An array whose rows any thread may change through atomics, from [`as_atomic`](ArrayBase::as_atomic).
+pub struct Atomics<'a, T>(ViewMut<'a, T>);
+
+impl<T: AtomicElt, S: StorageMut> ArrayBase<T, S> {
+    /// Shares it among threads. A [`device!`](crate::device!) closure that captures the result sees a slice of
+    /// atomics, such as `&[AtomicU32]` or `&[AtomicF32]`.
+    ///
+    /// ```
+    /// use std::sync::atomic::Ordering::Relaxed;
+    ///
+    /// use device_elt::{Device, DeviceArray, device};
+    ///
+    /// let device = Device::new()?;
+    /// let mut counts = DeviceArray::<u32>::zeroed(&device, 3)?;
+    /// let bins = counts.as_atomic();
+    /// device.indices(10).for_each(device!(|i| _ = bins[i % 3].fetch_add(1, Relaxed)))?;
+    /// assert_eq!(counts.to_vec()?, [4, 3, 3]);
+    /// # Ok::<(), device_elt::Error>(())
+    /// ```
+    pub fn as_atomic(&mut self) -> Atomics<'_, T> {
+        Atomics(self.as_view_mut())
+    }
+}
+
+impl<T: DeviceElt> fmt::Debug for Atomics<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Atomics").field(&self.0).finish()
+    }
+}
+
+/// `How` only keeps the impls apart, and is inferred.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot capture a `{Self}`",
+    label = "neither an element nor a device array",
+    note = "derive `DeviceElt` for a type of your own; upload a `Vec` or slice with `DeviceArray::from_slice`; \
+            call a function, as in `|x| f(x)`, instead of naming it"
+)]
+pub trait Capture<How> {
+    type Seen;
+    /// What the body sees of a reference to it.
+    type SeenBehindReference;
+    /// Whether the body sees a reference already. A reference to it is then seen as the same.
+    const IS_REFERENCE: bool;
+
+    /// Adds it to the inputs, and says where it is among them.
+    fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<Captured>;
+}
+
+pub struct AsValue;
+pub struct AsSlice;
+pub struct Behind<How>(How);
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceElt> Capture<AsValue> for T {
+    type Seen = T;
+    type SeenBehindReference = &'static T;
+    const IS_REFERENCE: bool = false;
+
+    #[inline]
+    fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<Captured> {
+        Ok(Captured::Value(ElementType::of::<T>(), inputs.value(self)))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceElt, S: Storage> Capture<AsSlice> for ArrayBase<T, S> {
+    type Seen = &'static [T];
+    type SeenBehindReference = Self::Seen;
+    const IS_REFERENCE: bool = true;
+
+    #[inline]
+    fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<Captured> {
+        inputs.array(self, Access::ReadAny).map(Captured::Slice)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: AtomicElt> Capture<AsSlice> for Atomics<'_, T> {
+    type Seen = &'static [T::Atomic];
+    type SeenBehindReference = Self::Seen;
+    const IS_REFERENCE: bool = true;
+
+    #[inline]
+    fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<Captured> {
+        inputs.array(&self.0, Access::Atomic).map(Captured::Slice)
+    }
+}
+
+macro_rules! references {
+    ($($reference:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<C: Capture<How>, How> Capture<Behind<How>> for $reference
+        where
+            C::SeenBehindReference: 'static,
+        {
+            type Seen = C::SeenBehindReference;
+            type SeenBehindReference = C::SeenBehindReference;
+            const IS_REFERENCE: bool = true;
+
+            #[inline]
+            fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<Captured> {
+                let captured = C::add_to(self, inputs)?;
+                Ok(if C::IS_REFERENCE || !inputs.is_describing() { captured } else { Captured::Reference(Box::new(captured)) })
+            }
+        }
+    )*};
+}
+
+references!(&C, &mut C);
+
+/// One captured variable. `Holder` is a `C`, or a reference to one.
+pub struct Held<Holder, C, How>(Holder, PhantomData<fn() -> (C, How)>);
+
+/// Captures as a closure does by default.
+pub fn borrowed<C: Capture<How>, How>(variable: &C) -> Held<&C, C, How> {
+    Held(variable, PhantomData)
+}
+
+/// Captures as a `move` closure does.
+pub fn moved<C: Capture<How>, How>(variable: C) -> Held<C, C, How> {
+    Held(variable, PhantomData)
+}
+
+impl<Holder: Clone, C, How> Clone for Held<Holder, C, How> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
+
+impl<Holder: Copy, C, How> Copy for Held<Holder, C, How> {}
+
+impl<Holder: std::borrow::Borrow<C>, C: Capture<How>, How> Captures for Held<Holder, C, How> {
+    type Seen = C::Seen;
+
+    #[inline]
+    fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>, described: &mut Vec<Captured>) -> Result<()> {
+        let captured = self.0.borrow().add_to(inputs)?;
+        if inputs.is_describing() {
+            described.push(captured);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! The arrays and values of one launch.
+
+use smallvec::SmallVec;
+
+use crate::array::{ArrayBase, Rows, Storage};
+use crate::compiler::{Access, Step};
+use crate::element::{DeviceElt, write_value};
+use crate::error::{Result, same_len};
+use crate::memory::Stream;
+
+/// The rows that a chain goes over.
+#[derive(Clone, Copy)]
+pub(super) struct Extent<'a> {
+    pub(super) stream: &'a Stream,
+    pub(super) shape: &'a [usize],
+    pub(super) len: usize,
+}
+
+/// A chain is walked at each launch for its arrays and values. Where its kernel is not known yet, it is
+/// walked once more to be described.
+#[derive(Default)]
+pub struct Inputs<'a> {
+    /// That of the first source.
+    extent: Option<Extent<'a>>,
+    pub(super) arrays: SmallVec<[(Rows<'a>, Access); 4]>,
+    /// The rows of the captured values, end to end.
+    pub(super) values: SmallVec<[u8; 128]>,
+    pub(super) steps: Option<Vec<Step>>,
+}
+
+impl<'a> Inputs<'a> {
+    pub(super) fn describing() -> Self {
+        Self { steps: Some(Vec::new()), ..Self::default() }
+    }
+
+    #[inline]
+    pub(super) fn is_describing(&self) -> bool {
+        self.steps.is_some()
+    }
+
+    #[inline]
+    pub(super) fn step(&mut self, step: impl FnOnce() -> Step) {
+        if let Some(steps) = &mut self.steps {
+            steps.push(step());
+        }
+    }
+
+    #[inline]
+    pub(super) fn extent(&self) -> Extent<'a> {
+        self.extent.expect("every chain starts with a source")
+    }
+
+    #[inline]
+    pub(super) fn source(&mut self, stream: &'a Stream, shape: &'a [usize], len: usize) -> Result<()> {
+        let first = self.extent.get_or_insert(Extent { stream, shape, len });
+        first.stream.check_device(stream, || "a zipped array".into())?;
+        same_len(first.len, len)
+    }
+
+    /// Adds an array that has a row for each thread, and gives its index.
+    #[inline]
+    pub(super) fn rows<T: DeviceElt>(
+        &mut self,
+        array: &'a ArrayBase<T, impl Storage>,
+        access: Access,
+    ) -> Result<usize> {
+        self.source(array.stream(), array.shape(), array.len())?;
+        self.array(array, access)
+    }
+
+    #[inline]
+    pub(super) fn array<T: DeviceElt>(
+        &mut self,
+        array: &'a ArrayBase<T, impl Storage>,
+        access: Access,
+    ) -> Result<usize> {
+        self.extent().stream.check_device(array.stream(), || "a captured array".into())?;
+        self.arrays.push((array.rows()?, access));
+        Ok(self.arrays.len() - 1)
+    }
+
+    /// Gives the offset of its row.
+    #[inline]
+    pub(super) fn value<T: DeviceElt>(&mut self, value: &T) -> usize {
+        let start = self.values.len();
+        self.values.resize(start + T::ROW_BYTES, 0);
+        write_value(value, &mut self.values[start..]);
+        start
+    }
+}

@@ -1,0 +1,127 @@
+//! Panics in device code.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use device_elt::{DeviceArray, DeviceElt, Error, HostArray, device, device_fn};
+
+use crate::support::*;
+
+/// Asserts that the closure first panics at the same input on the device as on the host, with the host's
+/// message or one that goes on from it.
+macro_rules! panics_as_on_host {
+    ($inputs:expr, $($closure:tt)*) => {{
+        let inputs: Vec<_> = $inputs.into_iter().collect();
+        let on_host = |row: usize| catch_unwind(AssertUnwindSafe(|| inputs[row..=row].iter().copied().map($($closure)*).count())).err();
+        let (expected_row, payload) = (0..inputs.len()).find_map(|row| Some((row, on_host(row)?))).expect("the host does not panic");
+        let expected = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied()).unwrap();
+        match upload(&device(), &inputs).iter().copied().map(device!($($closure)*)).collect().unwrap().to_vec() {
+            Err(Error::Panic { message, row, file, .. }) => {
+                assert!(message.starts_with(expected), "{message:?} does not start with {expected:?}");
+                assert_eq!((row, file), (Some(expected_row), file!()));
+            }
+            other => panic!("{other:?}"),
+        }
+    }};
+}
+
+#[derive(DeviceElt, Clone, Copy, Debug, PartialEq)]
+enum Fault {
+    Late { by: f32, step: (u8, bool) },
+}
+
+#[test]
+fn messages_are_the_hosts_with_their_numbers() {
+    panics_as_on_host!(0usize..5000, |i| [1, 2, 3][i / 1000]);
+    panics_as_on_host!(0usize..9, |i| [1, 2, 3][1..i + 1].len());
+    panics_as_on_host!(-3..3, |n| 10 / n);
+    panics_as_on_host!([5, i32::MIN], |n| n % (n / i32::MAX));
+    panics_as_on_host!([-2, -1], |n| i32::MIN / n);
+    panics_as_on_host!(0u8..9, |n| 5u8.checked_sub(n).unwrap());
+    panics_as_on_host!(0u8..9, |n| if n < 4 { Ok(n) } else { Err(Fault::Late { by: 0.5, step: (n, true) }) }
+        .expect("on time"));
+    panics_as_on_host!([1.0f32, -0.1], |x| assert!(
+        x > 0.0,
+        "{x} or {:.2} or {0:?} is {{low}}: {letter:?}",
+        x / 3.0,
+        letter = 'q'
+    ));
+    panics_as_on_host!(0i128..4, |n| assert_eq!(Some(-n << 90), Some(0), "at {:#x}", n as u8 + 30));
+    panics_as_on_host!(0u8..4, |n| assert!(n < 2));
+    panics_as_on_host!(0u8..4, |n| if n == 2 {
+        unreachable!("{}", if n > 1 { "two" } else { "one" })
+    });
+}
+
+#[test]
+fn overflow_panics_only_with_debug_assertions() {
+    if cfg!(debug_assertions) {
+        panics_as_on_host!(250u8..=255, |n| n + 3);
+        panics_as_on_host!(0u32..40, |n| 1u32 << n);
+        panics_as_on_host!([-5, i16::MIN], |n| n.abs());
+        panics_as_on_host!(0u8..40, |n| (0..n).sum::<u8>());
+        panics_as_on_host!(0u8..4, |n| debug_assert_ne!(n, 3));
+    } else {
+        same_as_host!(0u8..=255, |n| (n + 3, 1u32 << n, (0..n).sum::<u8>(), debug_assert_ne!(n, 3)));
+    }
+}
+
+const LOOKUP_LINE: u32 = line!() + 3;
+#[device_fn]
+fn look_up(table: &[u32], index: usize) -> u32 {
+    table[index]
+}
+
+/// An array that a kernel has left half written, and whose panic has not come out yet.
+fn after_a_panic(stream: &device_elt::Stream) -> DeviceArray<u32> {
+    let table = DeviceArray::from_slice(stream, &[7u32; 10]).unwrap();
+    stream.indices(100_000).map(device!(|i| look_up(table, i))).collect().unwrap()
+}
+
+#[test]
+fn the_error_names_the_line_and_the_lowest_row_and_the_device_stays_usable() {
+    let device = device();
+    for _ in 0..3 {
+        let array = after_a_panic(&device);
+        let place = format!("{}:{LOOKUP_LINE}, row 10", file!());
+        assert_error(device.synchronize(), &[&place, "the len is 10 but the index is 10"]);
+        assert_eq!(array.view(..10).unwrap().to_vec().unwrap(), [7; 10]);
+    }
+}
+
+#[test]
+fn every_way_to_the_results_gives_the_error() {
+    let device = device();
+    let other = device.new_stream().unwrap();
+    let mut pinned = HostArray::zeroed(&device, 100_000).unwrap();
+    let failed = ["panicked", "row 10"];
+    assert_error(after_a_panic(&device).to_vec(), &failed);
+    assert_error(after_a_panic(&device).on(&other).try_clone().unwrap().get(0), &failed);
+    assert_error(after_a_panic(&other).lend(|_| ()), &failed);
+    assert_error(after_a_panic(&device).copy_to_host(&mut pinned, ..).unwrap().wait(), &failed);
+    assert_error(
+        pollster::block_on(after_a_panic(&device).copy_to_host(&mut pinned, ..).unwrap().into_future()),
+        &failed,
+    );
+    after_a_panic(&device).copy_to_host(&mut pinned, ..).unwrap();
+    assert_error(pinned.to_vec(), &failed);
+    device.synchronize().unwrap();
+}
+
+#[test]
+fn another_threads_wait_does_not_take_the_error_from_the_launching_one() {
+    let device = device();
+    let array = after_a_panic(&device);
+    std::thread::scope(|scope| _ = scope.spawn(|| assert_error(device.synchronize(), &["row 10"])));
+    assert_error(array.to_vec(), &["row 10"]);
+    device.synchronize().unwrap();
+}
+
+#[test]
+fn the_first_of_several_launches_that_panic_is_reported() {
+    let device = device();
+    for step in 0..50 {
+        device.indices(64).for_each(device!(|i| assert!(step < 20 || i + step < 80, "step {step}"))).unwrap();
+    }
+    assert_error(device.synchronize(), &["step 20", "row 60"]);
+    device.synchronize().unwrap();
+}
