@@ -2,7 +2,7 @@
 
 #define RUST_FN __device__ __forceinline__
 // C++ lets a compiler assume that a loop without side effects ends.
-#define RUST_KEEP_LOOP __asm__ volatile("")
+#define RUST_KEEP_LOOP asm volatile("")
 
 namespace rust {
 
