@@ -1,8 +1,9 @@
 //! The macros behind `device-elt`. Depend on that crate, which re-exports and documents them.
 //!
-//! `derive` is the derive. `lower` turns a body into the IR, and `twin` writes what stands beside
+//! `derive` and `bundle` are the derives. `lower` turns a body into the IR, and `twin` writes what stands beside
 //! the user's items and closures.
 
+mod bundle;
 mod derive;
 mod lower;
 mod twin;
@@ -14,6 +15,14 @@ use syn::{DeriveInput, parse_macro_input};
 #[proc_macro_derive(DeviceElt, attributes(device_elt))]
 pub fn derive_device_elt(input: TokenStream) -> TokenStream {
     derive::expand(&parse_macro_input!(input as DeriveInput)).into()
+}
+
+/// Lets a closure capture a struct of slices and values as one.
+#[proc_macro_derive(Bundle, attributes(device_elt))]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    bundle::expand(&parse_macro_input!(input as DeriveInput))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
 /// Lets device code call a function, or the functions of an impl or a trait.

@@ -41,12 +41,37 @@ mod iter;
 mod kernel;
 mod memory;
 mod ops;
+mod random;
 
 pub use array::{
     ArrayBase, DeviceArray, Fields, FieldsMut, HostArray, Lease, MemoryTable, Storage, StorageMut, View,
     ViewMut, Zip,
 };
 pub use backend::{Channel, TextureFormat};
+/// The struct's fields are elements, slices of elements or of atomics, [`Grid`]s and other bundles, so the host can
+/// build one too. For a `Scene` the derive declares `SceneOnDevice`, with the same fields. Each holds what a
+/// closure would capture for it, and a closure that captures the whole sees a `Scene`.
+///
+/// ```
+/// use device_elt::{Bundle, Device, DeviceArray, device, device_fn};
+///
+/// #[derive(Bundle)]
+/// struct Tariff<'a> { prices: &'a [u32], fee: u32 }
+///
+/// #[device_fn]
+/// fn cost(tariff: &Tariff, article: usize) -> u32 {
+///     tariff.prices[article] + tariff.fee
+/// }
+///
+/// let device = Device::new()?;
+/// let tariff = TariffOnDevice { prices: DeviceArray::from_slice(&device, &[10, 20])?, fee: 3 };
+/// let costs = device.indices(2).map(device!(|article| cost(&tariff, article))).collect()?;
+/// assert_eq!(costs.get(1)?, cost(&Tariff { prices: &[10, 20], fee: 3 }, 1));
+/// # Ok::<(), device_elt::Error>(())
+/// ```
+///
+/// `#[device_elt(crate = "..")]` gives this crate's path where it is renamed.
+pub use device_elt_macros::Bundle;
 pub use device_elt_macros::DeviceElt;
 /// Its body stays as it is for the host, and may use the language that the manual describes. It works across
 /// modules and crates, and on generic code.
@@ -81,11 +106,14 @@ pub use interop::Loan;
 pub use interop::dlpack;
 #[cfg(feature = "mpi")]
 pub use interop::mpi;
-pub use iter::{Atomics, Chain, DeviceClosure, DeviceIter, IntoDeviceIter};
+pub use iter::{
+    Atomics, Chain, DeviceClosure, DeviceIter, Grid, GridOnDevice, Indexed, IntoDeviceIter, Summand,
+};
 pub use kernel::{Kernel, LaunchConfig, Module, Program, param};
 pub use memory::{Device, Event, EventFuture, MemoryStats, Stream};
 pub use num_complex::Complex;
 pub use ops::{Axis, Replicate, RowIndex, SliceBlock, SliceCopy, SlicePlan, SortKey};
+pub use random::Random;
 
 /// The kinds of [`Storage`]. Programs name them only through the aliases of [`ArrayBase`].
 pub mod storage {
@@ -103,6 +131,7 @@ pub mod __private {
     pub mod twin {
         pub use inventory::submit as __submit;
 
+        pub use crate::compiler::Captured as __Captured;
         pub use crate::compiler::library::twins::*;
         pub use crate::compiler::sites::probes::*;
         pub use crate::compiler::sites::{
@@ -115,7 +144,10 @@ pub mod __private {
             twin_found as __twin_found, type_of as __type_of, unary as __unary, value as __value,
         };
         pub use crate::compiler::{Registered as __Registered, StandardImpl as __Impl, Twin as __Twin};
-        pub use crate::iter::{ClosureTypes as __ClosureTypes, borrowed as __borrowed, moved as __moved};
+        pub use crate::iter::{
+            Capture as __Capture, ClosureTypes as __ClosureTypes, Inputs as __Inputs, borrowed as __borrowed,
+            moved as __moved,
+        };
     }
 
     pub use crate::element::{

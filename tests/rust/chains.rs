@@ -113,7 +113,7 @@ fn scaled<'a>(
     array: &'a DeviceArray<u32>,
     by: u32,
     offsets: &'a DeviceArray<u32>,
-) -> DeviceIter<impl Chain<Item = u32> + 'a> {
+) -> DeviceIter<impl Chain<Item = u32, Value = u32> + 'a> {
     array.iter().map(device!(move |n| n * by + offsets.iter().sum::<u32>()))
 }
 

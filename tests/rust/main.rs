@@ -7,9 +7,11 @@ mod support;
 
 mod chains;
 mod control;
+mod ends;
 mod items;
 mod iterators;
 mod numbers;
 mod panics;
 mod refusals;
+mod simulations;
 mod values;

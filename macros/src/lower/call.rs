@@ -39,6 +39,30 @@ fn result_tie(arguments: &[ir::Expr]) -> Tie {
 }
 
 impl Lowering {
+    /// Notes the parts of a closure's `result`, whose types may only be inferred after the closure.
+    pub(crate) fn note_open_results(&mut self, result: &Expr) {
+        fn tail(block: &syn::Block) -> Option<&Expr> {
+            if let Some(syn::Stmt::Expr(tail, None)) = block.stmts.last() { Some(tail) } else { None }
+        }
+        let parts: Vec<&Expr> = match result {
+            Expr::Paren(paren) => vec![&paren.expr],
+            Expr::Group(group) => vec![&group.expr],
+            Expr::Block(block) => Vec::from_iter(tail(&block.block)),
+            Expr::Tuple(tuple) => tuple.elems.iter().collect(),
+            Expr::Array(array) => array.elems.iter().collect(),
+            Expr::If(branch) => tail(&branch.then_branch)
+                .into_iter()
+                .chain(branch.else_branch.iter().map(|(_, other)| &**other))
+                .collect(),
+            Expr::Match(choice) => choice.arms.iter().map(|arm| &*arm.body).collect(),
+            Expr::Call(call) if matches!(&*call.func, Expr::Path(path) if path.path.is_ident("Some")) => {
+                call.args.iter().collect()
+            }
+            _ => return self.open_results.push(result),
+        };
+        parts.into_iter().for_each(|part| self.note_open_results(part));
+    }
+
     pub(super) fn call(&mut self, expr: &mut Expr) -> ir::Kind {
         let Expr::Call(call) = expr else { unreachable!("the caller has matched it") };
         while let Expr::Group(group) = &mut *call.func {
@@ -127,6 +151,7 @@ impl Lowering {
     }
 
     pub(super) fn method_call(&mut self, expr: &mut Expr) -> ir::Kind {
+        let has_open_type = self.open_results.contains(&std::ptr::from_ref(expr));
         let Expr::MethodCall(call) = expr else { unreachable!("the caller has matched it") };
         let (name, span) = (text_of(&call.method), call.method.span());
         let receiver = self.expr(&mut call.receiver);
@@ -142,6 +167,12 @@ impl Lowering {
         let turbofish = call.turbofish.as_ref().map(ToTokens::to_token_stream);
         let result = self.tie(expr, result_tie(&arguments));
         match &*name {
+            // Looking for a generic impl would settle on one before the type is known.
+            "into" if arguments.is_empty() && has_open_type => {
+                let slots = [result.at(span), receiver_slot.at(span)];
+                let site = self.sites.add(quote_spanned!(span=> __probe::<0, _, _>(#(#slots),*)));
+                ir::Kind::Call(ir::Callee::Convert { site, fallible: false }, vec![receiver])
+            }
             "into" | "try_into" if arguments.is_empty() => ir::Kind::Call(
                 self.conversion(name == "try_into", receiver_slot, result, span),
                 vec![receiver],

@@ -54,6 +54,8 @@ pub(crate) struct Lowering {
     pub(crate) sibling_methods: Vec<String>,
     /// How many closures and borrows have been lowered. They need to know the type that is expected.
     expectant_count: usize,
+    /// See [`note_open_results`](Self::note_open_results). They are only compared.
+    open_results: Vec<*const Expr>,
     pub(crate) mistakes: Vec<Error>,
 }
 
@@ -67,6 +69,7 @@ impl Lowering {
             own_names: Vec::new(),
             sibling_methods: Vec::new(),
             expectant_count: 0,
+            open_results: Vec::new(),
             mistakes: Vec::new(),
         }
     }

@@ -27,6 +27,9 @@ fn expand(runtime: &TokenStream, input: TokenStream) -> Result<TokenStream> {
 
     let mut lowering = closure_lowering(Mode::Typed);
     refusals.add_to(&mut lowering);
+    if matches!(closure.output, syn::ReturnType::Default) {
+        lowering.note_open_results(&closure.body);
+    }
     let lowered = lowering.function("a closure".into(), None, closure.inputs.iter_mut(), &mut closure.body);
     if let Some(mistakes) = std::mem::take(&mut lowering.mistakes).into_iter().reduce(combined) {
         return Err(mistakes);

@@ -8,7 +8,7 @@ use crate::element::Scalar;
 use crate::error::Error;
 
 /// The row of a panic that belongs to none.
-pub(crate) const NO_ROW: u64 = u64::MAX - 1;
+const NO_ROW: u64 = u64::MAX - 1;
 
 /// One place where code can panic.
 pub(crate) struct PanicSite {

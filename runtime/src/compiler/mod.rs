@@ -20,6 +20,7 @@ mod type_name;
 mod value;
 
 pub(crate) use self::flat::{Access, Array, Parameters, Source};
-pub(crate) use self::pipeline::{Call, Captured, End, Pipeline, Step, Translation};
+pub use self::pipeline::Captured;
+pub(crate) use self::pipeline::{Call, Combination, End, Pipeline, Step, Translation};
 pub(crate) use self::twin::ElementType;
 pub use self::twin::{Registered, StandardImpl, Twin};

@@ -113,6 +113,10 @@ impl<T: ?Sized> Sites for Slot<T> {
 // Calls.
 
 /// Has the body twin of the function with this number. `Arguments` tells its instances apart.
+#[diagnostic::on_unimplemented(
+    message = "device code needs to know here that this is a `{Self}`",
+    label = "name the type, as in `T::from(..)`"
+)]
 pub trait HasTwin<const NAME: u64, Arguments: ?Sized> {
     fn __twin() -> Twin;
 }

@@ -92,6 +92,10 @@ impl ElementType {
     pub(crate) fn of<T: DeviceElt>() -> Self {
         Self { name: TypeName::of::<T>(), describe: T::describe }
     }
+
+    pub(crate) fn is_integer(self) -> bool {
+        self.name.scalar().is_some_and(|scalar| scalar.is_integer())
+    }
 }
 
 /// A type's own `==` or `partial_cmp`, over two rows. It gives `None` if either is no valid value.

@@ -86,9 +86,10 @@ impl TypeName {
 
     /// Whether it is a struct or enum of the user's, whose standard traits may be written by hand.
     pub(super) fn is_users(self) -> bool {
-        const KNOWN: &[&str] =
-            &["", "core", "std", "alloc", "glam", "nalgebra", "num_complex", "half", "device_elt"];
-        !self.0.starts_with(['(', '[', '&']) && !KNOWN.contains(&self.crate_name())
+        const KNOWN: &[&str] = &["", "core", "std", "alloc", "glam", "nalgebra", "num_complex", "half"];
+        // Our other types, such as `Random`, are written as a user's are.
+        let is_built_in = KNOWN.contains(&self.crate_name()) || self.0.starts_with("device_elt::element::");
+        !self.0.starts_with(['(', '[', '&']) && !is_built_in
     }
 }
 

@@ -44,10 +44,11 @@ impl<T: DeviceElt> fmt::Debug for Atomics<'_, T> {
 #[diagnostic::on_unimplemented(
     message = "device code cannot capture a `{Self}`",
     label = "neither an element nor a device array",
-    note = "derive `DeviceElt` for a type of your own; upload a `Vec` or slice with `DeviceArray::from_slice`; \
+    note = "derive `DeviceElt` or `Bundle` for a type of your own; upload a `Vec` or slice with `DeviceArray::from_slice`; \
             call a function, as in `|x| f(x)`, instead of naming it"
 )]
 pub trait Capture<How> {
+    /// What the body sees of it.
     type Seen;
     /// What the body sees of a reference to it.
     type SeenBehindReference;

@@ -17,6 +17,8 @@ use crate::error::Result;
 /// |---|---|
 /// | A value of an element type, or a reference to one | The same, and it cannot be changed |
 /// | An array or a view, or a reference to one | A `&[T]`, whose indices are checked |
+/// | [`array.as_grid()`](crate::ArrayBase::as_grid) | A [`Grid`](crate::Grid), indexed by position |
+/// | The `..OnDevice` struct of a [`Bundle`](crate::Bundle) | The bundle |
 /// | [`array.as_atomic()`](crate::ArrayBase::as_atomic) | A `&[AtomicU32]` and so on |
 ///
 /// ```

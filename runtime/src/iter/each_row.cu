@@ -1,5 +1,15 @@
-extern "C" __global__ void each_row(const rust::Parameters p) {
-    const rust::usize row = rust::usize(blockIdx.x) * blockDim.x + threadIdx.x;
+// The kernel of a chain whose rows have nothing to do with each other. A thread takes ROWS_PER_THREAD of
+// them, a block's width apart.
+
+extern "C" __global__ void each_row(const DEVICE_ELT_IN_PLACE rust::Parameters p) {
+    const rust::usize first = rust::usize(blockIdx.x) * blockDim.x * ROWS_PER_THREAD + threadIdx.x;
+    rust::Input inputs[ROWS_PER_THREAD];
     rust::Item unused;
-    if (row < p.rows) rust::produce(p, row, nullptr, unused);
+    if (first >= p.rows) return;
+#pragma unroll
+    for (unsigned n = 0; n < ROWS_PER_THREAD; ++n)
+        if (n == 0 || first + n * blockDim.x < p.rows) inputs[n] = rust::fetch(p, first + n * blockDim.x);
+#pragma unroll
+    for (unsigned n = 0; n < ROWS_PER_THREAD; ++n)
+        if (n == 0 || first + n * blockDim.x < p.rows) rust::produce(p, first + n * blockDim.x, inputs[n], unused);
 }

@@ -1,73 +1,174 @@
-//! The ends of a chain.
+//! The ends that give a result for each item.
 
-use super::DeviceIter;
-use super::chain::Chain;
+use std::marker::PhantomData;
+use std::panic::Location;
+
+use super::chain::{Chain, Indexed, WithKey};
 use super::closure::{Captures, Describe, DeviceClosure};
-use super::inputs::Inputs;
-use super::launch::{Job, run, translate};
-use crate::array::{DeviceArray, ViewMut};
-use crate::compiler::{Access, End};
+use super::ending::{Add, Collect, Discard, Ending, Running};
+use super::launch::Target;
+use super::totals::row_of;
+use super::{DeviceIter, Summand};
+use crate::array::{ArrayBase, DeviceArray, StorageMut};
 use crate::element::DeviceElt;
 use crate::error::Result;
+use crate::memory::Tracker;
+use crate::{device, ops};
 
-struct ForEach<C>(DeviceIter<C>);
-
-impl<C: Chain> Job for ForEach<C> {
-    fn has_fast_math(&self) -> bool {
-        self.0.has_fast_math
-    }
-
-    fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<End> {
-        self.0.chain.add_to(inputs).map(|()| End::ForEach)
-    }
-}
-
-struct Store<'o, C: Chain>(&'o DeviceIter<C>, ViewMut<'o, C::Item>);
-
-impl<C: Chain<Item: DeviceElt>> Job for Store<'_, C> {
-    fn has_fast_math(&self) -> bool {
-        self.0.has_fast_math
-    }
-
-    fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<End> {
-        self.0.chain.add_to(inputs)?;
-        inputs.rows(&self.1, Access::WriteOwn).map(End::Store)
-    }
-}
-
-/// They queue a kernel and return. A panic in it comes out of the next wait.
+/// These queue a kernel and return. Only where rows may be skipped does a new array wait, for its length.
 impl<C: Chain> DeviceIter<C> {
     /// Calls `function` on each item, in no order.
+    #[track_caller]
     pub fn for_each<V: Captures, F: Describe>(
         self,
         function: DeviceClosure<(C::Item,), (), V, F>,
     ) -> Result<()> {
-        run(&ForEach(self.map(function)))
+        self.map(function).prepare(&Discard)?.run(Target::Nowhere, Target::Nowhere)
     }
 
-    /// A new array of the items, with the shape of the first array.
-    pub fn collect(self) -> Result<DeviceArray<C::Item>>
+    /// A new array of the items, in their order. It has the shape of the first array, or rank 1 after a
+    /// filter. It first takes room for an item from every row.
+    #[track_caller]
+    pub fn collect(self) -> Result<DeviceArray<C::Value>>
     where
-        C::Item: DeviceElt,
+        C::Value: DeviceElt,
     {
-        let mut output = self.new_output()?;
-        run(&Store(&self, output.as_view_mut()))?;
-        Ok(output)
+        self.new_array(&Self::collecting())
     }
 
-    /// The CUDA C++ that [`collect`](Self::collect) would run. For that of a `for_each`, give its closure to
-    /// `map`.
+    /// Like [`collect`](Self::collect), into an array that has a row for each item.
+    #[track_caller]
+    pub fn collect_into(self, output: &mut ArrayBase<C::Value, impl StorageMut>) -> Result<()>
+    where
+        C: Indexed<Value: DeviceElt>,
+    {
+        self.overwrite(&Self::collecting(), output)
+    }
+
+    /// Like [`collect`](Self::collect) after a filter, without a wait. The items go to the first rows of
+    /// `output`, which is as long as the chain's arrays, and their number to `counts[row]`.
+    #[track_caller]
+    pub fn compact_into(
+        self,
+        output: &mut ArrayBase<C::Value, impl StorageMut>,
+        counts: &mut ArrayBase<usize, impl StorageMut>,
+        row: usize,
+    ) -> Result<()>
+    where
+        C::Value: DeviceElt,
+    {
+        let (output, count) = (output.rows()?, row_of(counts, row)?);
+        let end = Collect::<C, true>(PhantomData);
+        self.prepare(&end)?.run(Target::Rows(&output), Target::Rows(&count))
+    }
+
+    /// Two new arrays: the items that pass `test`, and the others, each in their order.
+    #[track_caller]
+    pub fn partition<T: DeviceElt, V: Captures, F: Describe>(
+        self,
+        test: DeviceClosure<(&'static C::Item,), bool, V, F>,
+    ) -> Result<(DeviceArray<T>, DeviceArray<T>)>
+    where
+        C: Chain<Value = T>,
+    {
+        let tested = self.then(|chain| WithKey(chain, test, PhantomData)).collect()?;
+        let (items, passes) = tested.fields();
+        let fails = passes.iter().map(device!(|passes| !*passes)).collect()?;
+        Ok((items.filter(&passes)?, items.filter(&fails)?))
+    }
+
+    /// A new array with the sum up to and including each item.
+    ///
+    /// ```
+    /// # let device = device_elt::Device::new()?;
+    /// let sizes = device_elt::DeviceArray::from_slice(&device, &[3u32, 1, 4])?;
+    /// assert_eq!(sizes.iter().running_sum()?.to_vec()?, [3, 4, 8]);
+    /// # Ok::<(), device_elt::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn running_sum<T: Summand>(self) -> Result<DeviceArray<T>>
+    where
+        C: Chain<Value = T>,
+    {
+        self.new_array(&Running(Add(PhantomData)))
+    }
+
+    /// Like [`running_sum`](Self::running_sum), into an array that has a row for each item. For offsets, which
+    /// start at zero, give it all but the first row of a zeroed array.
+    #[track_caller]
+    pub fn running_sum_into<T: Summand>(self, output: &mut ArrayBase<T, impl StorageMut>) -> Result<()>
+    where
+        C: Indexed<Value = T>,
+    {
+        self.overwrite(&Running(Add(PhantomData)), output)
+    }
+
+    /// A new array with what [`reduce`](Self::reduce) gives for the items up to and including each one.
+    #[track_caller]
+    pub fn running_reduce<T: DeviceElt, V: Captures, F: Describe>(
+        self,
+        combine: DeviceClosure<(T, T), T, V, F>,
+    ) -> Result<DeviceArray<T>>
+    where
+        C: Chain<Value = T>,
+    {
+        self.new_array(&Running(combine))
+    }
+
+    /// Like [`running_reduce`](Self::running_reduce), into an array that has a row for each item.
+    #[track_caller]
+    pub fn running_reduce_into<T: DeviceElt, V: Captures, F: Describe>(
+        self,
+        combine: DeviceClosure<(T, T), T, V, F>,
+        output: &mut ArrayBase<T, impl StorageMut>,
+    ) -> Result<()>
+    where
+        C: Indexed<Value = T>,
+    {
+        self.overwrite(&Running(combine), output)
+    }
+
+    /// The CUDA C++ of its steps, as [`collect`](Self::collect) would run them. For those of a `for_each`, give
+    /// its closure to `map`.
+    #[track_caller]
     pub fn source(&self) -> Result<String>
     where
-        C::Item: DeviceElt,
+        C::Value: DeviceElt,
     {
-        let mut output = self.new_output()?;
-        Ok(translate(&Store(self, output.as_view_mut()))?.0.source)
+        let end = Self::collecting();
+        Ok(self.describe(&end, Location::caller())?.translate()?.translation.printed.source)
     }
 
-    fn new_output<T: DeviceElt>(&self) -> Result<DeviceArray<T>> {
-        let mut inputs = Inputs::default();
-        self.chain.add_to(&mut inputs)?;
-        DeviceArray::unwritten(inputs.extent().stream, inputs.extent().shape)
+    fn collecting() -> Collect<C, false> {
+        Collect(PhantomData)
+    }
+
+    #[track_caller]
+    fn overwrite<E: Ending>(
+        &self,
+        end: &E,
+        output: &mut ArrayBase<E::Output, impl StorageMut>,
+    ) -> Result<()> {
+        self.prepare(end)?.run(Target::Rows(&output.rows()?), Target::Nowhere)
+    }
+
+    #[track_caller]
+    fn new_array<E: Ending>(&self, end: &E) -> Result<DeviceArray<E::Output>> {
+        let launch = self.prepare(end)?;
+        let extent = launch.extent();
+        if !C::MAY_SKIP {
+            let output = DeviceArray::unwritten(extent.stream, extent.shape)?;
+            launch.run(Target::Rows(&output.rows()?), Target::Nowhere)?;
+            return Ok(output);
+        }
+        let mut output = DeviceArray::unwritten(extent.stream, &[extent.len])?;
+        let run = |mailbox, tracker: &Tracker| {
+            launch.run(Target::Rows(&output.rows()?), Target::Mailbox(mailbox, tracker))
+        };
+        let count = extent.stream.receive(run, ops::decode)?;
+        output.truncate(count)?;
+        // A few items should not hold on to the room for all. If even their copy does not fit, they stay.
+        let copy = (count < extent.len / 4).then(|| output.try_clone().ok());
+        Ok(copy.flatten().unwrap_or(output))
     }
 }

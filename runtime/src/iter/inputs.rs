@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::array::{ArrayBase, Rows, Storage};
-use crate::compiler::{Access, Step};
+use crate::compiler::{Access, Captured, Step};
 use crate::element::{DeviceElt, write_value};
 use crate::error::{Result, same_len};
 use crate::memory::Stream;
@@ -77,6 +77,13 @@ impl<'a> Inputs<'a> {
         self.extent().stream.check_device(array.stream(), || "a captured array".into())?;
         self.arrays.push((array.rows()?, access));
         Ok(self.arrays.len() - 1)
+    }
+
+    /// Describes a struct of type `T`, whose fields have been added.
+    #[inline]
+    pub fn bundle<T>(&self, fields: impl IntoIterator<Item = (&'static str, Captured)>) -> Captured {
+        let fields = if self.is_describing() { fields.into_iter().collect() } else { Vec::new() };
+        Captured::Bundle(std::any::type_name::<T>(), fields)
     }
 
     /// Gives the offset of its row.

@@ -3,16 +3,26 @@
 mod capture;
 mod chain;
 mod closure;
+mod ending;
 mod ends;
+mod grid;
 mod inputs;
+mod kernel;
 mod launch;
+mod reorder;
 mod sources;
+mod totals;
 
-pub use self::capture::{Atomics, borrowed, moved};
-pub use self::chain::Chain;
-use self::chain::{Copied, Enumerate, Indexed, Map, Zip};
+use std::marker::PhantomData;
+
+pub use self::capture::{Atomics, Capture, borrowed, moved};
+pub use self::chain::{Chain, Indexed};
+use self::chain::{Copied, Enumerate, Filter, FilterMap, Map, Zip};
 use self::closure::{Captures, Describe};
 pub use self::closure::{ClosureTypes, DeviceClosure};
+pub use self::ending::Summand;
+pub use self::grid::{Grid, GridOnDevice};
+pub use self::inputs::Inputs;
 pub use self::sources::IntoDeviceIter;
 
 /// An iterator whose steps run on a device, as one kernel.
@@ -51,11 +61,27 @@ impl<C: Chain> DeviceIter<C> {
     }
 
     /// Replaces each item with what `function` gives for it.
-    pub fn map<R, V: Captures, F: Describe>(
+    pub fn map<R: 'static, V: Captures, F: Describe>(
         self,
         function: DeviceClosure<(C::Item,), R, V, F>,
     ) -> DeviceIter<Map<C, R, V, F>> {
-        self.then(|chain| Map(chain, function))
+        self.then(|chain| Map(chain, function, PhantomData))
+    }
+
+    /// Keeps the items that pass `test`.
+    pub fn filter<V: Captures, F: Describe>(
+        self,
+        test: DeviceClosure<(&'static C::Item,), bool, V, F>,
+    ) -> DeviceIter<Filter<C, (), V, F>> {
+        self.then(|chain| Filter(chain, test, PhantomData))
+    }
+
+    /// Replaces each item with what `function` gives for it, and drops it if that is `None`.
+    pub fn filter_map<R: 'static, V: Captures, F: Describe>(
+        self,
+        function: DeviceClosure<(C::Item,), Option<R>, V, F>,
+    ) -> DeviceIter<FilterMap<C, R, V, F>> {
+        self.then(|chain| FilterMap(chain, function, PhantomData))
     }
 
     /// Pairs each item with its row.

@@ -3,7 +3,7 @@
 use super::DeviceIter;
 use super::chain::{Chain, Indexed, Sealed};
 use super::inputs::Inputs;
-use crate::array::{ArrayBase, Reborrow, Storage, StorageMut, View, ViewMut};
+use crate::array::{ArrayBase, Reborrow, Storage, StorageMut, View, ViewMut, volume};
 use crate::compiler::{Access, Step};
 use crate::element::DeviceElt;
 use crate::error::Result;
@@ -28,8 +28,8 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
 
 impl Stream {
     /// A chain of the numbers `0..len`, which works on this stream.
-    pub fn indices(&self, len: usize) -> DeviceIter<Indices<'_>> {
-        DeviceIter::new(Indices { stream: self, len })
+    pub fn indices(&self, len: usize) -> DeviceIter<Indices<'_, 1>> {
+        DeviceIter::new(Indices { stream: self, shape: [len] })
     }
 }
 
@@ -45,9 +45,13 @@ impl<T> Copy for Iter<'_, T> {}
 
 impl<T: DeviceElt> Chain for Iter<'_, T> {
     type Item = &'static T;
+    type Value = T;
 }
 
 impl<T: DeviceElt> Sealed for Iter<'_, T> {
+    const MAY_SKIP: bool = false;
+
+    #[inline]
     fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<()> {
         inputs.rows(&self.0, Access::ReadOwn).map(|array| inputs.step(|| Step::Rows(array)))
     }
@@ -57,35 +61,42 @@ pub struct IterMut<'a, T>(ViewMut<'a, T>);
 
 impl<T: DeviceElt> Chain for IterMut<'_, T> {
     type Item = &'static mut T;
+    type Value = T;
 }
 
 impl<T: DeviceElt> Sealed for IterMut<'_, T> {
+    const MAY_SKIP: bool = false;
+
+    #[inline]
     fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<()> {
         inputs.rows(&self.0, Access::WriteOwn).map(|array| inputs.step(|| Step::Rows(array)))
     }
 }
 
+/// The flat indices of a shape.
 #[derive(Clone, Copy)]
-pub struct Indices<'a> {
-    stream: &'a Stream,
-    len: usize,
+pub struct Indices<'a, const RANK: usize> {
+    pub(super) stream: &'a Stream,
+    pub(super) shape: [usize; RANK],
 }
 
-impl Chain for Indices<'_> {
+impl<const RANK: usize> Chain for Indices<'_, RANK> {
     type Item = usize;
+    type Value = usize;
 }
 
-impl Sealed for Indices<'_> {
+impl<const RANK: usize> Sealed for Indices<'_, RANK> {
+    const MAY_SKIP: bool = false;
+
+    #[inline]
     fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<()> {
-        inputs
-            .source(self.stream, std::slice::from_ref(&self.len), self.len)
-            .map(|()| inputs.step(|| Step::Indices))
+        inputs.source(self.stream, &self.shape, volume(&self.shape)?).map(|()| inputs.step(|| Step::Indices))
     }
 }
 
-impl<T> Indexed for Iter<'_, T> {}
-impl<T> Indexed for IterMut<'_, T> {}
-impl Indexed for Indices<'_> {}
+impl<T: DeviceElt> Indexed for Iter<'_, T> {}
+impl<T: DeviceElt> Indexed for IterMut<'_, T> {}
+impl<const RANK: usize> Indexed for Indices<'_, RANK> {}
 
 /// What [`zip`](DeviceIter::zip) takes: a chain, a view, or a reference to an array.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a chain, a view or a reference to a device array")]

@@ -68,6 +68,7 @@ impl Stream {
             self.timeline.queue.drain();
         }
         idle.0.lock().push(mailbox);
-        result
+        // What a panic has left half written may have made the exchange fail, so the panic goes first.
+        self.report_panic().and(result)
     }
 }

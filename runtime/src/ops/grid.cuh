@@ -1,12 +1,5 @@
 // What the blocks of one launch need to tell each other their results.
 
-// Lets a kernel take its parameter's address without a copy for each thread.
-#if __CUDA_ARCH__ >= 700
-#define DEVICE_ELT_IN_PLACE __grid_constant__
-#else
-#define DEVICE_ELT_IN_PLACE
-#endif
-
 namespace device_elt_grid {
 
 // 32 bits of data under a tag that says whether they are there yet. Both are written at once, so no

@@ -9,16 +9,18 @@ mod pass;
 mod records;
 mod slice;
 
+pub(crate) use parameters::decode;
 pub(crate) use pass::{Algorithm, Pass, Recipe};
 pub use records::{RowIndex, SortKey};
 #[cfg(feature = "mpi")]
 pub(crate) use records::{check_indices, gather, sorted_order};
 pub use slice::{Axis, Replicate, SliceBlock, SliceCopy, SlicePlan};
 
-const GRID: &str = include_str!("grid.cuh");
+pub(crate) const IN_PLACE: &str = include_str!("in_place.cuh");
+const GRID: &str = concat!(include_str!("in_place.cuh"), include_str!("grid.cuh"));
 
 /// The threads of a launch in which each takes `per_thread` of `len` items, a block's width apart.
-fn in_blocks(len: usize, per_thread: usize) -> crate::LaunchConfig {
+pub(crate) fn in_blocks(len: usize, per_thread: usize) -> crate::LaunchConfig {
     const BLOCK: usize = 256;
     // Too many blocks become the launch's own error.
     let blocks = u32::try_from(len.div_ceil(BLOCK * per_thread)).unwrap_or(u32::MAX);

@@ -95,7 +95,7 @@ impl<'a> Parameters<'a> {
 }
 
 /// The value whose struct in the header starts `bytes`.
-pub(super) fn decode<T: DeviceElt>(bytes: &[u8]) -> Result<T> {
+pub(crate) fn decode<T: DeviceElt>(bytes: &[u8]) -> Result<T> {
     let leaves = Layout::of::<T>().leaves().iter();
     let row: SmallVec<[u8; 128]> =
         leaves.flat_map(|leaf| &bytes[leaf.value_offset..][..leaf.size()]).copied().collect();

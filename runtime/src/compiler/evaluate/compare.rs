@@ -140,8 +140,13 @@ impl Evaluator {
         let places = [self.behind_references(left, 0)?, self.behind_references(right, 0)?];
         let sample = self.sample(&places[0]);
         let ty = sample.type_name();
+        let find = |relation: Relation| {
+            StandardImpl::find(relation.method(), ty, self.sample(&places[1]).type_name())
+        };
+        // `Ord` must agree with `PartialOrd`, which may be the only one of the two that is written by hand.
+        let stand_in = if relation == Relation::Ord { Relation::PartialOrd } else { relation };
         if ty.is_users()
-            && let Some(twin) = StandardImpl::find(relation.method(), ty, self.sample(&places[1]).type_name())
+            && let Some(twin) = find(relation).or_else(|| find(stand_in))
         {
             return self.outcome_of_twin(twin(), &places);
         }
@@ -177,7 +182,27 @@ impl Evaluator {
         }
     }
 
+    /// The outcome of `cmp`, in which floats go by `total_cmp`.
+    pub(in crate::compiler) fn total_order(&mut self, left: Value, right: Value) -> Flow<Operand> {
+        let places = [self.referent(left)?, self.referent(right)?];
+        self.relate(Relation::Ord, places)
+    }
+
+    /// An unsigned number with the order that `total_cmp` gives floats.
+    fn sortable_bits(&mut self, float: Operand) -> Flow<Operand> {
+        let ty = float.ty().unsigned();
+        let bits = self.compute(Operation::Reinterpret(ty), &[float])?;
+        let sign = Operand::of(ty, ty.mask() / 2 + 1);
+        let is_negative = self.compare_scalars(Comparison::Ge, bits, sign)?;
+        let flipped = self.compute(Operation::Select, &[is_negative, Operand::of(ty, ty.mask()), sign])?;
+        self.compute(Operation::Arithmetic(ir::Arithmetic::BitXor), &[bits, flipped])
+    }
+
     fn relate_scalars(&mut self, relation: Relation, left: Operand, right: Operand) -> Flow<Operand> {
+        if relation == Relation::Ord && (left.ty().is_float() || left.ty().is_half()) {
+            let [left, right] = [self.sortable_bits(left)?, self.sortable_bits(right)?];
+            return self.relate_scalars(relation, left, right);
+        }
         let tests: &[_] = match relation {
             Relation::PartialEq => &[(Comparison::Eq, 0)],
             _ => &[(Comparison::Gt, 1), (Comparison::Eq, 0), (Comparison::Lt, -1)],

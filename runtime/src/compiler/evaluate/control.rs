@@ -182,10 +182,15 @@ impl Evaluator {
     /// Jumps to `exit` if there is none.
     fn next_item(&mut self, iterator: &Place, exit: JunctionId) -> Flow<Value> {
         let option = self.call_method("next", iterator.clone(), Vec::new())?;
-        let Value::Enum(choice) = &option else { return self.unexpected(&option, "an `Option`") };
+        self.some_or_jump(&option, exit)
+    }
+
+    /// What the option holds. If it is `None`, `()` goes to `exit`.
+    pub(in crate::compiler) fn some_or_jump(&mut self, option: &Value, exit: JunctionId) -> Flow<Value> {
+        let Value::Enum(choice) = option else { return self.unexpected(option, "an `Option`") };
         let is_some =
             choice.position("Some").map_or(Ok(Operand::flag(false)), |some| self.is_variant(choice, some))?;
-        let item = self.part(&self.part(&option, Step::Variant("Some"))?, Step::Field("0"))?;
+        let item = self.part(&self.part(option, Step::Variant("Some"))?, Step::Field("0"))?;
         self.either(
             |this, ended| this.require(is_some, ended).map(|()| item),
             |this| this.jump(exit, Value::unit()),

@@ -85,7 +85,7 @@ pub(super) struct Evaluator {
 }
 
 impl Evaluator {
-    pub(super) fn new(arrays: Vec<Array>) -> Self {
+    pub(super) fn new(arrays: Vec<Array>, location: (&'static str, u32)) -> Self {
         let mut evaluator = Self {
             builder: Builder::new(arrays.clone()),
             panic_sites: Vec::new(),
@@ -94,7 +94,7 @@ impl Evaluator {
             local_numbers: Vec::new(),
             frames: Vec::new(),
             junctions: Vec::new(),
-            location: ("a chain", 0),
+            location,
             templates: FxHashMap::default(),
             declarations: FxHashMap::default(),
             verified_comparisons: FxHashSet::default(),

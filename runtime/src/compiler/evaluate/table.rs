@@ -163,7 +163,7 @@ impl Evaluator {
     }
 
     /// The items of an array, each as a value.
-    pub(super) fn items(&mut self, array: &Value) -> Flow<Vec<Value>> {
+    pub(in crate::compiler) fn items(&mut self, array: &Value) -> Flow<Vec<Value>> {
         match array {
             Value::Array(items) => Ok(items.to_vec()),
             Value::Table(table) => {

@@ -3,8 +3,8 @@
 use super::check::{self, Use};
 use super::fold::fold;
 use super::{
-    Address, Array, Block, BlockId, Buffer, BufferId, Cell, Checked, Contents, Exit, Function, Instruction,
-    Operand, Operation, Variable,
+    Access, Address, Array, Block, BlockId, Buffer, BufferId, Cell, Checked, Contents, Exit, Function,
+    Instruction, Operand, Operation, Role, Variable,
 };
 use crate::element::Scalar;
 
@@ -12,6 +12,10 @@ pub(in crate::compiler) struct Builder {
     pub(super) arrays: Vec<Array>,
     pub(super) buffers: Vec<Buffer>,
     pub(super) functions: Vec<Function>,
+    /// The types of the scalars of an item.
+    pub(in crate::compiler) item: Vec<Scalar>,
+    /// Of the function that is being built.
+    pub(in crate::compiler) role: Role,
     blocks: Vec<Block>,
     /// Where instructions go.
     pub(in crate::compiler) current: BlockId,
@@ -33,6 +37,8 @@ impl Builder {
             arrays,
             buffers: Vec::new(),
             functions: Vec::new(),
+            item: Vec::new(),
+            role: Role::Produce,
             blocks: vec![Block::default()],
             current: 0,
             variable_count: 0,
@@ -40,11 +46,15 @@ impl Builder {
         }
     }
 
-    /// Names what has been built so far, and starts another function.
-    pub(in crate::compiler) fn finish_function(&mut self, name: &'static str) {
+    /// Keeps what has been built so far, and starts another function.
+    pub(in crate::compiler) fn finish_function(&mut self) {
         let blocks = std::mem::replace(&mut self.blocks, vec![Block::default()]);
-        self.functions.push(Function { name, blocks });
+        self.functions.push(Function { role: self.role, blocks });
         self.current = 0;
+    }
+
+    pub(in crate::compiler) fn access_of(&self, array: usize) -> Access {
+        self.arrays[array].access
     }
 
     pub(in crate::compiler) fn instruction_count(&self) -> usize {
@@ -109,7 +119,7 @@ impl Builder {
 
     pub(in crate::compiler) fn assign(&mut self, variable: Variable, value: Operand) -> Checked<()> {
         check::same_type(variable.ty, value)?;
-        self.push(Instruction::Set(variable, Operation::Copy, [value][..].into()));
+        self.push(Instruction::copy(variable, value));
         Ok(())
     }
 
@@ -130,7 +140,7 @@ impl Builder {
 
     fn address_type(&self, address: &Address, usage: Use) -> Checked<Scalar> {
         match address {
-            Address::Column(cell) => check::cell_type(&self.arrays, cell, usage),
+            Address::Column(cell) => check::cell_type(&self.arrays, cell, usage, self.role),
             Address::Buffer { buffer, index } => {
                 check::same_type(Scalar::Usize, *index)?;
                 if usage == Use::Store && !self.is_writable(*buffer) {
@@ -172,7 +182,7 @@ impl Builder {
         cell: Cell,
         operands: &[Operand],
     ) -> Checked<Operand> {
-        let ty = check::cell_type(&self.arrays, &cell, Use::Atomic)?;
+        let ty = check::cell_type(&self.arrays, &cell, Use::Atomic, self.role)?;
         check::atomic(name, ty, operands)?;
         let old = self.variable(ty);
         self.push(Instruction::Atomic(old, name, cell, operands.into()));

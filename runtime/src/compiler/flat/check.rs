@@ -2,7 +2,7 @@
 
 use device_elt_ir::Arithmetic;
 
-use super::{ATOMICS, Access, Array, BIT_FUNCTIONS, Cell, Checked, MATHS, Operand, Operation};
+use super::{ATOMICS, Access, Array, BIT_FUNCTIONS, Cell, Checked, MATHS, Operand, Operation, Role};
 use crate::element::Scalar;
 
 /// What an instruction does with a cell.
@@ -62,14 +62,17 @@ fn can_cast(from: Scalar, to: Scalar) -> bool {
 }
 
 /// The type of the cell's scalar, if the array allows this use of it.
-pub(super) fn cell_type(arrays: &[Array], cell: &Cell, usage: Use) -> Checked<Scalar> {
+pub(super) fn cell_type(arrays: &[Array], cell: &Cell, usage: Use, role: Role) -> Checked<Scalar> {
     let array = arrays.get(cell.array).ok_or("it uses an array that the launch does not have")?;
     let is_own_row = cell.row.is_none();
     let is_allowed = match array.access {
-        Access::ReadOwn => is_own_row && usage == Use::Load,
-        Access::WriteOwn => is_own_row && usage != Use::Atomic,
+        Access::ReadOwn => usage == Use::Load && (!is_own_row || role == Role::Produce),
+        Access::WriteOwn => is_own_row && usage != Use::Atomic && role == Role::Produce,
         Access::ReadAny => !is_own_row && usage == Use::Load,
         Access::Atomic => !is_own_row && usage == Use::Atomic,
+        Access::Output => {
+            is_own_row && usage == Use::Store && matches!(role, Role::Consume | Role::ConsumeNothing)
+        }
     };
     if !is_allowed {
         return Err(format!(

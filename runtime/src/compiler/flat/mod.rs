@@ -5,10 +5,12 @@
 
 mod build;
 mod check;
+mod fetch;
 mod fold;
 mod parameters;
 mod print;
 mod prune;
+mod unit;
 
 use std::rc::Rc;
 
@@ -17,7 +19,8 @@ use smallvec::SmallVec;
 
 pub(super) use self::build::{Builder, Mark};
 pub(crate) use self::parameters::{Parameters, Source};
-pub(super) use self::print::print;
+pub(crate) use self::unit::Printed;
+pub(super) use self::unit::print;
 use crate::element::{Layout, Scalar};
 
 pub(super) type BlockId = usize;
@@ -45,12 +48,14 @@ pub(super) enum Operand {
     Row,
     /// A scalar of one of the items that the function takes: the item, and the scalar's place in it.
     Item(Scalar, usize, usize),
+    /// A scalar that `fetch` has loaded: its column among those, and its lane.
+    Fetched(Scalar, usize, usize),
 }
 
 impl Operand {
     pub(super) fn ty(self) -> Scalar {
         match self {
-            Self::Constant(ty, _) | Self::Captured(ty, _) | Self::Item(ty, ..) => ty,
+            Self::Constant(ty, _) | Self::Captured(ty, _) | Self::Item(ty, ..) | Self::Fetched(ty, ..) => ty,
             Self::Variable(variable) => variable.ty,
             Self::Length(_) | Self::Row => Scalar::Usize,
         }
@@ -215,12 +220,14 @@ pub(super) enum Contents {
 /// What a kernel may do with an array. A launch makes sure that columns which are written overlap no others.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Access {
-    /// Each thread reads its own row. There is one for each thread.
+    /// It has a row for each thread, and is only read.
     ReadOwn,
     /// Each thread reads and writes its own row. There is one for each thread.
     WriteOwn,
     ReadAny,
     Atomic,
+    /// It has a row for each result, which only that result's `consume` writes.
+    Output,
 }
 
 #[derive(Clone, Copy)]
@@ -229,10 +236,22 @@ pub(crate) struct Array {
     pub(crate) access: Access,
 }
 
-/// A C++ function `bool name(const Parameters&, size_t row, const Item* items, Item& result)`. It returns
-/// false if it has skipped the row or panicked.
+/// What a function is to its kernel. That settles which rows it may touch as its own.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// Gives the item of a row of the sources. It is called once for each.
+    Produce,
+    Identity,
+    /// Gives the total of two items, and has no row.
+    Combine,
+    /// Stores an item in a row of the output. It is called once for each.
+    Consume,
+    ConsumeNothing,
+}
+
+/// In C++ it returns false if it has skipped the row or panicked.
 pub(super) struct Function {
-    name: &'static str,
+    role: Role,
     blocks: Vec<Block>,
 }
 
@@ -308,6 +327,18 @@ impl Address {
 }
 
 impl Instruction {
+    fn copy(variable: Variable, value: Operand) -> Self {
+        Self::Set(variable, Operation::Copy, smallvec::smallvec![value])
+    }
+
+    /// What it loads or stores, if that is in a column.
+    fn cell(&self) -> Option<&Cell> {
+        match self {
+            Self::Load(_, Address::Column(cell)) | Self::Store(Address::Column(cell), _) => Some(cell),
+            _ => None,
+        }
+    }
+
     fn operands(&self) -> SmallVec<[Operand; 3]> {
         match self {
             Self::Set(_, _, operands) => operands.clone(),

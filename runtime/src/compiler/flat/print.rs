@@ -6,60 +6,19 @@ use std::fmt::Write;
 use device_elt_ir::Comparison;
 use rustc_hash::FxHashMap;
 
+use super::fetch::Column;
 use super::parameters::Members;
-use super::prune::prune;
 use super::{
-    Access, Address, Builder, Cell, Checked, Contents, Exit, Function, Instruction, Operand, Operation,
-    Parameters, Source, Variable,
+    Access, Address, Builder, Cell, Checked, Contents, Exit, Function, Instruction, Operand, Operation, Role,
+    Source, Variable,
 };
-use crate::element::Scalar;
-use crate::kernel::HALF_CONVERSIONS;
-use crate::memory::{PANIC_NUMBERS, PANIC_RECORDS};
+use crate::element::{Leaf, Scalar};
 
 /// For one thread's arrays. A GPU reserves that much for every thread that it can hold, and on the
 /// host backend it must fit a stack.
 const MAX_LOCAL_BYTES: usize = 64 << 10;
 
-/// The source, in the namespace `rust`, and the layout of its `Parameters`. `item` has the types of the
-/// scalars of `Item`.
-pub(in crate::compiler) fn print(mut builder: Builder, item: &[Scalar]) -> Checked<(String, Parameters)> {
-    let mut functions = std::mem::take(&mut builder.functions);
-    functions.iter_mut().for_each(prune);
-    let mut printer = Printer { builder: &builder, members: Members::default(), constants: BTreeSet::new() };
-    let bodies = functions.iter().map(|function| printer.function(function)).collect::<Checked<String>>()?;
-
-    let mut text = format!(
-        "#define PANIC_RECORDS {PANIC_RECORDS}\n#define PANIC_NUMBERS {PANIC_NUMBERS}\n{HALF_CONVERSIONS}\n{}\nnamespace rust {{\n\n",
-        include_str!("support.cuh")
-    );
-    let mut exits = functions.iter().flat_map(|function| &function.blocks).map(|block| &block.exit);
-    let parameters = printer.members.declare(exits.any(|exit| matches!(exit, Exit::Panic(..))), &mut text);
-    text += &item_struct(item);
-    for id in printer.constants {
-        let buffer = &builder.buffers[id];
-        let Contents::Constant(values) = &buffer.contents else { continue };
-        let ty = buffer.ty.unsigned();
-        let values: Vec<_> = values.iter().map(|&bits| constant(ty, bits)).collect();
-        _ = writeln!(
-            text,
-            "static __device__ const {} table{id}[] = {{{}}};\n",
-            cpp_type(ty),
-            values.join(", ")
-        );
-    }
-    Ok((text + &bodies + "} // namespace rust\n", parameters))
-}
-
-/// The widest come first, so that only the end is padded.
-fn item_struct(item: &[Scalar]) -> String {
-    let mut order: Vec<_> = item.iter().enumerate().collect();
-    order.sort_by_key(|(_, ty)| std::cmp::Reverse(ty.size()));
-    let members: String =
-        order.iter().map(|(index, ty)| format!("    {} s{index};\n", cpp_type(**ty))).collect();
-    format!("struct Item {{\n{members}}};\n\n")
-}
-
-fn cpp_type(ty: Scalar) -> &'static str {
+pub(super) fn cpp_type(ty: Scalar) -> &'static str {
     if ty == Scalar::Char { "u32" } else { ty.rust_name() }
 }
 
@@ -68,7 +27,21 @@ fn stored_type(ty: Scalar) -> &'static str {
     if ty == Scalar::Bool { "u8" } else { cpp_type(ty) }
 }
 
-fn constant(ty: Scalar, bits: u128) -> String {
+/// The type of one row of a column.
+fn row_type(leaf: &Leaf) -> String {
+    let scalar = stored_type(leaf.ty.scalar);
+    match leaf.ty.lanes() {
+        1 => scalar.into(),
+        lanes => format!("Lanes<{scalar}, {lanes}, {}>", leaf.align),
+    }
+}
+
+/// What picks a lane out of a [`row_type`].
+fn lane_of(leaf: &Leaf, lane: usize) -> String {
+    if leaf.ty.lanes() == 1 { String::new() } else { format!(".lanes[{lane}]") }
+}
+
+pub(super) fn constant(ty: Scalar, bits: u128) -> String {
     let name = cpp_type(ty);
     match ty {
         Scalar::F32 | Scalar::F64 => {
@@ -81,11 +54,13 @@ fn constant(ty: Scalar, bits: u128) -> String {
     }
 }
 
-struct Printer<'a> {
+pub(super) struct Printer<'a> {
     builder: &'a Builder,
-    members: Members,
+    /// The members of `Input`.
+    fetched: &'a [Column],
+    pub(super) members: Members,
     /// The buffers of constants that are used.
-    constants: BTreeSet<usize>,
+    pub(super) constants: BTreeSet<usize>,
 }
 
 /// What one function uses.
@@ -95,33 +70,22 @@ struct Locals {
     variables: FxHashMap<Variable, usize>,
     declarations: String,
     buffers: BTreeSet<usize>,
-    /// The array and leaf of each column that it writes.
-    written: BTreeSet<(usize, usize)>,
+    written: BTreeSet<Column>,
     /// The written columns that it reaches in one way only. Each becomes a `__restrict__` parameter,
     /// with this type and argument.
-    restricted: BTreeMap<(usize, usize), Option<(String, String)>>,
+    restricted: BTreeMap<Column, Option<(String, String)>>,
 }
 
 impl Locals {
     fn new(function: &Function) -> Self {
-        let mut locals = Self::default();
-        let mut picked = BTreeSet::new();
-        for instruction in function.blocks.iter().flat_map(|block| &block.instructions) {
-            let (Instruction::Load(_, Address::Column(cell)) | Instruction::Store(Address::Column(cell), _)) =
-                instruction
-            else {
-                continue;
-            };
-            let columns = cell.leaves.iter().map(|&leaf| (cell.array, leaf));
-            if cell.leaves.len() > 1 {
-                picked.extend(columns.clone());
-            }
-            if let Instruction::Store(..) = instruction {
-                locals.written.extend(columns);
-            }
-        }
-        locals.restricted = locals.written.difference(&picked).map(|&column| (column, None)).collect();
-        locals
+        let stores =
+            function.instructions().filter(|instruction| matches!(instruction, Instruction::Store(..)));
+        let cells = stores.filter_map(Instruction::cell);
+        let written: BTreeSet<_> =
+            cells.flat_map(|cell| cell.leaves.iter().map(|&leaf| (cell.array, leaf))).collect();
+        let restricted =
+            written.difference(&function.picked_columns()).map(|&column| (column, None)).collect();
+        Self { written, restricted, ..Self::default() }
     }
 
     fn name(&mut self, variable: Variable) -> String {
@@ -134,8 +98,31 @@ impl Locals {
     }
 }
 
-impl Printer<'_> {
-    fn function(&mut self, function: &Function) -> Checked<String> {
+impl<'a> Printer<'a> {
+    pub(super) fn new(builder: &'a Builder, fetched: &'a [Column]) -> Self {
+        Self { builder, fetched, members: Members::default(), constants: BTreeSet::new() }
+    }
+
+    fn leaf(&self, (array, leaf): Column) -> &'static Leaf {
+        &self.builder.arrays[array].layout.leaves()[leaf]
+    }
+
+    /// `Input`, and the function that loads it.
+    pub(super) fn fetch_function(&mut self) -> String {
+        let (mut members, mut loads) = (String::new(), String::new());
+        for (index, &column @ (array, leaf)) in self.fetched.iter().enumerate() {
+            let ty = row_type(self.leaf(column));
+            let pointer = self.members.expression(&format!("{ty}*"), vec![Source::Column { array, leaf }]);
+            _ = writeln!(members, "    {ty} c{index};");
+            _ = writeln!(loads, "    input.c{index} = {pointer}[row];");
+        }
+        format!(
+            "struct Input {{\n{members}}};\n\n\
+             RUST_FN Input fetch(const Parameters& p, usize row) {{\n    Input input;\n{loads}    return input;\n}}\n\n"
+        )
+    }
+
+    pub(super) fn function(&mut self, function: &Function, is_inlined: bool) -> Checked<String> {
         let mut locals = Locals::new(function);
         let mut body = String::new();
         let mut panic_numbers = None;
@@ -177,11 +164,12 @@ impl Printer<'_> {
             _ = write!(parameters, ", {ty} __restrict__ column{array}_{leaf}");
             _ = write!(arguments, ", {argument}");
         }
-        let (name, declarations) = (function.name, locals.declarations);
-        let common = "const Parameters& p, usize row, const Item* items, Item& result";
+        let (name, declared, passed) = signature(function.role);
+        let declarations = locals.declarations;
+        let kind = if is_inlined { "RUST_FN" } else { "__device__ __noinline__" };
         Ok(format!(
-            "RUST_FN bool {name}_with_columns({common}{parameters}) {{\n{declarations}{body}}}\n\n\
-             RUST_FN bool {name}({common}) {{\n    return {name}_with_columns(p, row, items, result{arguments});\n}}\n\n"
+            "RUST_FN bool {name}_with_columns({declared}{parameters}) {{\n{declarations}{body}}}\n\n\
+             {kind} bool {name}({declared}) {{\n    return {name}_with_columns({passed}{arguments});\n}}\n\n"
         ))
     }
 
@@ -197,7 +185,10 @@ impl Printer<'_> {
             }
             Operand::Length(array) => self.members.expression("usize", vec![Source::Length { array }]),
             Operand::Row => "row".into(),
-            Operand::Item(_, item, scalar) => format!("items[{item}].s{scalar}"),
+            Operand::Item(_, item, scalar) => format!("item{item}.s{scalar}"),
+            Operand::Fetched(ty, index, lane) => {
+                format!("{}(input.c{index}{})", cpp_type(ty), lane_of(self.leaf(self.fetched[index]), lane))
+            }
         }
     }
 
@@ -274,12 +265,9 @@ impl Printer<'_> {
 
     fn cell(&mut self, cell: &Cell, locals: &mut Locals) -> (Option<String>, String) {
         let array = cell.array;
-        let leaf = &self.builder.arrays[array].layout.leaves()[cell.leaves[0]];
-        let scalar = stored_type(leaf.ty.scalar);
-        let (pointer, lane) = match leaf.ty.lanes() {
-            1 => (format!("{scalar}*"), String::new()),
-            lanes => (format!("Lanes<{scalar}, {lanes}, {}>*", leaf.align), format!(".lanes[{}]", cell.lane)),
-        };
+        let leaf = self.leaf((array, cell.leaves[0]));
+        let pointer = format!("{}*", row_type(leaf));
+        let lane = lane_of(leaf, cell.lane);
         let sources = cell.leaves.iter().map(|&leaf| Source::Column { array, leaf });
         let mut column = self.members.expression(&pointer, sources.collect());
         let mut guards = Vec::new();
@@ -352,5 +340,24 @@ fn symbol(comparison: Comparison) -> &'static str {
         Comparison::Le => "<=",
         Comparison::Gt => ">",
         Comparison::Ge => ">=",
+    }
+}
+
+/// A role's name, its parameters, and those as arguments.
+fn signature(role: Role) -> (&'static str, &'static str, &'static str) {
+    match role {
+        Role::Produce => (
+            "produce",
+            "const Parameters& p, usize row, const Input& input, Item& result",
+            "p, row, input, result",
+        ),
+        Role::Identity => ("identity", "const Parameters& p, Item& result", "p, result"),
+        Role::Combine => (
+            "combine",
+            "const Parameters& p, usize row, const Item& item0, const Item& item1, Item& result",
+            "p, row, item0, item1, result",
+        ),
+        Role::Consume => ("consume", "const Parameters& p, usize row, const Item& item0", "p, row, item0"),
+        Role::ConsumeNothing => ("consume_nothing", "const Parameters& p, usize row", "p, row"),
     }
 }

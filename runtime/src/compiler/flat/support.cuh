@@ -2,7 +2,11 @@
 
 #define RUST_FN __device__ __forceinline__
 // C++ lets a compiler assume that a loop without side effects ends.
+#ifdef DEVICE_ELT_HOST
+#define RUST_KEEP_LOOP __asm__ volatile("")
+#else
 #define RUST_KEEP_LOOP asm volatile("")
+#endif
 
 namespace rust {
 
@@ -188,6 +192,9 @@ template <class T> RUST_FN T atomic_max(T* address, T value) {
     if constexpr (IS_FLOAT<T>) return atomic_float_extreme<true>(address, value);
     else return atomicMax(address, value);
 }
+
+// What a panic gives as its row if it belongs to none. `NO_ROW` in message.rs.
+constexpr usize NO_ROW = ~0ull - 1;
 
 // The Rust side of these is memory/panics.rs.
 struct PanicRecord {

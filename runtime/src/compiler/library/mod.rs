@@ -22,6 +22,7 @@ mod integer;
 mod iterator;
 mod range;
 mod slice;
+mod total;
 mod wrapper;
 
 use std::sync::LazyLock;

@@ -57,6 +57,7 @@ fn pass<O: Operation, T: DeviceElt, P: DeviceElt>(stream: &Stream, body: &str) -
             source: &(combination::<T, P>(body)? + &O::definitions()),
             item_bytes: if O::HAS_TARGETS { (size + 8).next_multiple_of(align.max(8)) } else { size },
             filters: O::HAS_TARGETS,
+            rows_at_once: usize::MAX,
             cuda_options: &[],
         };
         // SAFETY: a function's body has no initialisers that run before it does.

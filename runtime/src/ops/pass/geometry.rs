@@ -24,7 +24,7 @@ pub(super) struct Geometry {
 }
 
 impl Geometry {
-    pub(super) fn for_gpu(item_bytes: usize) -> Result<Self> {
+    pub(super) fn for_gpu(item_bytes: usize, rows_at_once: usize) -> Result<Self> {
         let slot_bytes = item_bytes.max(1).next_multiple_of(4);
         // Where this bounds the items there is one warp, and so two totals.
         let room = STAGE_BYTES.min(SHARED_BYTES.saturating_sub(2 * slot_bytes));
@@ -33,7 +33,7 @@ impl Geometry {
                 "items of {item_bytes} bytes cannot be combined: the limit is {}",
                 SHARED_BYTES / 12 * 4
             ))),
-            rows => Ok(Self::within(rows, MAX_WARPS, MAX_RUN)),
+            rows => Ok(Self::within(rows, MAX_WARPS, rows_at_once.clamp(1, MAX_RUN))),
         }
     }
 

@@ -13,6 +13,9 @@
 //! | `void consume_count(const Parameters&, size_t)` | For compaction, and a scan that filters: called once, with the number of items. |
 //! | `size_t items_before(const Parameters&, size_t row)` | For `CompactCounted`, in place of `consume_count`. With items of up to 1 KiB, `row` is a multiple of 32. |
 //!
+//! With `DEVICE_ELT_PASS_FETCHES` defined, there is also `Input fetch(const Parameters&, size_t row)`, whose
+//! result `produce` takes after the row. A thread fetches several rows before it produces any.
+//!
 //! All of them must return, and use no barrier or warp operation. The calls come in no order, so one
 //! must not read what another writes. Operands are grouped in the same way on every run. If `combine`
 //! is not associative, only the values are unspecified.
@@ -43,7 +46,6 @@ pub(crate) enum Algorithm {
     /// Consumes for each item the total up to and including it, at the item's number among them.
     Scan,
     /// Consumes each item, at its number among them.
-    #[cfg_attr(not(test), allow(dead_code, reason = "only generated code has no mask to count first"))]
     Compact,
     /// The same where the items have been counted beforehand, so that no block waits for another.
     CompactCounted,
@@ -58,6 +60,8 @@ pub(crate) struct Recipe<'a> {
     pub(crate) item_bytes: usize,
     /// Whether `produce` may return false. Compaction assumes so.
     pub(crate) filters: bool,
+    /// The most rows that a thread on a GPU should work on at once. Each takes a copy of `produce`.
+    pub(crate) rows_at_once: usize,
     pub(crate) cuda_options: &'a [String],
 }
 
@@ -83,7 +87,7 @@ impl Pass {
             Algorithm::CompactCounted => ("device_elt_compact_counted", include_str!("counted.cu")),
         };
         // The text holds both, since the host backend can compile it for a GPU as well.
-        let on_gpu = Geometry::for_gpu(item_bytes)?;
+        let on_gpu = Geometry::for_gpu(item_bytes, recipe.rows_at_once)?;
         let on_host = Geometry::for_host(item_bytes);
         let text = format!(
             "{source}\n#line 1 \"{name}.cu\"

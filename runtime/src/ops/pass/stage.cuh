@@ -11,10 +11,13 @@ __device__ __forceinline__ unsigned rows_from(size_t first, size_t end) {
 // All rounds are produced before any is taken, so that their loads are in flight together.
 template <unsigned ROUNDS, class Take>
 __device__ __forceinline__ void produce_rounds(const Parameters& p, size_t first, Take& take) {
+    Input inputs[ROUNDS];
     Boxed items[ROUNDS];
     bool yielded[ROUNDS];
 #pragma unroll
-    for (unsigned n = 0; n < ROUNDS; ++n) yielded[n] = items[n].produce(p, first + lane() + 32 * n);
+    for (unsigned n = 0; n < ROUNDS; ++n) inputs[n] = fetch(p, first + lane() + 32 * n);
+#pragma unroll
+    for (unsigned n = 0; n < ROUNDS; ++n) yielded[n] = items[n].produce(p, first + lane() + 32 * n, inputs[n]);
 #pragma unroll
     for (unsigned n = 0; n < ROUNDS; ++n) take(items[n], yielded[n]);
 }
@@ -34,7 +37,7 @@ __device__ __forceinline__ void produce_rows(const Parameters& p, size_t first, 
     for (; done < rows; done += 32) {
         Boxed item{};
         const unsigned row = done + lane();
-        const bool yielded = row < rows && item.produce(p, first + row);
+        const bool yielded = row < rows && item.produce(p, first + row, fetch(p, first + row));
         take(item, yielded);
     }
 }
@@ -62,7 +65,7 @@ struct Stage {
 #ifdef DEVICE_ELT_HOST
         // The lanes share one core, where a vote for each round would take far longer than the work.
         for (unsigned row = 0; lane() == 0 && row < rows; ++row)
-            if (Boxed item; item.produce(p, first + row)) put(filled++, item);
+            if (Boxed item; item.produce(p, first + row, fetch(p, first + row))) put(filled++, item);
         return __shfl_sync(~0u, filled, 0);
 #else
         produce_rows(p, first, rows, [&](const Boxed& item, bool yielded) {

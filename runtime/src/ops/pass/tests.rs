@@ -11,7 +11,14 @@ fn check(algorithm: Algorithm, expected: impl Fn(Vec<u64>) -> Vec<u64>) {
     for padding_words in [0, 20] {
         let source = format!("constexpr int PADDING_WORDS = {padding_words};\n{}", include_str!("tests.cuh"));
         let item_bytes = 8 * (padding_words + 2);
-        let recipe = Recipe { algorithm, source: &source, item_bytes, filters: true, cuda_options: &[] };
+        let recipe = Recipe {
+            algorithm,
+            source: &source,
+            item_bytes,
+            filters: true,
+            rows_at_once: usize::MAX,
+            cuda_options: &[],
+        };
         // SAFETY: the source has no initialisers.
         let pass = unsafe { Pass::compile(&device, &recipe) }.unwrap();
         // The larger divisors leave whole tiles without an item.

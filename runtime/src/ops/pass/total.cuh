@@ -5,6 +5,18 @@ namespace device_elt_grid {
 using device_elt_pass::Item;
 using device_elt_pass::Parameters;
 
+#ifdef DEVICE_ELT_PASS_FETCHES
+using device_elt_pass::fetch;
+using device_elt_pass::Input;
+using device_elt_pass::produce;
+#else
+struct Input {};
+__device__ __forceinline__ Input fetch(const Parameters&, size_t) { return {}; }
+__device__ __forceinline__ bool produce(const Parameters& p, size_t row, const Input&, Item& item) {
+    return device_elt_pass::produce(p, row, item);
+}
+#endif
+
 static_assert(sizeof(Item) <= ITEM_BYTES, "the item is larger than was declared");
 
 constexpr unsigned THREADS = 32 * WARPS;
@@ -53,9 +65,9 @@ struct Boxed {
     }
 #endif
 
-    __device__ DEVICE_ELT_INLINE_NARROW bool produce(const Parameters& p, size_t row) {
+    __device__ DEVICE_ELT_INLINE_NARROW bool produce(const Parameters& p, size_t row, const Input& input) {
         bool yielded;
-        write([&](Item& item) { yielded = device_elt_pass::produce(p, row, item); });
+        write([&](Item& item) { yielded = device_elt_grid::produce(p, row, input, item); });
         return yielded || !FILTERS;
     }
     __device__ DEVICE_ELT_INLINE_NARROW void consume(const Parameters& p, size_t index) const {

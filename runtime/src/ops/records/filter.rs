@@ -44,6 +44,7 @@ fn count(mask: &Rows<'_>) -> Result<Counts> {
             source: &[alignment, include_str!("count.cuh")].concat(),
             item_bytes: size_of::<usize>(),
             filters: false,
+            rows_at_once: usize::MAX,
             cuda_options: &[],
         };
         // SAFETY: the source has no initialisers.
@@ -80,7 +81,7 @@ fn compact<T: DeviceElt, const LISTS_ROWS: bool>(
             include_str!("filter.cuh"),
         );
         let item_bytes = record::size_within(layout, MAX_CARRIED_BYTES).unwrap_or(MAX_CARRIED_BYTES);
-        let recipe = Recipe { algorithm: Algorithm::CompactCounted, source: &source, item_bytes, filters: true, cuda_options: &[] };
+        let recipe = Recipe { algorithm: Algorithm::CompactCounted, source: &source, item_bytes, filters: true, rows_at_once: usize::MAX, cuda_options: &[] };
         // SAFETY: the source has no initialisers.
         unsafe { Pass::compile(mask.stream, &recipe) }
     })?;

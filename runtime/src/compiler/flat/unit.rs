@@ -1,0 +1,87 @@
+//! Puts the printed functions together with what they need.
+
+use std::fmt::Write;
+
+use super::fetch::fetch_ahead;
+use super::print::{Printer, constant, cpp_type};
+use super::prune::prune;
+use super::{Builder, Checked, Contents, Exit, Parameters, Role};
+use crate::element::Scalar;
+use crate::kernel::HALF_CONVERSIONS;
+use crate::memory::{PANIC_NUMBERS, PANIC_RECORDS};
+
+/// A thread works on as many rows at once as fit these: in registers, and in copies of the code.
+const BYTES_AT_ONCE: usize = 96;
+const WEIGHT_AT_ONCE: usize = 600;
+/// What a row counts as if nothing is fetched for it.
+const BYTES_UNFETCHED: usize = 16;
+
+pub(crate) struct Printed {
+    /// Defines `Parameters`, `Input`, `Item`, `fetch` and a function for each role, in the namespace `rust`.
+    pub(crate) source: String,
+    pub(crate) parameters: Parameters,
+    /// At least `sizeof(Item)`.
+    pub(crate) item_bytes: usize,
+    /// What `fetch` loads for one row.
+    pub(crate) input_bytes: usize,
+    /// How many rows a thread should fetch before it produces any.
+    pub(crate) rows_at_once: usize,
+}
+
+/// The builder's first function is `produce`.
+pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
+    let mut functions = std::mem::take(&mut builder.functions);
+    functions.iter_mut().for_each(prune);
+    // A kernel that only produces has enough threads to hide a load that waits for a branch.
+    let copies = WEIGHT_AT_ONCE / functions[0].weight().max(1);
+    let speculates = functions.len() > 1 && copies > 1;
+    let fetched = fetch_ahead(&mut builder, &mut functions[0], speculates);
+    let input_bytes =
+        fetched.iter().map(|&(array, leaf)| builder.arrays[array].layout.leaves()[leaf].size()).sum();
+
+    let mut printer = Printer::new(&builder, &fetched);
+    let mut bodies = printer.fetch_function();
+    for function in &functions {
+        // A pass has dozens of calls of `combine`.
+        let is_inlined = function.role != Role::Combine || function.weight() < WEIGHT_AT_ONCE / 3;
+        bodies += &printer.function(function, is_inlined)?;
+    }
+
+    let mut source =
+        format!("#define PANIC_RECORDS {PANIC_RECORDS}\n#define PANIC_NUMBERS {PANIC_NUMBERS}\n");
+    _ = writeln!(source, "{HALF_CONVERSIONS}\n{}\nnamespace rust {{\n", include_str!("support.cuh"));
+    let mut exits = functions.iter().flat_map(|function| &function.blocks).map(|block| &block.exit);
+    let parameters = printer.members.declare(exits.any(|exit| matches!(exit, Exit::Panic(..))), &mut source);
+    source += &item_struct(&builder.item);
+    for id in printer.constants {
+        let buffer = &builder.buffers[id];
+        let Contents::Constant(values) = &buffer.contents else { continue };
+        let ty = buffer.ty.unsigned();
+        let values: Vec<_> = values.iter().map(|&bits| constant(ty, bits)).collect();
+        _ = writeln!(
+            source,
+            "static __device__ const {} table{id}[] = {{{}}};\n",
+            cpp_type(ty),
+            values.join(", ")
+        );
+    }
+
+    let sizes = || builder.item.iter().map(|ty| ty.size());
+    let held_bytes = if input_bytes == 0 { BYTES_UNFETCHED } else { input_bytes };
+    Ok(Printed {
+        source: source + &bodies + "} // namespace rust\n",
+        parameters,
+        item_bytes: sizes().sum::<usize>().max(1).next_multiple_of(sizes().max().unwrap_or(1)),
+        input_bytes,
+        rows_at_once: copies.min(BYTES_AT_ONCE / held_bytes).max(1),
+    })
+}
+
+/// The widest come first, so that only the end is padded.
+fn item_struct(item: &[Scalar]) -> String {
+    let mut order: Vec<_> = item.iter().enumerate().collect();
+    order.sort_by_key(|(_, ty)| std::cmp::Reverse(ty.size()));
+    let members: String =
+        order.iter().map(|(index, ty)| format!("    {} s{index};\n", cpp_type(**ty))).collect();
+    format!("struct Item {{\n{members}}};\n\n")
+}

@@ -1,0 +1,129 @@
+//! Translates one chain into the functions that its kernel calls.
+
+mod ends;
+mod steps;
+
+use std::thread;
+
+use device_elt_ir::Arithmetic;
+
+use super::evaluate::{Evaluator, Flow, JunctionId, Stop};
+use super::flat::{self, Array, Exit, Operand, Printed, Role};
+use super::message::PanicSite;
+use super::twin::{ElementType, Site, Twin};
+use crate::error::{Error, Result};
+
+/// The evaluator recurses once for each level of each inlined call.
+const STACK_BYTES: usize = 256 << 20;
+
+pub(crate) struct Pipeline {
+    /// The last is the one that the end writes.
+    pub(crate) arrays: Vec<Array>,
+    /// Each takes its items from a stack, and leaves its own there.
+    pub(crate) steps: Vec<Step>,
+    pub(crate) end: End,
+    /// Of the call of the end, for errors that belong to no closure.
+    pub(crate) location: (&'static str, u32),
+}
+
+pub(crate) enum Step {
+    /// A reference to the thread's row of this array.
+    Rows(usize),
+    Indices,
+    Enumerate,
+    Zip,
+    Copied,
+    /// Replaces the item with `1usize`.
+    One,
+    Map(Call),
+    Filter(Call),
+    FilterMap(Call),
+    /// Pairs the item with what the closure gives for a reference to it.
+    WithKey(Call),
+}
+
+pub(crate) enum End {
+    /// Each item goes to its own row.
+    Store,
+    /// The items go to the first rows, without gaps.
+    Compact,
+    /// The same for the total up to each item.
+    Scan(Combination),
+    /// The total of an identity and all items.
+    Reduce(Combination, Captured),
+    /// An `Option` of the first least or the last greatest item. With `has_key`, items come with their keys.
+    Extreme { is_greatest: bool, has_key: bool },
+}
+
+pub(crate) enum Combination {
+    /// The site has the user's impl, or says that the operator is built in.
+    Operator(Arithmetic, Option<Site>),
+    /// A sum of integers that panics if it does not fit their type.
+    CheckedSum,
+    Closure(Call),
+}
+
+/// A `device!` closure.
+pub(crate) struct Call {
+    pub(crate) twin: Twin,
+    pub(crate) captures: Vec<Captured>,
+}
+
+/// Where a launch has something that a closure captures.
+pub enum Captured {
+    /// Its row starts at this offset among the captured bytes.
+    Value(ElementType, usize),
+    /// All of this array.
+    Slice(usize),
+    /// A reference to it.
+    Reference(Box<Captured>),
+    /// A struct with this type's name, and its fields.
+    Bundle(&'static str, Vec<(&'static str, Captured)>),
+}
+
+pub(crate) struct Translation {
+    pub(crate) printed: Printed,
+    pub(crate) panic_sites: Vec<PanicSite>,
+    /// Whether `combine` may take its operands in any order.
+    pub(crate) commutes: bool,
+}
+
+impl Pipeline {
+    pub(crate) fn translate(self) -> Result<Translation> {
+        let thread = thread::Builder::new().name("device-elt compiler".into()).stack_size(STACK_BYTES);
+        let translating =
+            thread.spawn(|| self.translate_here()).map_err(Error::io("starting the compiler's thread"))?;
+        // The user's own `default` or `==` has run there, and may have panicked.
+        translating.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn translate_here(self) -> Result<Translation> {
+        let output = self.arrays.len() - 1;
+        let mut evaluator = Evaluator::new(self.arrays, self.location);
+        let commutes = evaluator.functions_of_end(self.steps, self.end, output)?;
+        let (file, line) = evaluator.location;
+        let printed =
+            flat::print(evaluator.builder).map_err(|reason| Error::Untranslatable { reason, file, line })?;
+        Ok(Translation { printed, panic_sites: evaluator.panic_sites, commutes })
+    }
+}
+
+impl Evaluator {
+    /// `body` gives the scalars of the result, or jumps to the junction that it is given to yield none.
+    fn function(
+        &mut self,
+        role: Role,
+        body: impl FnOnce(&mut Self, JunctionId) -> Flow<Vec<Operand>>,
+    ) -> Result<()> {
+        self.builder.role = role;
+        let skipped = self.open();
+        let outcome = body(self, skipped).and_then(|result| self.end_block(Exit::Return(result)));
+        if let Err(Stop::Failed(error)) = outcome {
+            return Err(*error);
+        }
+        // The blocks that lead to the junction are left as they are, which skips the row.
+        self.abandon(skipped);
+        self.builder.finish_function();
+        Ok(())
+    }
+}

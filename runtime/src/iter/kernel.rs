@@ -1,0 +1,162 @@
+//! Turns a chain into a kernel: one that takes each row alone, or a pass.
+
+use std::fmt::Write;
+use std::panic::Location;
+
+use super::inputs::Inputs;
+use crate::compiler::{Access, Array, Combination, End, Parameters, Pipeline, Translation};
+use crate::element::Layout;
+use crate::error::{Error, Result};
+use crate::kernel::RawKernel;
+use crate::memory::Stream;
+use crate::ops::{self, Algorithm, Pass, Recipe};
+
+/// A thread of `each_row` takes rows until it loads this much, which keeps the bus busy.
+const BYTES_PER_THREAD: usize = 16;
+const MAX_ROWS_PER_THREAD: usize = 4;
+/// What a pass adds to a chain's parameters.
+const PASS_PARAMETER_BYTES: usize = 48;
+
+/// A chain and its end, after a walk that has described them.
+pub(super) struct Description<'a> {
+    pub(super) inputs: Inputs<'a>,
+    pub(super) end: End,
+    pub(super) output: &'static Layout,
+    pub(super) may_skip: bool,
+    pub(super) location: &'static Location<'static>,
+}
+
+/// A chain as C++.
+pub(super) struct Translated {
+    /// Its source has the kernel, or what the pass needs.
+    pub(super) translation: Translation,
+    /// With the output last.
+    arrays: Vec<Array>,
+    /// `None` for `each_row`.
+    algorithm: Option<Algorithm>,
+    filters: bool,
+}
+
+pub(super) enum Kernel {
+    EachRow {
+        kernel: RawKernel,
+        rows_per_thread: usize,
+    },
+    /// With `counts`, it writes how many items there are.
+    Pass {
+        pass: Pass,
+        reduces: bool,
+        counts: bool,
+    },
+}
+
+pub(super) struct Compiled {
+    pub(super) kernel: Kernel,
+    /// What the code was checked against, with the output last.
+    pub(super) arrays: Vec<Array>,
+    pub(super) parameters: Parameters,
+    /// Its number in the device's log, if it can panic.
+    pub(super) panic_number: Option<u64>,
+}
+
+impl Description<'_> {
+    pub(super) fn translate(mut self) -> Result<Translated> {
+        let end = self.end;
+        let algorithm = match end {
+            End::Store => None,
+            End::Compact => Some(Algorithm::Compact),
+            End::Scan(_) => Some(Algorithm::Scan),
+            End::Reduce(..) | End::Extreme { .. } => Some(Algorithm::Reduce { commutes: false }),
+        };
+        // A skipped row can count as the zero of a sum, which spares the pass its counts. The identity of
+        // a closure may not be a true one.
+        let skips_as_identity =
+            matches!(end, End::Reduce(Combination::Operator(..) | Combination::CheckedSum, _));
+        let definitions = [
+            ("CHAIN_COMBINES", !matches!(end, End::Compact)),
+            ("CHAIN_REDUCES", matches!(algorithm, Some(Algorithm::Reduce { .. }))),
+            ("CHAIN_HAS_IDENTITY", matches!(end, End::Reduce(..))),
+            ("CHAIN_SKIPS_AS_IDENTITY", skips_as_identity),
+        ];
+
+        let sources =
+            self.inputs.arrays.iter().map(|(rows, access)| Array { layout: rows.layout, access: *access });
+        let access = if algorithm.is_some() { Access::Output } else { Access::WriteOwn };
+        let arrays: Vec<_> = sources.chain([Array { layout: self.output, access }]).collect();
+        let steps = self.inputs.steps.take().unwrap_or_default();
+        let location = (self.location.file(), self.location.line());
+        let mut translation = Pipeline { arrays: arrays.clone(), steps, end, location }.translate()?;
+
+        let rows = rows_per_thread(&translation);
+        let source = &mut translation.printed.source;
+        if algorithm.is_some() {
+            definitions.iter().for_each(|(name, value)| _ = writeln!(source, "#define {name} {value}"));
+            *source += include_str!("pass.cuh");
+        } else {
+            _ = writeln!(source, "constexpr unsigned ROWS_PER_THREAD = {rows};\n{}", ops::IN_PLACE);
+            *source += include_str!("each_row.cu");
+        }
+        let algorithm = algorithm.map(|algorithm| match algorithm {
+            Algorithm::Reduce { .. } => Algorithm::Reduce { commutes: translation.commutes },
+            other => other,
+        });
+        Ok(Translated { translation, arrays, algorithm, filters: self.may_skip && !skips_as_identity })
+    }
+}
+
+fn rows_per_thread(translation: &Translation) -> usize {
+    let wanted = BYTES_PER_THREAD.div_ceil(translation.printed.input_bytes.max(1));
+    wanted.min(translation.printed.rows_at_once).min(MAX_ROWS_PER_THREAD)
+}
+
+impl Translated {
+    pub(super) fn compile(self, stream: &Stream, has_fast_math: bool) -> Result<Compiled> {
+        let rows_per_thread = rows_per_thread(&self.translation);
+        let Translation { printed, panic_sites, .. } = self.translation;
+        if std::env::var_os("DEVICE_ELT_PRINT_SOURCE").is_some_and(|value| value == "1") {
+            eprintln!("{}", printed.source);
+        }
+        let allowed = stream.backend().info().max_parameter_bytes - PASS_PARAMETER_BYTES;
+        if printed.parameters.bytes > allowed {
+            return Err(Error::invalid(format!(
+                "a chain's columns and captured values take {} bytes of parameters, but the device allows \
+                 {allowed}: put large values in an array",
+                printed.parameters.bytes
+            )));
+        }
+
+        // NVRTC fuses products and sums unless it is told not to.
+        let cuda_options = &[if has_fast_math { "--use_fast_math" } else { "--fmad=false" }.to_owned()];
+        let source = &printed.source;
+        let kernel = match self.algorithm {
+            None => {
+                // SAFETY: generated code has no initialisers, and the option changes only floats' arithmetic.
+                let kernel =
+                    unsafe { RawKernel::compile(stream, source, &["each_row"], cuda_options)? }.remove(0);
+                Kernel::EachRow { kernel, rows_per_thread }
+            }
+            Some(algorithm) => {
+                let recipe = Recipe {
+                    algorithm,
+                    source,
+                    item_bytes: printed.item_bytes,
+                    filters: self.filters,
+                    rows_at_once: printed.rows_at_once,
+                    cuda_options,
+                };
+                let reduces = matches!(algorithm, Algorithm::Reduce { .. });
+                // SAFETY: as above.
+                let pass = unsafe { Pass::compile(stream, &recipe)? };
+                Kernel::Pass {
+                    pass,
+                    reduces,
+                    counts: !reduces && (self.filters || algorithm == Algorithm::Compact),
+                }
+            }
+        };
+        let explain = move |site: usize, row, numbers: &[u64]| panic_sites[site].error(row, numbers);
+        let log = printed.parameters.can_panic.then(|| stream.panic_log()).transpose()?;
+        let panic_number = log.map(|log| log.add_kernel(Box::new(explain)));
+        Ok(Compiled { kernel, arrays: self.arrays, parameters: printed.parameters, panic_number })
+    }
+}
