@@ -79,7 +79,8 @@ pub enum Kind {
         shared: Option<Site>,
         mutable: Option<Site>,
     },
-    Deref(Expr),
+    /// The site has the operand's type.
+    Deref(Expr, Option<Site>),
     Borrow {
         place: Expr,
         mutable: bool,
@@ -264,6 +265,8 @@ pub enum Pattern {
     Either(Vec<Pattern>),
     /// Dereferences the value until it is behind this many references, as a declared type does.
     Coerce(Box<Pattern>, usize),
+    /// The same, where only the site knows the declared type.
+    CoerceTo(Box<Pattern>, Site),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -99,7 +99,7 @@ pub use device_elt_macros::DeviceElt;
 ///
 /// `#[device_fn(crate = "..")]` gives this crate's path where it is renamed.
 pub use device_elt_macros::device_fn;
-pub use element::{AtomicElt, AtomicF32, AtomicF64, DeviceElt, Lane, Layout, Leaf, Packed};
+pub use element::{AtomicElt, AtomicF32, AtomicF64, AtomicVector, DeviceElt, Lane, Layout, Leaf, Packed};
 pub use error::{Error, Refused, Result};
 pub use interop::Loan;
 #[cfg(feature = "dlpack")]
@@ -135,13 +135,14 @@ pub mod __private {
         pub use crate::compiler::library::twins::*;
         pub use crate::compiler::sites::probes::*;
         pub use crate::compiler::sites::{
-            HasTwin as __HasTwin, Key as __Key, LibraryFunction as __LibraryFunction,
-            NoFunctionTwin as __NoFunctionTwin, NoTwin as __NoTwin, Operator as __Operator,
-            SiteList as __SiteList, Sites as __Sites, Slot as __Slot, arguments as __arguments, at as __at,
-            binary as __binary, constants as __constants, default as __default, encode as __encode,
-            expectant as __expectant, named_type as __type, not_on_heap as __not_on_heap, place as __place,
-            probe as __probe, read as __read, signature as __signature, stop as __stop,
-            twin_found as __twin_found, type_of as __type_of, unary as __unary, value as __value,
+            FunctionTwin as __FunctionTwin, HasTwin as __HasTwin, Key as __Key,
+            LibraryFunction as __LibraryFunction, NoFunctionTwin as __NoFunctionTwin, NoTwin as __NoTwin,
+            Operator as __Operator, SiteList as __SiteList, Slot as __Slot, arguments as __arguments,
+            at as __at, binary as __binary, constants as __constants, default as __default,
+            encode as __encode, expectant as __expectant, named_type as __type, not_on_heap as __not_on_heap,
+            place as __place, probe as __probe, read as __read, signature as __signature,
+            slot_of as __slot_of, stop as __stop, twin_found as __twin_found, type_of as __type_of,
+            unary as __unary, value as __value,
         };
         pub use crate::compiler::{Registered as __Registered, StandardImpl as __Impl, Twin as __Twin};
         pub use crate::iter::{

@@ -4,12 +4,19 @@
 
 #[macro_use]
 mod support;
+#[macro_use]
+mod samples;
 
+mod atomic_vectors;
 mod chains;
+mod complex;
 mod control;
 mod ends;
+mod glam_types;
+mod halves;
 mod items;
 mod iterators;
+mod nalgebra_types;
 mod numbers;
 mod panics;
 mod refusals;

@@ -128,3 +128,39 @@ fn local_arrays_past_a_threads_room() {
         large[*n + 1]
     });
 }
+
+/// It has a field of the same name as its target has.
+#[derive(DeviceElt)]
+struct Tagged {
+    id: u32,
+    named: Named,
+}
+
+impl std::ops::Deref for Tagged {
+    type Target = Named;
+
+    fn deref(&self) -> &Named {
+        &self.named
+    }
+}
+
+#[device_fn]
+impl Named {
+    fn number(&self) -> u32 {
+        self.id
+    }
+}
+
+#[device_fn]
+fn number_of(named: &Named) -> u32 {
+    named.id
+}
+
+#[test]
+fn a_deref_of_the_users() {
+    let tagged = || Tagged { id: 1, named: Named { id: 2, weight: 0.0 } };
+    refused!(tagged(), ["`Tagged`", "`Deref`"], |tagged| tagged.number());
+    refused!(tagged(), ["`Tagged`", "`Deref`"], |tagged| number_of(tagged));
+    refused!(tagged(), ["`Tagged`", "`Deref`"], |tagged| Named::number(tagged));
+    refused!(tagged(), ["`weight`", "`Deref`"], |tagged| tagged.weight);
+}

@@ -229,3 +229,27 @@ fn a_tag_that_is_no_variant_counts_as_the_last() {
     let seen = levels.iter().map(device!(|level| (*level as i32, *level == Level::Least))).collect().unwrap();
     assert_eq!(seen.to_vec().unwrap(), [(-900, true)]);
 }
+
+#[derive(DeviceElt, Clone, Copy, Debug, PartialEq)]
+struct Counter {
+    count: u32,
+}
+
+struct Watcher<'a>(&'a Counter);
+
+#[device_fn]
+fn snapshots(counter: &Counter, &by_pattern: &Counter, watcher: Watcher) -> [Counter; 4] {
+    [*counter, by_pattern, *watcher.0, Some(counter).copied().unwrap()]
+}
+
+#[test]
+#[expect(clippy::needless_borrow, reason = "Rust coerces the `&&mut`, unseen by the macro")]
+fn a_copy_through_a_coerced_reference_does_not_see_later_changes() {
+    let mut counters = upload(&device(), &[Counter { count: 1 }]);
+    let old = counters.iter_mut().map(device!(|counter| {
+        let old = snapshots(&counter, &counter, Watcher(&counter));
+        counter.count += 1;
+        old
+    }));
+    assert_eq!(old.collect().unwrap().get(0).unwrap(), [Counter { count: 1 }; 4]);
+}

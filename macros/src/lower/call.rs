@@ -253,7 +253,7 @@ impl Lowering {
             // there is one, and otherwise leaves the outer one visible.
             let mut turbofish =
                 std::mem::replace(&mut last.arguments, PathArguments::None).into_token_stream();
-            let mut twin = twin_name("call", form, span);
+            let mut twin = self.sites.twin_name("call", form, span);
             let fallback = if item.is_some() { quote!(__LibraryFunction) } else { quote!(__NoFunctionTwin) };
             if item.is_some() {
                 // The library's functions differ in their number of generic parameters.

@@ -61,7 +61,10 @@ impl Lowering {
             Expr::Unary(unary) => {
                 let operand = self.expr(&mut unary.expr);
                 match unary.op {
-                    UnOp::Deref(_) => ir::Kind::Deref(operand),
+                    UnOp::Deref(_) => {
+                        let slot = self.is_typed().then(|| self.slot_of_borrowed(&mut unary.expr, &operand));
+                        ir::Kind::Deref(operand, slot.map(|slot| self.sites.type_of(slot)))
+                    }
                     _ => self.unary_operator(unary, operand),
                 }
             }

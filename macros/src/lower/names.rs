@@ -1,6 +1,6 @@
 //! What a name means, going by Rust's conventions for case, and what twins are called.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::{ExprPath, Ident, Member, Path, Type};
 
@@ -90,5 +90,14 @@ pub(super) fn primitive_name(ty: &Type) -> Option<String> {
 pub(super) fn may_be_library_function(name: &str) -> bool {
     const STANDARD: &[&str] = &["drop", "from_fn", "identity", "max", "min", "replace", "swap", "zip"];
     const GLAM: &[&str] = &["vec2", "vec3", "vec3a", "vec4", "quat", "mat2", "mat3", "mat3a", "mat4"];
-    STANDARD.contains(&name) || GLAM.iter().any(|ending| name.ends_with(ending))
+    const OTHERS: &[&str] = &["c32", "c64", "center", "distance", "distance_squared"];
+    STANDARD.contains(&name) || OTHERS.contains(&name) || GLAM.iter().any(|ending| name.ends_with(ending))
+}
+
+pub(crate) fn mentions(tokens: &TokenStream, is_wanted: &dyn Fn(&Ident) -> bool) -> bool {
+    tokens.clone().into_iter().any(|token| match token {
+        TokenTree::Ident(word) => is_wanted(&word),
+        TokenTree::Group(group) => mentions(&group.stream(), is_wanted),
+        _ => false,
+    })
 }

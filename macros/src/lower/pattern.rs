@@ -1,10 +1,11 @@
 //! Patterns.
 
 use device_elt_ir as ir;
+use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
-use syn::{Expr, ExprPath, Ident, Pat, PatIdent, Token, Type};
+use syn::{Expr, ExprPath, Ident, Pat, PatIdent, PatType, Token, Type};
 
-use super::names::{Case, case_of, last_ident, member_name, text_of};
+use super::names::{Case, case_of, last_ident, member_name, mentions, text_of};
 use super::scope::Evident;
 use super::{Lowering, line_of, main_span, node};
 
@@ -25,6 +26,12 @@ pub(super) fn declared_references(ty: &Type) -> Option<usize> {
         // Any other name could be a generic parameter or an alias.
         _ => (Evident::of(ty) == Evident::Primitive).then_some(0),
     }
+}
+
+/// Whether it declares a reference, whose type can be repeated elsewhere.
+fn is_named_reference(typed: &PatType) -> bool {
+    let is_inferred = mentions(&typed.ty.to_token_stream(), &|word| word == "_");
+    matches!(*typed.ty, Type::Reference(_)) && !is_inferred
 }
 
 impl Lowering {
@@ -59,6 +66,13 @@ impl Lowering {
                 self.note_evident(&inner, Evident::of(&typed.ty));
                 match declared_references(&typed.ty) {
                     Some(references @ 1..) => ir::Pattern::Coerce(Box::new(inner), references),
+                    None if self.is_typed() && is_named_reference(typed) => {
+                        let ty = &typed.ty;
+                        ir::Pattern::CoerceTo(
+                            Box::new(inner),
+                            self.sites.add_in_scope(quote!(__slot_of::<#ty>())),
+                        )
+                    }
                     _ => inner,
                 }
             }

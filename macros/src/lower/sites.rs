@@ -199,7 +199,7 @@ impl Lowering {
     pub(super) fn slot_of_borrowed(&mut self, expr: &mut Expr, lowered: &ir::Expr) -> Slot {
         // A move inside a closure would change which `Fn` traits that closure has.
         let is_place = match &*lowered.kind {
-            ir::Kind::Index { .. } | ir::Kind::Deref(_) => true,
+            ir::Kind::Index { .. } | ir::Kind::Deref(..) => true,
             ir::Kind::Variable(_) | ir::Kind::Field(..) => self.scope.is_in_closure(),
             _ => false,
         };

@@ -9,8 +9,8 @@ use syn::{
 };
 
 use super::Emitter;
-use super::signature::{Function, mentions};
-use crate::lower::{Lowering, Mode, Refusals, SELF};
+use super::signature::Function;
+use crate::lower::{Lowering, Mode, Refusals, SELF, mentions};
 
 /// The parameters as a closure's. `types` has the receiver's too.
 pub(super) fn closure_parameters<'a>(inputs: impl Iterator<Item = &'a FnArg>, types: &[Type]) -> Vec<Pat> {

@@ -51,7 +51,7 @@ fn family_entry(function: &ImplItemFn) -> Result<TokenStream> {
 }
 
 /// They take any arguments, since the real call beside them has been checked. A call by path infers
-/// `Self` from the receiver, or else from a result that is declared as `Self` or `Option<Self>`.
+/// `Self` from the receiver, or else from a result that is declared as `Self`, or like `Option<Self>`.
 fn signature_twins(function: &ImplItemFn) -> TokenStream {
     let name = function.sig.ident.unraw().to_string();
     let receiver = receiver_of(&function.sig);
@@ -62,7 +62,7 @@ fn signature_twins(function: &ImplItemFn) -> TokenStream {
         (None, ReturnType::Type(_, ty)) if ty.to_token_stream().to_string() == "Self" => {
             quote!(_: #any, _: Self)
         }
-        (None, ReturnType::Type(_, ty)) if ty.to_token_stream().to_string() == "Option < Self >" => {
+        (None, ReturnType::Type(_, ty)) if ty.to_token_stream().to_string().ends_with("< Self >") => {
             quote!(_: #any, _: #ty)
         }
         (None, _) => quote!(_: #any, _: #any),

@@ -1,7 +1,7 @@
 //! A function's signature, and the signature twins that are made from it.
 
 use device_elt_ir::Receiver;
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
@@ -10,7 +10,7 @@ use syn::{
 };
 
 use super::{Emitter, allow_lints};
-use crate::lower::{TwinForm, twin_name};
+use crate::lower::{TwinForm, mentions, twin_name};
 
 /// A signature in which each `impl Trait` among the parameters has become a generic parameter, so that
 /// a twin can name it.
@@ -168,7 +168,12 @@ impl Emitter {
                 let this = is_method.then(|| quote!(self,));
                 let body = quote!(Self::#plain::<#(#given,)* #(#inferred),*>(#this __arguments, __result));
                 let generics = self.with_device_bounds(&function.original.generics);
-                emit(name(true), generics, arguments(&mut types), [quote!(impl #support::__Sites), body]);
+                emit(
+                    name(true),
+                    generics,
+                    arguments(&mut types),
+                    [quote!(impl #support::__FunctionTwin), body],
+                );
             }
         }
         twins
@@ -190,14 +195,6 @@ pub(super) fn parameter_names(generics: &Generics) -> Vec<Ident> {
         GenericParam::Lifetime(_) => None,
     };
     generics.params.iter().filter_map(name).collect()
-}
-
-pub(super) fn mentions(tokens: &TokenStream, is_wanted: &dyn Fn(&Ident) -> bool) -> bool {
-    tokens.clone().into_iter().any(|token| match token {
-        TokenTree::Ident(word) => is_wanted(&word),
-        TokenTree::Group(group) => mentions(&group.stream(), is_wanted),
-        _ => false,
-    })
 }
 
 /// Adds a generic parameter for each `impl Trait`.

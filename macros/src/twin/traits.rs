@@ -8,8 +8,9 @@ use syn::{Generics, Ident, ImplItem, ItemImpl, ItemTrait, TraitItem, TraitItemFn
 use super::body::typed_lowering;
 use super::bounds::{merged, number_of};
 use super::impls::functions;
-use super::signature::{Function, Home, mentions, parameter_names};
+use super::signature::{Function, Home, parameter_names};
 use super::{Emitter, allow_lints, conditions};
+use crate::lower::mentions;
 
 fn body_name(function: &Function) -> Ident {
     format_ident!("__device_fn_trait_body_{}", function.name)

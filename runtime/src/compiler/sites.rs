@@ -41,6 +41,10 @@ pub fn place<T: ?Sized>(_: Slot<T>, _: &T) -> &mut T {
     stop()
 }
 
+pub fn slot_of<T>() -> Slot<T> {
+    stop()
+}
+
 pub fn read<T>(_: &T) -> (T,) {
     stop()
 }
@@ -167,16 +171,19 @@ impl LibraryFunction {
     label = "no twin",
     note = "put `#[device_fn]` on the function"
 )]
-pub trait FunctionTwin {
-    type Site;
-}
+pub trait FunctionTwin: Sites {}
 
 #[diagnostic::do_not_recommend]
-impl<S: Sites> FunctionTwin for S {
-    type Site = S;
+impl<T: HasTwin<NAME, A> + ?Sized, const NAME: u64, A: ?Sized> FunctionTwin for Key<T, NAME, A> {}
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> FunctionTwin for InLibrary<T> {}
+
+/// It counts as a site, so that rustc reports nothing but the missing twin.
+impl Sites for NoFunctionTwin {
+    fn add_to(_: &mut Vec<Site>) {}
 }
 
-pub fn twin_found<S: FunctionTwin>(_: S) -> S::Site {
+pub fn twin_found<S: FunctionTwin>(_: S) -> S {
     stop()
 }
 

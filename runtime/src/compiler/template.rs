@@ -5,6 +5,7 @@
 use std::rc::Rc;
 
 use super::flat::Operand;
+use super::library;
 use super::type_name::TypeName;
 use super::value::{Enum, Name, Value, interned};
 use crate::element::{Form, Kind, LeafType, Node, Scalar, Spelling, StandIn};
@@ -92,7 +93,22 @@ impl Template {
                 self.add_record(ty, fields, variants)
             }
         };
-        node.1.iter().fold(stored, stand_in)
+        node.1.iter().fold(stored, |stored, rust| self.stand_in(stored, rust))
+    }
+
+    /// Gives `stored` the structure of the Rust type that it stands for.
+    fn stand_in(&mut self, stored: Value, stand_in: &StandIn) -> Value {
+        let ty = TypeName(stand_in.name);
+        if stand_in.is_converted {
+            return Value::record(ty, vec![(CONVERTED, stored)]);
+        }
+        if let Some(field) = wrapped_field(ty) {
+            return Value::record(ty, vec![(field, stored)]);
+        }
+        match library::real_fields(ty, &stored) {
+            Some(fields) => self.add_record(ty, fields, &[]),
+            None => stored,
+        }
     }
 
     fn add_record(
@@ -128,7 +144,8 @@ impl Template {
         let value = match ty.form {
             Form::Single => lane(0),
             Form::Complex => {
-                Value::record(TypeName("num_complex::Complex"), vec![("re", lane(0)), ("im", lane(1))])
+                let parts = vec![("re", lane(0)), ("im", lane(1))];
+                self.add_record(library::type_called("Complex"), parts, &[])
             }
             Form::Packed(lanes) => {
                 let lanes = Value::Array((0..lanes).map(lane).collect());
@@ -155,40 +172,13 @@ fn is_wrapper(ty: TypeName) -> bool {
     wrapped_field(ty).is_some()
 }
 
-/// Gives `stored` the structure of the Rust type that it stands for.
-fn stand_in(stored: Value, stand_in: &StandIn) -> Value {
-    let ty = TypeName(stand_in.name);
-    if let Some(field) = wrapped_field(ty).filter(|_| !stand_in.is_converted) {
-        return Value::record(ty, vec![(field, stored)]);
-    }
-    match (ty.crate_name(), ty.ident()) {
-        _ if stand_in.is_converted => Value::record(ty, vec![(CONVERTED, stored)]),
-        ("nalgebra", "Matrix") => {
-            let columns = match &stored {
-                Value::Record(vector) => {
-                    [Value::Array(vector.fields.iter().map(|(_, item)| item.clone()).collect())].into()
-                }
-                Value::Array(_)
-                    if ty.arguments().get(2).is_some_and(|columns| columns.0.ends_with("<1>")) =>
-                {
-                    [stored].into()
-                }
-                Value::Array(columns) => columns.clone(),
-                _ => return stored,
-            };
-            Value::record(ty, vec![("columns", Value::Array(columns))])
-        }
-        _ => stored,
-    }
-}
-
 /// The template of an array that is seen as atomics.
 pub(super) fn atomic(template: &Value) -> Value {
     match template {
         Value::Scalar(_) => Value::record(TypeName("Atomic"), vec![("cell", template.clone())]),
-        Value::Record(vector) => {
-            let lanes = vector.fields.iter().map(|(name, lane)| (*name, atomic(lane)));
-            Value::record(TypeName("AtomicVector"), lanes.collect())
+        Value::Record(_) => {
+            let lanes = template.operands().into_iter().map(|lane| atomic(&Value::Scalar(lane)));
+            Value::record(TypeName("AtomicVector"), vec![("lanes", Value::Array(lanes.collect()))])
         }
         Value::Array(items) => Value::Array(items.iter().map(atomic).collect()),
         _ => Value::Unset,

@@ -74,9 +74,12 @@ impl TypeName {
 
     /// How many references it starts with.
     pub(super) fn references(self) -> usize {
-        self.0
-            .strip_prefix('&')
-            .map_or(0, |rest| 1 + Self(rest.strip_prefix("mut ").unwrap_or(rest)).references())
+        self.pointee().map_or(0, |pointee| 1 + pointee.references())
+    }
+
+    /// `None` unless it is a reference.
+    pub(super) fn pointee(self) -> Option<Self> {
+        self.0.strip_prefix('&').map(|rest| Self(rest.strip_prefix("mut ").unwrap_or(rest)))
     }
 
     pub(super) fn scalar(self) -> Option<Scalar> {

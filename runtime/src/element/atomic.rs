@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64,
 use super::DeviceElt;
 
 /// An element that [`as_atomic`](crate::ArrayBase::as_atomic) can share: an integer or float of 32 or
-/// 64 bits, or an array of those.
+/// 64 bits, glam's or nalgebra's vector of those, or an array of any of them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no atomic form",
-    note = "integers and floats of 32 and 64 bits have one; for a struct, take `fields_mut()` first"
+    note = "integers and floats of 32 and 64 bits have one, and vectors of those; for a struct, take `fields_mut()` first"
 )]
 pub trait AtomicElt: DeviceElt + Sealed {
     /// What device code sees in its place, such as `AtomicU32` for `u32`.

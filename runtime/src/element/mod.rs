@@ -1,6 +1,7 @@
 //! Element types: what the derive implements, and the types that are built in.
 
 mod atomic;
+mod atomic_vector;
 mod column;
 mod convert;
 mod filling;
@@ -17,6 +18,8 @@ mod types;
 use std::any::Any;
 
 pub use atomic::{AtomicElt, AtomicF32, AtomicF64};
+pub use atomic_vector::AtomicVector;
+pub(crate) use atomic_vector::Vector;
 pub(crate) use column::Column;
 pub use column::{Copier, Free, Malloc, Marshal};
 pub use convert::{Explain, Reason, from_stored, to_stored};

@@ -87,6 +87,7 @@ impl Evaluator {
                     let function = self.code_of(&twin)?;
                     let place =
                         self.place(receiver, intent_of(function.receiver == Some(Receiver::Mutable)))?;
+                    let place = self.through_deref(place, twin.self_type)?;
                     let mut values =
                         vec![self.receiver(place, function.receiver, twin.self_type.references())?];
                     values.extend(self.values(arguments)?);
@@ -106,6 +107,10 @@ impl Evaluator {
             self.refuse_drop(name, needs_drop)?;
         }
         let references = types.map_or(0, |(ty, _)| ty.references());
+        let place = match types {
+            Some((ty, _)) => self.through_deref(place, ty)?,
+            None => place,
+        };
         let method = self.find_method(name, &place, references)?;
         let mut values = vec![self.receiver(place, method.receiver(self)?, references)?];
         for argument in arguments {

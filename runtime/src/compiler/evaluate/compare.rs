@@ -7,6 +7,7 @@ use device_elt_ir::{self as ir, Comparison};
 use super::expr::Intent;
 use super::{Evaluator, Flow};
 use crate::compiler::flat::{Operand, Operation};
+use crate::compiler::library;
 use crate::compiler::template::Marker;
 use crate::compiler::twin::{Finding, HostComparison, StandardImpl, Twin};
 use crate::compiler::type_name::TypeName;
@@ -171,6 +172,10 @@ impl Evaluator {
                 && !ty.is_users() =>
             {
                 self.fail(format!("device code does not have the order of {ty}"))
+            }
+            _ if relation == Relation::PartialEq && library::find(ty, "is_equal_to").is_some() => {
+                let is_equal = self.call_in_library(ty, "is_equal_to", references())?;
+                self.outcome_from(is_equal)
             }
             Value::Record(record) if sample.field(crate::compiler::template::CONVERTED).is_none() => {
                 if relation != Relation::PartialEq && ty.is_users() && record.fields.len() > 1 {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use device_elt_ir as ir;
 
 use super::{Evaluator, Flow};
+use crate::compiler::library;
 use crate::compiler::template::Declaration;
 use crate::compiler::twin::Finding;
 use crate::compiler::type_name::TypeName;
@@ -78,7 +79,7 @@ impl Evaluator {
             None if matches!(name, "Ok" | "Err") => TypeName::RESULT,
             None if parent == "Ordering" => TypeName::ORDERING,
             None if name == "Self" => self.context().self_type,
-            None => TypeName(name),
+            None => library::type_called(name),
         };
         if ty.scalar().is_some() || ty.0.starts_with(['(', '[', '&']) {
             return self.misnamed_constant(name);

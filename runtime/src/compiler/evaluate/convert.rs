@@ -31,6 +31,9 @@ impl Evaluator {
         }
         match (to.scalar(), &value) {
             (Some(to), Value::Scalar(operand)) => self.convert_scalar(*operand, to).map(Value::Scalar),
+            _ if to.0.starts_with('[') && library::find(from, "into_array").is_some() => {
+                self.call_for_type(from, to, "into_array", vec![value])
+            }
             _ => self.call_for_type(to, to, "from", vec![value]),
         }
     }

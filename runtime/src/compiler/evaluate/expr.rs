@@ -52,7 +52,7 @@ impl Evaluator {
                     None => self.malformed("a constant is missing"),
                 }
             }
-            Kind::Variable(_) | Kind::Field(..) | Kind::Index { .. } | Kind::Deref(_) => {
+            Kind::Variable(_) | Kind::Field(..) | Kind::Index { .. } | Kind::Deref(..) => {
                 let place = self.place(expr, Intent::Read)?;
                 self.read(&place)
             }
@@ -128,13 +128,17 @@ impl Evaluator {
             Kind::Index { base, index, shared, mutable } => {
                 this.index(base, index, if intent == Intent::Change { *mutable } else { *shared }, intent)
             }
-            Kind::Deref(reference) => {
-                let reference = this.place(reference, intent)?;
+            Kind::Deref(reference, site) => {
+                let mut reference = this.place(reference, intent)?;
+                if let Some(site) = site {
+                    reference = this.coerced_to(reference, this.type_at(*site)?)?;
+                }
                 match this.sample(&reference) {
                     Value::Record(record) => match crate::compiler::library::dereferences_to(record.ty) {
                         Some(field) => Ok(reference.then(Step::Field(field))),
-                        None if record.ty.is_users() && this.context().twin.is_some() => this
-                            .fail(format!("{} is dereferenced through `Deref`: name the field", record.ty)),
+                        None if record.ty.is_users() && this.context().twin.is_some() => {
+                            this.refuse_deref(record.ty)
+                        }
                         None => Ok(reference),
                     },
                     _ => this.pointee(reference),
@@ -155,7 +159,7 @@ impl Evaluator {
         if sample.field(name).is_some() {
             return Ok(base.then(Step::Field(name)));
         }
-        if let Some(path) = crate::compiler::library::field_path(sample.type_name(), name) {
+        if let Some(path) = crate::compiler::library::field_path(&sample, name) {
             return Ok(path.into_iter().fold(base, Place::then));
         }
         match crate::compiler::library::dereferences_to(sample.type_name()) {

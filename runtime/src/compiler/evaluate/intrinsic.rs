@@ -5,6 +5,7 @@ use device_elt_ir::Arithmetic;
 use super::compare::Relation;
 use super::{Evaluator, Flow};
 use crate::compiler::flat::{ATOMICS, BIT_FUNCTIONS, MATHS, Operand, Operation};
+use crate::compiler::template::CONVERTED;
 use crate::compiler::type_name::TypeName;
 use crate::compiler::value::{Place, Root, Value};
 use crate::element::Scalar;
@@ -55,7 +56,19 @@ impl Evaluator {
                 let part = self.subslice(&slice, start, len)?;
                 self.reference_to(part)
             }
-            ("array_from_fn", [len, function]) => self.array_from_fn(len, function),
+            ("array_from_fn", [len, function]) => {
+                let items = self.items_from_fn(len, function)?;
+                self.array(items)
+            }
+            // These are written out however long they are, so their indices are constants. The array never
+            // becomes a table, and so is not for the user's code.
+            ("unrolled_map", [len, function]) => Ok(Value::Array(self.items_from_fn(len, function)?.into())),
+            ("unrolled_fold", [len, start, function]) => {
+                let indices = self.known_indices(len)?;
+                let function = self.new_local(function)?;
+                let step = |total, index| self.call_value(function.clone(), vec![total, index]);
+                indices.into_iter().try_fold(start.clone(), step)
+            }
             // An array of all the scalars in a value, and a value like the first with those of the second.
             ("scalars", [value]) => self
                 .scalars_of(value)
@@ -105,6 +118,7 @@ impl Evaluator {
             ("is_signed", [like]) => return Ok(Operand::flag(like.ty().is_signed())),
             ("is_constant", [value]) => return Ok(Operand::flag(value.bits().is_some())),
             ("is_float", [like]) => return Ok(Operand::flag(like.ty().is_float())),
+            ("is_half", [like]) => return Ok(Operand::flag(like.ty().is_half())),
             // `value as` the type of `like`, and the bits of `value` as that type.
             ("cast_like", [like, value]) => return self.convert_scalar(*value, like.ty()),
             ("bits_like", [like, value]) => {
@@ -141,20 +155,24 @@ impl Evaluator {
         }
     }
 
-    fn array_from_fn(&mut self, len: &Value, function: &Value) -> Flow<Value> {
+    fn known_indices(&mut self, len: &Value) -> Flow<Vec<Value>> {
         let Some(len) = self.scalar(len.clone())?.bits() else {
             return self.malformed("an array's length is not known");
         };
         self.check_split_len(len as usize)?;
+        Ok((0..len as usize).map(|index| Value::Scalar(Operand::index(index))).collect())
+    }
+
+    fn items_from_fn(&mut self, len: &Value, function: &Value) -> Flow<Vec<Value>> {
+        let indices = self.known_indices(len)?;
         let function = self.new_local(function)?;
-        let item = |index| self.call_value(function.clone(), vec![Value::Scalar(Operand::index(index))]);
-        let items = (0..len as usize).map(item).collect::<Flow<_>>()?;
-        self.array(items)
+        indices.into_iter().map(|index| self.call_value(function.clone(), vec![index])).collect()
     }
 
     fn scalars_of(&mut self, value: &Value) -> Flow<Vec<Operand>> {
         let parts = match value {
             Value::Scalar(operand) => return Ok(vec![*operand]),
+            _ if value.field(CONVERTED).is_some() => return self.unexpected(value, "numbers"),
             Value::Record(record) => record.fields.iter().map(|(_, field)| field.clone()).collect(),
             Value::Reference(place) if place.targets.iter().any(|target| target.window.is_some()) => {
                 vec![self.array_of(place)?]

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod call;
+mod coerce;
 mod column;
 mod compare;
 mod construct;

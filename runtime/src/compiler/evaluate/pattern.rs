@@ -33,9 +33,10 @@ fn variables(pattern: &Pattern) -> Vec<(ir::Variable, bool)> {
 fn visit(pattern: &Pattern, see: &mut dyn FnMut(&Pattern)) {
     see(pattern);
     match pattern {
-        Pattern::Bind { inner: Some(inner), .. } | Pattern::Reference(inner) | Pattern::Coerce(inner, _) => {
-            visit(inner, see)
-        }
+        Pattern::Bind { inner: Some(inner), .. }
+        | Pattern::Reference(inner)
+        | Pattern::Coerce(inner, _)
+        | Pattern::CoerceTo(inner, _) => visit(inner, see),
         Pattern::Fields(_, fields) => fields.iter().for_each(|(_, field)| visit(field, see)),
         Pattern::Either(cases) => cases.iter().for_each(|case| visit(case, see)),
         Pattern::Slice { before, rest, after } => {
@@ -64,9 +65,10 @@ fn combinations(pattern: &Pattern) -> Vec<Vec<usize>> {
                 combinations(case).into_iter().map(move |rest| [&[index], &rest[..]].concat())
             })
             .collect(),
-        Pattern::Bind { inner: Some(inner), .. } | Pattern::Reference(inner) | Pattern::Coerce(inner, _) => {
-            combinations(inner)
-        }
+        Pattern::Bind { inner: Some(inner), .. }
+        | Pattern::Reference(inner)
+        | Pattern::Coerce(inner, _)
+        | Pattern::CoerceTo(inner, _) => combinations(inner),
         Pattern::Fields(_, fields) => all_of(&mut fields.iter().map(|(_, field)| field)),
         Pattern::Slice { before, rest, after } => {
             all_of(&mut before.iter().chain(rest.as_deref()).chain(after))
@@ -189,6 +191,10 @@ impl Evaluator {
             }
             Pattern::Coerce(inner, references) => {
                 let place = self.behind_references(place, *references)?;
+                return self.pattern(inner, place, false, matching);
+            }
+            Pattern::CoerceTo(inner, site) => {
+                let place = self.coerced_to(place, self.type_at(*site)?)?;
                 return self.pattern(inner, place, false, matching);
             }
             Pattern::Either(cases) => {

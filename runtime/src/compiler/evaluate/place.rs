@@ -232,12 +232,6 @@ impl Evaluator {
         self.read(&place)
     }
 
-    /// Takes references off, as Rust does where a type with only `references` of them is declared.
-    pub(super) fn coerced(&mut self, value: Value, references: usize) -> Flow<Value> {
-        let place = self.behind_references(Place::at(Root::Temporary(value)), references)?;
-        self.read(&place)
-    }
-
     /// `&place`. It keeps a copy of a variable's value, which cannot change while it is borrowed, so the
     /// reference can go anywhere. A reference into an array stays a row number.
     pub(super) fn borrow(&mut self, place: &Place) -> Flow<Value> {

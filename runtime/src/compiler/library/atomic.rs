@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64,
 use device_elt_macros::library_family;
 
 use super::marker_trait;
-use crate::element::{AtomicF32, AtomicF64};
+use crate::element::{AtomicF32, AtomicF64, AtomicVector, Vector};
 
 marker_trait!(IsAtomic: for AtomicI32, for AtomicI64, for AtomicIsize, for AtomicU32, for AtomicU64, for AtomicUsize, for AtomicF32, for AtomicF64);
+marker_trait!(IsAtomicVector: [V: Vector] for AtomicVector<V>);
 
 #[library_family(IsAtomic)]
 impl Atomic {
@@ -84,14 +85,22 @@ impl Atomic {
     }
 }
 
-/// Each lane is added on its own.
-#[library_family]
+#[library_family(IsAtomicVector)]
 impl AtomicVector {
-    fn fetch_add(&self, value: V, order: Ordering) -> V {
+    pub fn load(&self, order: Ordering) -> V {
+        let lanes = intrinsic::unrolled_map(self.lanes.len(), |lane| self.lanes[lane].load(order));
+        intrinsic::with_scalars(intrinsic::zero_of_result(), lanes)
+    }
+    pub fn fetch_add(&self, value: V, order: Ordering) -> V {
+        self.each_lane(value, |atomic, lane| atomic.fetch_add(lane, order))
+    }
+    pub fn fetch_sub(&self, value: V, order: Ordering) -> V {
+        self.each_lane(value, |atomic, lane| atomic.fetch_sub(lane, order))
+    }
+
+    fn each_lane(&self, value: V, change: F) -> V {
         let lanes = intrinsic::scalars(value);
-        let old = intrinsic::array_from_fn(lanes.len(), |lane| {
-            intrinsic::element(self, lane).fetch_add(lanes[lane], order)
-        });
+        let old = intrinsic::unrolled_map(lanes.len(), |lane| change(&self.lanes[lane], lanes[lane]));
         intrinsic::with_scalars(value, old)
     }
 }

@@ -88,11 +88,17 @@ impl Iterator {
     /// std starts a sum of floats at negative zero.
     pub fn sum<S>(self) -> S {
         let zero = intrinsic::zero_of_result();
+        if intrinsic::is_scalar(zero) && intrinsic::is_half(zero) {
+            return Half::sum(self);
+        }
         let start = if intrinsic::is_scalar(zero) && intrinsic::is_float(zero) { -zero } else { zero };
         self.fold(start, |total, item| total + item)
     }
     pub fn product<P>(self) -> P {
         let zero = intrinsic::zero_of_result();
+        if intrinsic::is_scalar(zero) && intrinsic::is_half(zero) {
+            return Half::product(self);
+        }
         let one =
             if intrinsic::is_scalar(zero) { intrinsic::cast_like(zero, 1) } else { zero.empty_product() };
         self.fold(one, |total, item| total * item)

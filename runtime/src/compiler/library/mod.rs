@@ -8,8 +8,11 @@
 //! - `Name::function` calls another family, and `intrinsic::name` the compiler (`evaluate/intrinsic.rs`);
 //! - a literal without a suffix has the type of the other operand or of the receiver, and else is a `usize`;
 //! - a struct needs no declaration, and its methods are the family of its name;
-//! - the declared types are only for the reader, except that a constructor must give `Self`;
-//! - a `#[variadic]` function takes all its arguments as one tuple.
+//! - the declared types are only for the reader, except that a constructor must give `Self`, or a
+//!   type around it such as `Option<Self>`;
+//! - a `#[variadic]` function takes all its arguments as one tuple;
+//! - an operator is the function of its method's name, in the families of its first operand that is no
+//!   primitive. `is_equal_to` stands for an `==` that is not the derived one.
 //!
 //! The attribute's argument is a marker trait. Users can call the `pub` functions on the types that have it.
 
@@ -17,9 +20,18 @@ mod adapters;
 mod any;
 mod atomic;
 mod choice;
+mod complex;
 mod float;
+#[cfg(feature = "glam")]
+mod glam;
+#[cfg(feature = "half")]
+mod half;
 mod integer;
 mod iterator;
+#[cfg(any(feature = "glam", feature = "nalgebra"))]
+mod lanes;
+#[cfg(feature = "nalgebra")]
+mod nalgebra;
 mod range;
 mod slice;
 mod total;
@@ -32,7 +44,7 @@ use rustc_hash::FxHashMap;
 
 use super::twin::{StandardImpl, decoded};
 use super::type_name::TypeName;
-use super::value::{Name, Step};
+use super::value::{Name, Step, Value};
 use crate::element::Scalar;
 
 /// The traits with the signature twins, for generated code to have in scope.
@@ -40,11 +52,18 @@ pub(crate) mod twins {
     pub use super::any::{
         CloneTwins as _, IntoIteratorTwins as _, OrdTwins as _, PartialEqTwins as _, PartialOrdTwins as _,
     };
-    pub use super::atomic::AtomicTwins as _;
+    pub use super::atomic::{AtomicTwins as _, AtomicVectorTwins as _};
     pub use super::choice::{BoolTwins as _, OptionTwins as _, OrderingTwins as _, ResultTwins as _};
+    pub use super::complex::ComplexTwins as _;
     pub use super::float::FloatTwins as _;
+    #[cfg(feature = "glam")]
+    pub use super::glam::twins::*;
+    #[cfg(feature = "half")]
+    pub use super::half::HalfTwins as _;
     pub use super::integer::{CharTwins as _, IntegerTwins as _};
     pub use super::iterator::{DoubleEndedTwins as _, ExactSizeTwins as _, IteratorTwins as _};
+    #[cfg(feature = "nalgebra")]
+    pub use super::nalgebra::twins::*;
     pub use super::range::BoundsTwins as _;
     pub use super::slice::{ArrayTwins as _, SliceTwins as _};
     pub use super::wrapper::NonZeroTwins as _;
@@ -83,11 +102,16 @@ fn families(ty: TypeName) -> Vec<&'static str> {
     let own = match ty.scalar() {
         Some(Scalar::Bool) => vec!["Bool"],
         Some(Scalar::Char) => vec!["Char"],
-        Some(scalar) if scalar.is_half() => vec!["Half"],
+        #[cfg(feature = "half")]
+        Some(scalar) if scalar.is_half() => half::families(scalar),
         Some(scalar) if scalar.is_float() => vec!["Float"],
         Some(_) => vec!["Integer"],
         None if ty.0.starts_with('[') => vec!["Array", "Slice"],
         None if ty.0.starts_with('(') => vec!["Tuple"],
+        #[cfg(feature = "glam")]
+        None if ty.crate_name() == "glam" => glam::families(ty),
+        #[cfg(feature = "nalgebra")]
+        None if ty.crate_name() == "nalgebra" => nalgebra::families(ty),
         None if ty.is_users() && StandardImpl::find("next", ty, ty).is_none() => Vec::new(),
         None if ty.is_users() => ITERATOR.into(),
         None if ty.ident().starts_with("Range") => {
@@ -117,6 +141,9 @@ pub(super) fn function(family: &str, name: &str) -> Option<&'static ir::Function
 pub(super) fn free_function(item: TypeName) -> Option<&'static ir::Function> {
     match item.crate_name() {
         "core" | "std" => function("Mem", item.ident()),
+        "num_complex" => function("Complex", item.ident()),
+        "glam" => function("Vector", "new"),
+        "nalgebra" => function("NalgebraFunctions", item.ident()),
         _ => None,
     }
 }
@@ -130,14 +157,43 @@ pub(super) fn may_change_receiver(name: &str) -> bool {
     })
 }
 
-/// The field that a type's `Deref` leads to.
-pub(super) fn dereferences_to(_ty: TypeName) -> Option<Name> {
-    None
+/// The type that a struct expression in a family builds.
+pub(super) fn type_called(name: Name) -> TypeName {
+    match name {
+        "Complex" => TypeName(TypeName::of::<num_complex::Complex<f32>>().path()),
+        #[cfg(feature = "nalgebra")]
+        "Matrix" => TypeName(TypeName::of::<::nalgebra::Vector1<f32>>().path()),
+        _ => TypeName(name),
+    }
 }
 
-/// The way to a field that a type has through its `Deref`.
-pub(super) fn field_path(_ty: TypeName, _name: Name) -> Option<Vec<Step>> {
-    None
+/// The field that a type's `Deref` leads to.
+pub(super) fn dereferences_to(ty: TypeName) -> Option<Name> {
+    (ty.crate_name() == "nalgebra" && ty.ident() == "Unit").then_some("value")
+}
+
+/// The way to a field that a value has through its `Deref`.
+#[cfg_attr(not(any(feature = "glam", feature = "nalgebra")), expect(unused_variables))]
+pub(super) fn field_path(value: &Value, name: Name) -> Option<Vec<Step>> {
+    match value.type_name().crate_name() {
+        #[cfg(feature = "glam")]
+        "glam" => glam::field_path(value, name),
+        #[cfg(feature = "nalgebra")]
+        "nalgebra" => nalgebra::field_path(value, name),
+        _ => None,
+    }
+}
+
+/// The fields of a built-in struct, where they are not those of its stored form.
+#[cfg_attr(not(any(feature = "glam", feature = "nalgebra")), expect(unused_variables))]
+pub(super) fn real_fields(ty: TypeName, stored: &Value) -> Option<Vec<(Name, Value)>> {
+    match ty.crate_name() {
+        #[cfg(feature = "glam")]
+        "glam" => glam::real_fields(ty, stored),
+        #[cfg(feature = "nalgebra")]
+        "nalgebra" => nalgebra::real_fields(ty, stored),
+        _ => None,
+    }
 }
 
 /// The fields of a built-in struct, as `template` makes them.
@@ -146,6 +202,11 @@ pub(super) fn field_types(ty: TypeName) -> Option<Vec<(Name, TypeName)>> {
     match (ty.crate_name(), ty.ident()) {
         ("core", "Wrapping" | "Saturating") => Some(vec![("0", item?)]),
         ("core", "NonZero") => Some(vec![("value", item?)]),
+        ("num_complex", "Complex") => Some(vec![("re", item?), ("im", item?)]),
+        #[cfg(feature = "glam")]
+        ("glam", _) => glam::field_types(ty),
+        #[cfg(feature = "nalgebra")]
+        ("nalgebra", _) => nalgebra::field_types(ty),
         _ => None,
     }
 }
