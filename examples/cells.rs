@@ -1,9 +1,13 @@
 //! Sorts particles by cell, drops the dead, and reduces the rest to a bounding box and an energy.
 
-use device_elt::{Device, DeviceArray, DeviceElt};
+#![forbid(unsafe_code)]
+
+use device_elt::{Device, DeviceArray, DeviceElt, device, device_fn};
 use glam::Vec3;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
+
+const CELLS_PER_SIDE: u32 = 16;
 
 #[derive(DeviceElt)]
 struct Particle {
@@ -20,13 +24,34 @@ struct Totals {
     energy: f64,
 }
 
-const CELL: &str = "return (unsigned(a.pos.z * p) * p + unsigned(a.pos.y * p)) * p + unsigned(a.pos.x * p);";
-const MEASURE: &str =
-    "return {a.pos, a.pos, 0.5 * a.mass * (a.vel.x * a.vel.x + a.vel.y * a.vel.y + a.vel.z * a.vel.z)};";
-const MERGE: &str = "return {
-    {fminf(a.low.x, b.low.x), fminf(a.low.y, b.low.y), fminf(a.low.z, b.low.z)},
-    {fmaxf(a.high.x, b.high.x), fmaxf(a.high.y, b.high.y), fmaxf(a.high.z, b.high.z)},
-    a.energy + b.energy};";
+#[device_fn]
+impl Particle {
+    fn cell(&self) -> u32 {
+        let cell = (self.pos * CELLS_PER_SIDE as f32).as_uvec3();
+        (cell.z * CELLS_PER_SIDE + cell.y) * CELLS_PER_SIDE + cell.x
+    }
+
+    fn totals(&self) -> Totals {
+        Totals {
+            low: self.pos,
+            high: self.pos,
+            energy: 0.5 * f64::from(self.mass * self.vel.length_squared()),
+        }
+    }
+}
+
+#[device_fn]
+impl Totals {
+    const NOTHING: Self = Self { low: Vec3::INFINITY, high: Vec3::NEG_INFINITY, energy: 0.0 };
+
+    fn merge(self, other: Self) -> Self {
+        Self {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+            energy: self.energy + other.energy,
+        }
+    }
+}
 
 fn main() -> anyhow::Result<()> {
     let mut rng = SmallRng::seed_from_u64(1);
@@ -37,22 +62,20 @@ fn main() -> anyhow::Result<()> {
     let records: Vec<_> = (0..200_000).map(particle).collect();
 
     let device = Device::new()?;
-    let particles = DeviceArray::from_slice(&device, &records)?;
-    // SAFETY: positions are between 0 and 1, so each conversion is in range.
-    let cells: DeviceArray<u32> = unsafe { particles.map(16u32, CELL)? };
-    let sorted = particles.sorted_by_key(&cells)?;
-    let living = sorted.filter(&sorted.fields().alive)?;
+    let mut particles = DeviceArray::from_slice(&device, &records)?;
+    particles.sort_by_key(device!(|p| p.cell()))?;
+    particles.retain(device!(|p| p.alive))?;
+    let totals =
+        particles.iter().map(device!(|p| p.totals())).reduce(Totals::NOTHING, device!(|a, b| a.merge(b)))?;
+    println!("{} of {} particles are alive on {device}: {totals:.3?}", particles.len(), records.len());
 
-    let nothing = Totals { low: Vec3::INFINITY, high: Vec3::NEG_INFINITY, energy: 0.0 };
-    // SAFETY: both bodies only do arithmetic on floats.
-    let totals = unsafe { living.map((), MEASURE)?.reduce(nothing, (), MERGE)? };
-    println!("{} of {} particles are alive on {device}: {totals:.3?}", living.len(), particles.len());
-
-    let energies =
-        records.iter().filter(|p| p.alive).map(|p| 0.5 * f64::from(p.mass * p.vel.length_squared()));
+    // The same functions run on the host. Only the order of the sum differs.
+    let expected =
+        records.iter().filter(|p| p.alive).map(Particle::totals).fold(Totals::NOTHING, Totals::merge);
     anyhow::ensure!(
-        (energies.sum::<f64>() / totals.energy - 1.0).abs() < 1e-6,
-        "the host finds another energy"
+        (totals.low, totals.high) == (expected.low, expected.high)
+            && (totals.energy / expected.energy - 1.0).abs() < 1e-12,
+        "the host finds {expected:?}"
     );
     Ok(())
 }

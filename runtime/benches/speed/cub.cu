@@ -1,32 +1,14 @@
 // The benchmark's CUB peer, on the same data as numbers.rs. Each line printed is a name and seconds.
 // Scratch and outputs exist before the clock starts, and what the host reads comes to pinned memory.
 
-#include <algorithm>
-#include <chrono>
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <numeric>
-#include <vector>
 
-constexpr int MOST_ROWS = 1 << 24, RUNS = 101;
-
-void require(bool holds, const char* what) {
-    if (holds) return;
-    std::fprintf(stderr, "%s failed\n", what);
-    std::exit(1);
-}
-
-void check(cudaError_t status) { require(status == cudaSuccess, cudaGetErrorString(status)); }
-
-uint32_t mix(uint32_t x) {
-    x *= 0x9e3779b1u, x ^= x >> 15, x *= 0x85ebca77u;
-    return x ^ x >> 13;
-}
+constexpr int MOST_ROWS = 1 << 24;
 
 // The same values on the host and on the device.
 template <class T> struct Column {
@@ -58,16 +40,11 @@ uint32_t report(const char* name, int rows, Work work, const uint32_t* result = 
     check(work(nullptr, bytes));
     check(cudaMalloc(&scratch, bytes));
     check(cudaMallocHost(&pinned, sizeof(uint32_t)));
-    std::vector<double> times;
-    for (int run = 0; run < RUNS; ++run) {
-        const auto start = std::chrono::steady_clock::now();
+    const double seconds = median_time([&] {
         check(work(scratch, bytes));
         if (result) check(cudaMemcpyAsync(pinned, result, sizeof(uint32_t), cudaMemcpyDeviceToHost));
-        check(cudaDeviceSynchronize());
-        times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    }
-    std::sort(times.begin(), times.end());
-    std::printf("%s %d %g\n", name, rows, times[RUNS / 2]);
+    });
+    std::printf("%s %d %g\n", name, rows, seconds);
     const uint32_t value = result ? *pinned : 0;
     check(cudaFree(scratch));
     check(cudaFreeHost(pinned));
@@ -99,6 +76,10 @@ template <class T, class Value> void scan(const char* name, Value value_of) {
     }
 }
 
+struct IsHigh {
+    __host__ __device__ bool operator()(uint32_t x) const { return x >> 31; }
+};
+
 void sum_and_filter() {
     Column<uint32_t> values(mix), kept(zero), result(zero);
     Column<uint8_t> mask([](uint32_t row) { return mix(row) >> 31; });
@@ -109,14 +90,18 @@ void sum_and_filter() {
         };
         require(report("sum", rows, sum, result.device) == std::accumulate(first, first + rows, 0u), "sum");
 
-        const auto filter = [&](void* scratch, size_t& bytes) {
+        const auto by_mask = [&](void* scratch, size_t& bytes) {
             return cub::DeviceSelect::Flagged(scratch, bytes, values.device, mask.device, kept.device,
                                               result.device, rows);
         };
+        const auto by_test = [&](void* scratch, size_t& bytes) {
+            return cub::DeviceSelect::If(scratch, bytes, values.device, kept.device, result.device, rows, IsHigh());
+        };
         std::vector<uint32_t> expected;
-        std::copy_if(first, first + rows, std::back_inserter(expected), [](uint32_t x) { return x >> 31; });
-        require(report("filter", rows, filter, result.device) == expected.size(), "the filter's count");
-        require(std::equal(expected.begin(), expected.end(), kept.download(rows).begin()), "filter");
+        std::copy_if(first, first + rows, std::back_inserter(expected), IsHigh());
+        require(report("filter by a mask", rows, by_mask, result.device) == expected.size(), "the count");
+        require(std::equal(expected.begin(), expected.end(), kept.download(rows).begin()), "the filter");
+        require(report("filter by a test", rows, by_test, result.device) == expected.size(), "the count");
     }
 }
 

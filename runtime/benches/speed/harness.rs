@@ -22,6 +22,14 @@ pub fn time_each<R>(count: usize, mut work: impl FnMut() -> Result<R>) -> Result
     Ok(time(|| (0..count).try_for_each(|_| work().map(drop)))? / count as f64)
 }
 
+/// A contender for [`medians`], whose time is that of one of `count` calls in a row.
+pub fn repeated(
+    count: usize,
+    mut work: impl FnMut() -> device_elt::Result<()>,
+) -> impl FnMut() -> Result<f64> {
+    move || Ok(once(|| Ok((0..count).try_for_each(|_| work())?))? / count as f64)
+}
+
 /// Times one run.
 pub fn once<R>(work: impl FnOnce() -> Result<R>) -> Result<f64> {
     let start = Instant::now();
@@ -79,10 +87,18 @@ pub fn run_peer(command: &mut Command) -> Result<HashMap<String, f64>> {
     String::from_utf8(output.stdout)?.lines().map(parse).collect()
 }
 
+/// The time that this program prints when it is given `argument`: with an empty kernel cache, and then again.
+pub fn cold_and_warm(argument: &str) -> Result<[f64; 2]> {
+    let cache = tempfile::tempdir()?;
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg(argument).env("DEVICE_ELT_CACHE_DIR", cache.path()).env("CUDA_CACHE_DISABLE", "1");
+    Ok([run_peer(&mut command)?["ready"], run_peer(&mut command)?["ready"]])
+}
+
 /// Compiles a peer with nvcc, and runs it.
 pub fn cuda_peer(source: &str) -> Result<HashMap<String, f64>> {
     let folder = tempfile::tempdir()?;
-    std::fs::write(folder.path().join("peer.cu"), source)?;
+    std::fs::write(folder.path().join("peer.cu"), [include_str!("peer.cuh"), source].concat())?;
     let options = ["-O3", "-std=c++17", "-arch=native", "--extended-lambda", "peer.cu", "-o", "peer"];
     run_peer(Command::new("nvcc").current_dir(&folder).args(options))?;
     run_peer(&mut Command::new(folder.path().join("peer")))

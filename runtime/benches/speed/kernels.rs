@@ -1,13 +1,12 @@
 //! The header's views beside hand-written kernels, and the cache beside the compiler.
 
-use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use device_elt::param::{Array, ArrayMut, Flat, FlatMut, Texture};
 use device_elt::{Device, DeviceArray, Module, Program};
 
-use crate::harness::{report, run_peer, time_each};
+use crate::harness::{cold_and_warm, report, time_each};
 use crate::transfers::{ROWS, Standard, standard_records};
 
 /// The argument that makes this program time one compilation.
@@ -16,14 +15,14 @@ pub const COMPILE_ONCE: &str = "--compile-once";
 type Pair = (f32, f64);
 type Body = (f32, f32, f32, f32);
 type Drift = (ArrayMut<Standard>, f32);
-type DriftRaw = (FlatMut<Standard>, usize, f32);
+pub type DriftRaw = (FlatMut<Standard>, usize, f32);
 type Smooth = (Texture<Pair>, ArrayMut<Pair>);
 type SmoothRaw = (u64, u64, FlatMut<Pair>, i32);
 type Handles = (Texture<Pair>, ArrayMut<u64>);
 type Tiled = (Array<Body>, ArrayMut<f32>);
 type TiledRaw = (Flat<Body>, FlatMut<f32>, i32);
 
-fn compile(device: &Device) -> Result<Module> {
+pub fn compile(device: &Device) -> Result<Module> {
     let program =
         Program::new(include_str!("kernels.cu")).kernel::<Drift>("drift").kernel::<DriftRaw>("drift_raw");
     let program =
@@ -37,19 +36,8 @@ pub fn run(device: &Device) -> Result<()> {
     textures(device, &module)?;
     shared_memory(device, &module)?;
 
-    let cache = tempfile::tempdir()?;
-    let in_new_process = || {
-        anyhow::Ok(
-            run_peer(
-                Command::new(std::env::current_exe()?)
-                    .arg(COMPILE_ONCE)
-                    .env("DEVICE_ELT_CACHE_DIR", cache.path())
-                    .env("CUDA_CACHE_DISABLE", "1"),
-            )?["ready"],
-        )
-    };
-    let compiled = in_new_process()?;
-    report("a new process's first kernel, from the disk cache", in_new_process()?, "compiled", compiled);
+    let [cold, warm] = cold_and_warm(COMPILE_ONCE)?;
+    report("a new process's first kernel, from the disk cache", warm, "compiled", cold);
     Ok(())
 }
 

@@ -3,10 +3,12 @@
 
 mod corpus;
 mod fft;
+mod fused;
 mod harness;
 mod kernels;
 mod numbers;
 mod ops;
+mod rust;
 mod streams;
 mod transfers;
 
@@ -21,6 +23,8 @@ const SECTIONS: &[(&str, Section)] = &[
     ("sizes", transfers::sizes),
     ("streams", streams::run),
     ("kernels", kernels::run),
+    ("rust", rust::run),
+    ("fused", fused::run),
     ("slices", ops::slices),
     ("records", ops::records),
     ("numbers", numbers::run),
@@ -32,6 +36,9 @@ fn main() -> Result<()> {
     let device = Device::cuda(0)?;
     if wanted == [kernels::COMPILE_ONCE] {
         return kernels::compile_once(&device);
+    }
+    if wanted == [rust::FIRST_CALL] {
+        return rust::first_call(&device);
     }
     let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
     ensure!(wanted.iter().all(|name| names.contains(&&**name)), "the sections are {names:?}");

@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
-use device_elt::{Device, DeviceArray, DeviceElt, Layout, SortKey};
+use device_elt::{Device, DeviceArray, DeviceElt, Layout, SortKey, device};
 
 use crate::harness::{cuda_peer, report, time};
 use crate::ops::mix;
 use crate::streams::beside_bare_launch;
 
 const POWERS: [u32; 4] = [12, 16, 20, 24];
-const ADD: &str = "return a + b;";
 
 /// One length, and CUB's times.
 struct Cases<'a> {
@@ -47,15 +46,12 @@ impl Cases<'_> {
         let bits = self.column(|row| (mix(row) >> 31) as f32);
         let device_integers = DeviceArray::from_slice(self.device, &integers)?;
         let device_bits = DeviceArray::from_slice(self.device, &bits)?;
-        // SAFETY: the body adds unsigned integers or floats.
-        unsafe {
-            let totals = self.time("scan of `u32`", || device_integers.scan(0, (), ADD))?.to_vec()?;
-            ensure!(totals == running(&integers, u32::wrapping_add), "the scan of integers is wrong");
-            let float_totals = self.time("scan of `f32`", || device_bits.scan(0.0, (), ADD))?.to_vec()?;
-            ensure!(float_totals == running(&bits, |a, b| a + b), "the scan of floats is wrong");
-            let sum = self.time("sum", || device_integers.reduce(0, (), ADD))?;
-            ensure!(totals.last() == Some(&sum), "the sum is wrong");
-        }
+        let totals = self.time("scan of `u32`", || device_integers.iter().running_sum())?.to_vec()?;
+        ensure!(totals == running(&integers, u32::wrapping_add), "the scan of integers is wrong");
+        let float_totals = self.time("scan of `f32`", || device_bits.iter().running_sum())?.to_vec()?;
+        ensure!(float_totals == running(&bits, |a, b| a + b), "the scan of floats is wrong");
+        let sum = self.time("sum", || device_integers.iter().sum())?;
+        ensure!(totals.last() == Some(&sum), "the sum is wrong");
         Ok(())
     }
 
@@ -64,7 +60,10 @@ impl Cases<'_> {
         let array = DeviceArray::from_slice(self.device, &values)?;
         let mask = DeviceArray::from_slice(self.device, &self.column(|row| mix(row) >> 31 == 1))?;
         values.retain(|value| value >> 31 == 1);
-        ensure!(self.time("filter", || array.filter(&mask))?.to_vec()? == values, "the filter is wrong");
+        let by_mask = self.time("filter by a mask", || array.filter(&mask))?;
+        let by_test =
+            self.time("filter by a test", || array.iter().filter(device!(|x| **x >> 31 == 1)).collect())?;
+        ensure!(by_mask.to_vec()? == values && by_test.to_vec()? == values, "a filter is wrong");
         Ok(())
     }
 }
@@ -99,7 +98,7 @@ fn map_cost<T: DeviceElt + PartialEq>(device: &Device, value: T) -> Result<()> {
     // SAFETY: the body returns its argument.
     let copy = || unsafe { array.map::<T, _>((), "return a;") };
     let [ours, bare] = beside_bare_launch(columns, || copy().map(drop))?;
-    report(&format!("host time of `map`, columns: {columns}"), ours, "a bare launch", bare);
+    report(&format!("host time of a C++ `map`, columns: {columns}"), ours, "a bare launch", bare);
     ensure!(copy()?.get(0)? == value, "the map is wrong");
     Ok(())
 }

@@ -14,8 +14,8 @@ FLOATS = ["x", "y", "z", "vx", "vy", "vz", "charge"]
 STANDARD = np.dtype([*((name, "f4") for name in FLOATS), ("id", "u4"), ("mass", "f8"), ("alive", "?")], align=True)
 
 
-def report(name: str, work: Callable[[], object], runs: int = 3, calls: int = 1) -> None:
-    """Prints the median time of a call, after a run to warm up."""
+def median_time(work: Callable[[], object], runs: int, calls: int = 1) -> float:
+    """The seconds of one call, after a run to warm up."""
     times = []
     for _ in range(runs + 1):
         start = time.perf_counter()
@@ -23,7 +23,18 @@ def report(name: str, work: Callable[[], object], runs: int = 3, calls: int = 1)
             work()
         cupy.cuda.Device().synchronize()
         times.append((time.perf_counter() - start) / calls)
-    print(name, statistics.median(times[1:]))
+    return statistics.median(times[1:])
+
+
+def report(name: str, work: Callable[[], object], runs: int = 3, calls: int = 1) -> None:
+    print(name, median_time(work, runs, calls))
+
+
+def fastest(name: str, spellings: list[Callable[[], float]]) -> None:
+    """Prints the time and the result of the fastest way to one sum."""
+    seconds, total = min((median_time(work, 21), work()) for work in spellings)
+    print(name, seconds)
+    print(name, "sum", total)
 
 
 def standard_records() -> np.ndarray:
@@ -76,5 +87,25 @@ def transfers() -> None:
             sys.exit(f"{peer} gave other records back")
 
 
+def fused() -> None:
+    """The sum of fused.rs over resident columns: by CuPy's own fused reduction, and by PyTorch's fastest spelling."""
+    rows = cupy.arange(ROWS)
+    x, mass = (rows % 65521).astype("f4"), rows / 2
+    charge = x + 6
+    columns, product = "float32 x, float32 charge, float64 mass", "x > 32768 ? mass * charge : 0"
+    reduction = cupy.ReductionKernel(columns, "float64 sum", product, "a + b", "sum = a", "0")
+    products = cupy.ElementwiseKernel(columns, "float64 product", f"product = {product}")
+    fastest("CuPy", [lambda: float(reduction(x, charge, mass)), lambda: float(products(x, charge, mass).sum())])
+
+    xs, charges, masses = (torch.as_tensor(column, device="cuda") for column in (x, charge, mass))
+    fastest(
+        "PyTorch",
+        [
+            lambda: float(torch.where(xs > 32768, charges, 0).double().dot(masses)),
+            lambda: float((masses * (charges * (xs > 32768))).sum()),
+        ],
+    )
+
+
 if __name__ == "__main__":
-    {"transfers": transfers}[sys.argv[1]]()
+    {"transfers": transfers, "fused": fused}[sys.argv[1]]()

@@ -7,7 +7,7 @@ use cust::stream::{Stream, StreamFlags};
 use device_elt::param::{Array, ArrayMut};
 use device_elt::{Device, DeviceArray, DeviceElt, HostArray, Layout};
 
-use crate::harness::{medians, once, report, time, time_each};
+use crate::harness::{medians, once, repeated, report, time, time_each};
 use crate::transfers::{ROWS, Standard, link_times, standard_records};
 
 const SOURCE: &str = r#"
@@ -110,10 +110,7 @@ fn launch<T: DeviceElt>(device: &Device, cpp_type: &str) -> Result<()> {
 }
 
 /// The time of one of many calls of `work`, and of launching an empty kernel that takes two arrays by hand.
-pub fn beside_bare_launch(
-    columns: usize,
-    mut work: impl FnMut() -> device_elt::Result<()>,
-) -> Result<[f64; 2]> {
+pub fn beside_bare_launch(columns: usize, work: impl FnMut() -> device_elt::Result<()>) -> Result<[f64; 2]> {
     const CALLS: usize = 1000;
     let mut words = vec![0u64; 2 * (columns + 1)];
     let arguments: Vec<_> = words.iter_mut().map(|word| (&raw mut *word).cast()).collect();
@@ -122,8 +119,6 @@ pub fn beside_bare_launch(
     let bare = module.get_function("nothing")?;
     // SAFETY: the kernel does nothing, and gets the parameters that it declares.
     let launch = || unsafe { stream.launch(&bare, 1, 256, 0, &arguments) };
-    let seconds = medians([&mut || once(|| (0..CALLS).try_for_each(|_| Ok(work()?))), &mut || {
-        once(|| (0..CALLS).try_for_each(|_| Ok(launch()?)))
-    }])?;
-    Ok(seconds.map(|seconds| seconds / CALLS as f64))
+    let mut bare = || Ok(once(|| (0..CALLS).try_for_each(|_| Ok(launch()?)))? / CALLS as f64);
+    medians([&mut repeated(CALLS, work), &mut bare])
 }

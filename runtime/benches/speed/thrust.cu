@@ -1,10 +1,5 @@
 // The benchmark's Thrust peer, on the same data as ops.rs. Each line printed is a name and seconds.
-// Scratch comes from the stream-ordered pool, so that no cudaMalloc is on the clock.
 
-#include <algorithm>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
 #include <thrust/copy.h>
 #include <thrust/count.h>
 #include <thrust/device_vector.h>
@@ -13,38 +8,11 @@
 #include <thrust/sequence.h>
 #include <thrust/sort.h>
 #include <thrust/tabulate.h>
-#include <vector>
 
 constexpr unsigned ROWS = 1 << 24, COLUMNS = 8;
 using Columns = std::vector<thrust::device_vector<float>>;
 
-__host__ __device__ unsigned mix(unsigned x) {
-    x *= 0x9e3779b1u, x ^= x >> 15, x *= 0x85ebca77u;
-    return x ^ x >> 13;
-}
 __host__ __device__ float value(unsigned row, unsigned column) { return row % 4093 + column; }
-
-struct Pool {
-    using value_type = char;
-    char* allocate(std::ptrdiff_t bytes) {
-        void* memory;
-        if (cudaMallocAsync(&memory, bytes, 0) != cudaSuccess) std::abort();
-        return static_cast<char*>(memory);
-    }
-    void deallocate(char* memory, size_t) { cudaFreeAsync(memory, 0); }
-};
-
-template <class Work> void report(const char* name, Work work) {
-    std::vector<double> times;
-    for (int run = 0; run < 21; ++run) {
-        const auto start = std::chrono::steady_clock::now();
-        work();
-        if (cudaDeviceSynchronize() != cudaSuccess) std::abort();
-        times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    }
-    std::sort(times.begin(), times.end());
-    std::printf("%s %g\n", name, times[times.size() / 2]);
-}
 
 auto zipped(Columns& c) {
     return thrust::make_zip_iterator(c[0].begin(), c[1].begin(), c[2].begin(), c[3].begin(), c[4].begin(),
@@ -57,10 +25,6 @@ void expect(Columns& out, unsigned at, unsigned source_row) {
 }
 
 int main() {
-    cudaMemPool_t pool;
-    unsigned long long keep_all = ~0ull;
-    cudaDeviceGetDefaultMemPool(&pool, 0);
-    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all);
     Pool scratch;
     const auto policy = thrust::cuda::par_nosync(scratch);
 

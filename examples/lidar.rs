@@ -1,16 +1,21 @@
 //! Bins a LAS or LAZ survey into square cells, prints its summary and writes a height map.
 
-#[path = "../support/mod.rs"]
+#![forbid(unsafe_code)]
+
+#[path = "support/mod.rs"]
 mod support;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use device_elt::param::{Array, ArrayMut};
-use device_elt::{Device, DeviceArray, DeviceElt, Program};
+use device_elt::{Device, DeviceArray, DeviceElt, device, device_fn};
+use glam::DVec3;
 
 const MAX_CELLS: f64 = 1e9;
+/// The class that LAS gives to bare earth.
+const GROUND: u8 = 2;
 
 /// Bins a LAS or LAZ survey into square cells, prints its summary and writes a height map.
 #[derive(Parser)]
@@ -23,13 +28,6 @@ struct Options {
     out: PathBuf,
 }
 
-#[derive(DeviceElt, Clone, Copy)]
-struct Position {
-    x: f64,
-    y: f64,
-    z: f64,
-}
-
 #[derive(DeviceElt)]
 struct Echo {
     intensity: u16,
@@ -39,23 +37,20 @@ struct Echo {
 
 #[derive(DeviceElt)]
 struct Point {
-    position: Position,
+    position: DVec3,
     echo: Echo,
     class: u8,
     gps_time: Option<f64>,
 }
 
-#[derive(DeviceElt, Clone, Copy)]
-struct Bounds {
-    low: Position,
-    high: Position,
-}
-
-#[derive(DeviceElt, Clone, Copy)]
-struct Grid {
-    bounds: Bounds,
-    cell: f64,
+/// The cells, row by row from the north.
+#[derive(DeviceElt)]
+struct Map {
+    low: DVec3,
+    high: DVec3,
+    cell_side: f64,
     columns: usize,
+    rows: usize,
 }
 
 #[derive(DeviceElt)]
@@ -64,22 +59,25 @@ struct Cell {
     top: f64,
 }
 
-#[derive(DeviceElt)]
-struct Summary {
-    points: u64,
-    ground: u64,
-    intensity: u64,
-    occupied: u64,
-    fullest: u32,
-}
+#[device_fn]
+impl Map {
+    fn cell_of(&self, position: DVec3) -> usize {
+        let place = (position - self.low) / self.cell_side;
+        (self.rows - 1 - place.y as usize) * self.columns + place.x as usize
+    }
 
-type Measure = (Array<Position>, ArrayMut<Bounds>);
-type Bin = (Array<Point>, Grid, ArrayMut<Cell>, ArrayMut<Summary>);
-type Shade = (Array<Cell>, Grid, ArrayMut<[u8; 3]>, ArrayMut<Summary>);
+    fn colour(&self, cell: &Cell) -> [u8; 3] {
+        if cell.points == 0 {
+            return [0; 3];
+        }
+        let t = ((cell.top - self.low.z) / (self.high.z - self.low.z).max(1e-9)).sqrt();
+        [20.0 + 235.0 * t * t, 50.0 + 200.0 * t, 140.0 - 280.0 * t * (1.0 - t)].map(|level| level as u8)
+    }
+}
 
 fn read(path: &Path) -> las::Result<Vec<Point>> {
     let to_record = |point: las::Point| Point {
-        position: Position { x: point.x, y: point.y, z: point.z },
+        position: DVec3::new(point.x, point.y, point.z),
         echo: Echo {
             intensity: point.intensity,
             number: point.return_number,
@@ -107,41 +105,37 @@ fn main() -> Result<()> {
 
     let device = Device::new()?;
     eprintln!("device: {device}");
-    let program = Program::new(include_str!("survey.cu"));
-    let module = device
-        .compile(&program.kernel::<Measure>("measure").kernel::<Bin>("bin").kernel::<Shade>("shade"))?;
     let points = DeviceArray::from_slice(&device, &records)?;
 
-    let first = records[0].position;
-    let mut bounds = DeviceArray::filled(&device, 1, &Bounds { low: first, high: first })?;
-    // SAFETY: each thread checks its index, and changes the one row atomically.
-    unsafe {
-        module.kernel::<Measure>("measure")?.launch(points.len(), (points.fields().position, &mut bounds))?
-    };
-    let bounds @ Bounds { low, high } = bounds.get(0)?;
-
+    let (low, high) = points
+        .iter()
+        .map(device!(|point| (point.position, point.position)))
+        .reduce((DVec3::INFINITY, DVec3::NEG_INFINITY), device!(|a, b| (a.0.min(b.0), a.1.max(b.1))))?;
     let [columns, rows] = [high.x - low.x, high.y - low.y].map(|span| (span / cell).floor() + 1.0);
     ensure!(
         columns * rows <= MAX_CELLS,
         "a grid of {columns} x {rows} has more than {MAX_CELLS} cells: choose a larger --cell"
     );
-    let grid = Grid { bounds, cell, columns: columns as usize };
-    let mut cells = DeviceArray::filled(&device, (columns * rows) as usize, &Cell { points: 0, top: low.z })?;
-    let mut pixels = DeviceArray::zeroed(&device, cells.len())?;
-    let mut summary = DeviceArray::zeroed(&device, 1)?;
-    // SAFETY: each thread checks its indices, and writes only its own pixel or atomically.
-    unsafe {
-        module.kernel::<Bin>("bin")?.launch(points.len(), (&points, grid, &mut cells, &mut summary))?;
-        module.kernel::<Shade>("shade")?.launch(cells.len(), (&cells, grid, &mut pixels, &mut summary))?;
-    }
+    let map = Map { low, high, cell_side: cell, columns: columns as usize, rows: rows as usize };
 
-    let summary = summary.get(0)?;
-    println!("points: {}", summary.points);
+    let mut cells = DeviceArray::filled(&device, map.columns * map.rows, &Cell { points: 0, top: low.z })?;
+    let mut fields = cells.fields_mut();
+    let counts = fields.points.as_atomic();
+    let tops = fields.top.as_atomic();
+    points.iter().for_each(device!(|point| {
+        let cell = map.cell_of(point.position);
+        counts[cell].fetch_add(1, Relaxed);
+        tops[cell].fetch_max(point.position.z, Relaxed);
+    }))?;
+
+    let counts = cells.fields().points;
+    println!("points: {}", counts.iter().map(device!(|count| u64::from(*count))).sum()?);
     println!("grid: {columns} x {rows}");
-    println!("occupied cells: {}", summary.occupied);
-    println!("fullest cell: {}", summary.fullest);
-    println!("ground points: {}", summary.ground);
-    println!("intensity sum: {}", summary.intensity);
+    println!("occupied cells: {}", counts.iter().filter(device!(|count| **count > 0)).count()?);
+    println!("fullest cell: {}", counts.iter().max()?.unwrap_or(0));
+    println!("ground points: {}", points.iter().filter(device!(|point| point.class == GROUND)).count()?);
+    println!("intensity sum: {}", points.iter().map(device!(|point| u64::from(point.echo.intensity))).sum()?);
     println!("highest z: {:.2}", high.z);
-    support::write_png(out, grid.columns, &pixels.to_vec()?)
+    let pixels = cells.iter().map(device!(|cell| map.colour(cell))).collect()?;
+    support::write_png(out, map.columns, &pixels.to_vec()?)
 }
