@@ -8,8 +8,8 @@ use syn::punctuated::Punctuated;
 use syn::{Expr, ExprPath, PathArguments, Token};
 
 use super::names::{
-    Case, SELF, TwinForm, case_of, is_associated, last_ident, may_be_library_function, parent_name, text_of,
-    twin_name,
+    Case, SELF, TwinForm, case_of, is_associated, last_ident, may_be_library_function, operator_method,
+    parent_name, text_of, twin_name, twins_of_trait,
 };
 use super::sites::{Slot, Tie};
 use super::{Lowering, Mode, line_of, node};
@@ -92,6 +92,9 @@ impl Lowering {
 
         if self.mode == Mode::Library {
             return ir::Kind::Call(self.library_callee(&path), self.each(call.args.iter_mut()));
+        }
+        if call.args.is_empty() && matches!(&*name, "size_of" | "align_of") && !is_associated(&path) {
+            return self.constant(expr);
         }
         // rustc types a closure after the other arguments, but only if it stands there untied.
         if call.args.iter().any(|argument| matches!(argument, Expr::Closure(_))) {
@@ -233,21 +236,33 @@ impl Lowering {
 
     fn path_callee(&mut self, mut path: ExprPath, item: Option<Slot>, types: Types) -> ir::Callee {
         let associated = is_associated(&path);
-        let last = path.path.segments.last_mut().expect("a path has a segment");
-        let (name, span) = (text_of(&last.ident), last.ident.span());
+        let parent = parent_name(&path.path).unwrap_or_default();
+        let (name, span) = (text_of(last_ident(&path.path)), last_ident(&path.path).span());
         match (&*name, types.first_argument) {
             ("default", _) if associated => return self.default_callee(types.result, span),
             ("from" | "into" | "try_from" | "try_into", Some(from)) if associated => {
                 return self.conversion(name.starts_with("try"), from, types.result, span);
             }
+            _ if operator_method(&parent).is_some_and(|method| method == name) => {
+                self.refuse(
+                    &path,
+                    "device code has operators only as symbols: write `a + b`, or `|a, b| a + b`",
+                );
+                return ir::Callee::Intrinsic(name);
+            }
             _ => {}
         }
 
+        let last = path.path.segments.last_mut().expect("a path has a segment");
         let form = TwinForm { is_method: false, has_turbofish: !last.arguments.is_none() };
         let (result, arguments) = (types.result.at(span), types.arguments);
         let site = if associated {
             last.ident = self.sites.twin_name(&name, form, span);
-            quote_spanned!(span=> #path(#arguments, __value(#result)))
+            let callee = match twins_of_trait(&parent, span) {
+                Some(twins) => quote!(#twins::#last),
+                None => path.to_token_stream(),
+            };
+            quote_spanned!(span=> #callee(#arguments, __value(#result)))
         } else {
             // `#[device_fn]` makes a type with the function's name. The inner `use` brings that type if
             // there is one, and otherwise leaves the outer one visible.

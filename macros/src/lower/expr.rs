@@ -24,7 +24,7 @@ impl Lowering {
             Expr::Paren(paren) => return self.expr(&mut paren.expr),
             Expr::Group(group) => return self.expr(&mut group.expr),
             Expr::Path(_) => self.path(expr),
-            Expr::Const(_) => self.constant(expr),
+            Expr::Const(_) | Expr::Lit(_) => self.constant(expr),
             Expr::Tuple(tuple) => ir::Kind::Tuple(self.each(tuple.elems.iter_mut())),
             Expr::Array(array) => ir::Kind::Array(self.each(array.elems.iter_mut())),
             Expr::Repeat(repeat) => {

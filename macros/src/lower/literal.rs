@@ -1,7 +1,7 @@
 //! Literals, and casts, which give a literal a hint of its type.
 
 use device_elt_ir as ir;
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::{Expr, Lit, UnOp};
 
 use super::names::primitive_name;
@@ -49,13 +49,8 @@ impl Lowering {
             Lit::Bool(flag) => (ir::Literal::Bool(flag.value), "bool"),
             Lit::Char(letter) => (ir::Literal::Char(letter.value()), "char"),
             Lit::Str(text) => (ir::Literal::Text(text.value()), "str"),
-            other => {
-                let tokens = other.to_token_stream();
-                return Some(node(
-                    line,
-                    self.refuse(tokens, "device code has no byte strings: write an array"),
-                ));
-            }
+            // The host evaluates a byte string, as it does a constant.
+            _ => return None,
         };
         let ty = match open_type {
             _ if !suffix.is_empty() => ir::LiteralType::Known(ir::TypeSource::Primitive(suffix.into())),

@@ -19,7 +19,7 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, Ident, Pat};
 
-pub(crate) use self::names::{SELF, TwinForm, mentions, twin_name};
+pub(crate) use self::names::{SELF, TwinForm, mentions, operator_method, twin_name};
 pub(crate) use self::refuse::Refusals;
 use self::scope::Scope;
 pub(crate) use self::sites::Sites;

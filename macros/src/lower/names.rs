@@ -88,7 +88,22 @@ pub(super) fn primitive_name(ty: &Type) -> Option<String> {
 
 /// Whether the runtime's library may have a free function of this name. It checks the real path.
 pub(super) fn may_be_library_function(name: &str) -> bool {
-    const STANDARD: &[&str] = &["drop", "from_fn", "identity", "max", "min", "replace", "swap", "zip"];
+    const STANDARD: &[&str] = &[
+        "drop",
+        "empty",
+        "from_fn",
+        "identity",
+        "max",
+        "min",
+        "once",
+        "repeat",
+        "repeat_n",
+        "repeat_with",
+        "replace",
+        "successors",
+        "swap",
+        "zip",
+    ];
     const GLAM: &[&str] = &["vec2", "vec3", "vec3a", "vec4", "quat", "mat2", "mat3", "mat3a", "mat4"];
     const OTHERS: &[&str] = &["c32", "c64", "center", "distance", "distance_squared"];
     STANDARD.contains(&name) || OTHERS.contains(&name) || GLAM.iter().any(|ending| name.ends_with(ending))
@@ -100,4 +115,19 @@ pub(crate) fn mentions(tokens: &TokenStream, is_wanted: &dyn Fn(&Ident) -> bool)
         TokenTree::Group(group) => mentions(&group.stream(), is_wanted),
         _ => false,
     })
+}
+
+/// The runtime's trait with the twins of a standard trait's methods, which std's own cannot hold.
+pub(super) fn twins_of_trait(name: &str, span: Span) -> Option<Ident> {
+    const TRAITS: &[&str] = &["Clone", "IntoIterator", "Iterator", "Ord", "PartialEq", "PartialOrd"];
+    TRAITS.contains(&name).then(|| Ident::new(&format!("__{name}Twins"), span))
+}
+
+/// The method of an operator's trait, such as `add_assign` for `AddAssign`.
+pub(crate) fn operator_method(trait_name: &str) -> Option<String> {
+    const OPERATORS: &[&str] =
+        &["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
+    let (plain, suffix) =
+        trait_name.strip_suffix("Assign").map_or((trait_name, ""), |plain| (plain, "_assign"));
+    OPERATORS.contains(&plain).then(|| plain.to_lowercase() + suffix)
 }

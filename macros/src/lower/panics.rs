@@ -1,4 +1,4 @@
-//! The standard macros that device code has: those that panic, and `matches!`.
+//! The standard macros that device code has: those that panic, `matches!`, and those that give a constant.
 
 use device_elt_ir::{self as ir, Comparison, Piece, Style};
 use quote::{ToTokens, quote};
@@ -43,6 +43,9 @@ impl Lowering {
                     call.tokens = quote!(#(#arguments),*);
                     lowered
                 })
+            }
+            "cfg" | "column" | "concat" | "file" | "line" | "stringify" => {
+                Ok(ir::Kind::Constant(self.sites.constant(call, call.bang_token.span).0))
             }
             "vec" | "format" => Ok(self.refuse(&*call, "device code has no heap: use an array")),
             _ => Ok(self.refuse(

@@ -145,7 +145,7 @@ impl Sites {
             let functions: String =
                 self.twin_names.iter().map(|name| format!("fn {name}(&self) {{}}")).collect();
             parse(format!(
-                "trait __Missing {{ {functions} }} impl<T: ?Sized + __NoTwin> __Missing for T {{}}"
+                "trait __Missing {{ {functions} }} impl<T: ?::core::marker::Sized + __NoTwin> __Missing for T {{}}"
             ))
         });
         let code = Literal::byte_string(&function.encode());

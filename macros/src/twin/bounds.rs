@@ -10,19 +10,14 @@ use syn::{
 };
 
 use super::Emitter;
+use crate::lower::operator_method;
 
-const BINARY_OPERATORS: &[&str] =
-    &["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
-
-/// The method of an operator's trait, such as `add_assign` for `AddAssign`, and its right operand.
+/// The method of an operator's trait, and its right operand.
 pub(super) fn operator_of(path: &Path, left: &TokenStream) -> Option<(String, TokenStream)> {
-    let name = path.segments.last()?.ident.to_string();
-    if matches!(&*name, "Neg" | "Not") {
-        return Some((name.to_lowercase(), quote!(())));
-    }
-    let (plain, suffix) = name.strip_suffix("Assign").map_or((&*name, ""), |plain| (plain, "_assign"));
-    let right = first_type_argument(path).unwrap_or_else(|| left.clone());
-    BINARY_OPERATORS.contains(&plain).then(|| (plain.to_lowercase() + suffix, right))
+    let method = operator_method(&path.segments.last()?.ident.to_string())?;
+    let is_unary = matches!(&*method, "neg" | "not");
+    let right = if is_unary { quote!(()) } else { first_type_argument(path).unwrap_or_else(|| left.clone()) };
+    Some((method, right))
 }
 
 pub(super) fn first_type_argument(path: &Path) -> Option<TokenStream> {

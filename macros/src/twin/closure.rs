@@ -70,7 +70,12 @@ fn expand(runtime: &TokenStream, input: TokenStream) -> Result<TokenStream> {
         let (#(#twin_inputs,)*) = __types.parameters();
         if false { return __types.result(); }
     };
-    let twin = lowering.sites.into_twin(runtime, &lowered, quote!(||), prologue, &closure.body);
+    // The twin puts `return` before the body, and rustc cannot parse `return _ = value`.
+    let twin_body = match &*closure.body {
+        Expr::Assign(assignment) => &Expr::Verbatim(quote!({ #assignment })),
+        other => other,
+    };
+    let twin = lowering.sites.into_twin(runtime, &lowered, quote!(||), prologue, twin_body);
     let (constructor, allow_lints) = (format_ident!("closure_of_{}", closure.inputs.len()), allow_lints());
     Ok(quote!({
         let (__captures, __types) = #runtime::__private::twin::__ClosureTypes::of(#values);

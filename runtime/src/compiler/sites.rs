@@ -80,8 +80,6 @@ macro_rules! tuples {
                 $($item::add_to(_sites);)*
             }
         }
-
-        impl<Function: FnOnce($($item),*) -> R, R, $($item),*> Signature<($($item,)*), R> for Function {}
     };
 }
 
@@ -144,7 +142,7 @@ pub mod constants {
     message = "device code cannot call this function, which has no twin",
     label = "no twin",
     note = "if it is yours, put `#[device_fn]` on its `impl`, and on its `trait` if it has one",
-    note = "if it is another crate's, the manual's page on the language lists those that have twins; \
+    note = "if it is another crate's, the manual's `rust-library.md` lists those that have twins; \
             write what it does in a `#[device_fn]` of your own"
 )]
 pub trait NoTwin {}
@@ -188,15 +186,34 @@ pub fn twin_found<S: FunctionTwin>(_: S) -> S {
 }
 
 /// The parameters and result of a function that is passed as a value.
+#[diagnostic::on_unimplemented(
+    message = "in device code, a function that takes a closure or is passed as a value has at most 16 parameters",
+    label = "put some of them in a struct"
+)]
 pub trait Signature<Arguments, R> {}
 
 pub trait First<T> {}
 
+impl<Function: FnOnce() -> R, R> Signature<(), R> for Function {}
 impl First<()> for () {}
-impl<A> First<A> for (A,) {}
-impl<A, B> First<A> for (A, B) {}
-impl<A, B, C> First<A> for (A, B, C) {}
-impl<A, B, C, D> First<A> for (A, B, C, D) {}
+
+/// Implements both for this many parameters, and for each smaller number.
+macro_rules! signatures {
+    () => {};
+    ($first:ident $($other:ident)*) => {
+        impl<Function, R, $first, $($other),*> Signature<($first, $($other),*), R> for Function
+        where
+            Function: FnOnce($first, $($other),*) -> R,
+        {
+        }
+
+        impl<$first, $($other),*> First<$first> for ($first, $($other),*) {}
+
+        signatures!($($other)*);
+    };
+}
+
+signatures!(A B C D E F G H I J K L M N O P);
 
 pub fn signature<F: Signature<A, R>, A: First<T>, T, R>(_: Slot<F>, _: Slot<T>, _: Slot<R>) -> Slot<F> {
     stop()

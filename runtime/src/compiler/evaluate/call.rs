@@ -20,6 +20,9 @@ impl Evaluator {
             Callee::Resolved { name, site, result } => match self.finding(*site)? {
                 Finding::Twin(twin) => self.call_twin(twin(), arguments),
                 Finding::Library(ty) => {
+                    if let Some(twin) = StandardImpl::find(name, ty, ty) {
+                        return self.call_twin(twin(), arguments);
+                    }
                     let result = self.type_at(*result)?;
                     // A method goes by its receiver's value, since the library's iterators are not std's types.
                     let method = arguments.first().and_then(|first| self.library_method(first, name));

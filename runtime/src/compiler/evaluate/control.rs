@@ -225,12 +225,12 @@ impl Evaluator {
         self.switch(choice.tag, choice.variants.len(), &mut |this, position| {
             let (name, fields) = &choice.variants[position];
             let fields = match (*name, error_types) {
-                ("Some" | "Ok", _) => return this.part(fields, Step::Field("0")),
+                ("Some" | "Ok" | "Continue", _) => return this.part(fields, Step::Field("0")),
                 ("Err", Some((from, to))) => {
                     let error = this.part(fields, Step::Field("0"))?;
                     vec![("0", this.convert(error, from, to)?)]
                 }
-                ("Err", None) => vec![("0", this.part(fields, Step::Field("0"))?)],
+                ("Err" | "Break", _) => vec![("0", this.part(fields, Step::Field("0"))?)],
                 _ => Vec::new(),
             };
             this.jump(exit, Value::variant(choice.ty, name, fields))

@@ -83,7 +83,9 @@ impl Evaluator {
             return self.repeated(item, len);
         }
         let Some(fields) = library::field_types(ty) else {
-            return self.fail(format!("device code cannot make a {ty} from nothing"));
+            return self.fail(format!(
+                "device code does not know the zero of {ty}: write a `fold` in place of a sum or product"
+            ));
         };
         let fields = fields.into_iter().map(|(name, ty)| Ok((name, self.zero(ty)?)));
         Ok(Value::record(ty, fields.collect::<Flow<_>>()?))

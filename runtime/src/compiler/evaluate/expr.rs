@@ -209,7 +209,7 @@ impl Evaluator {
         let bits = match (literal, ty) {
             (_, Scalar::F32) => digits.parse::<f32>().ok().map(|number| number.to_bits().into()),
             (_, Scalar::F64) => digits.parse::<f64>().ok().map(|number| number.to_bits().into()),
-            (ir::Literal::Integer { magnitude, negative }, _) if ty.is_integer() => {
+            (ir::Literal::Integer { magnitude, negative }, _) if ty.is_integer() || ty == Scalar::Char => {
                 Some(if *negative { magnitude.wrapping_neg() } else { *magnitude })
             }
             _ => None,

@@ -7,8 +7,18 @@ use super::{Evaluator, Flow};
 use crate::compiler::flat::{ATOMICS, BIT_FUNCTIONS, MATHS, Operand, Operation};
 use crate::compiler::template::CONVERTED;
 use crate::compiler::type_name::TypeName;
-use crate::compiler::value::{Place, Root, Value};
+use crate::compiler::value::{Name, Place, Root, Value};
 use crate::element::Scalar;
+
+/// The variant that `?` goes on from, if it applies to the type.
+fn success_variant(ty: TypeName) -> Option<Name> {
+    match (ty.crate_name(), ty.ident()) {
+        ("core", "Option") => Some("Some"),
+        ("core", "Result") => Some("Ok"),
+        ("core", "ControlFlow") => Some("Continue"),
+        _ => None,
+    }
+}
 
 impl Evaluator {
     pub(super) fn intrinsic(&mut self, name: &'static str, arguments: Vec<Value>) -> Flow<Value> {
@@ -19,8 +29,15 @@ impl Evaluator {
             ("checks_overflow", []) => flag(self.checks_overflow()),
             ("zero_of_self", []) => self.zero(self.context().self_type),
             ("zero_of_result", []) => self.zero(self.context().result_type),
-            ("result_len", []) => {
+            ("zero_of_success", []) => self.zero(self.success_type()),
+            ("result_can_fail", []) => flag(success_variant(self.context().result_type).is_some()),
+            ("success", [value]) => {
                 let ty = self.context().result_type;
+                let wrapped = |name| Value::variant(ty, name, vec![("0", value.clone())]);
+                Ok(success_variant(ty).map_or_else(|| value.clone(), wrapped))
+            }
+            ("result_len", []) => {
+                let ty = self.success_type();
                 let len = ty
                     .arguments()
                     .last()
@@ -142,6 +159,12 @@ impl Evaluator {
             }
         };
         self.compute(operation, operands)
+    }
+
+    /// The type of the user's call, or what it holds if it is an `Option` or a `Result`.
+    fn success_type(&self) -> TypeName {
+        let ty = self.context().result_type;
+        success_variant(ty).and_then(|_| ty.arguments().first().copied()).unwrap_or(ty)
     }
 
     fn sample_of(&self, value: &Value) -> Value {

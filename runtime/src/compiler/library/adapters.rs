@@ -2,6 +2,10 @@
 
 use device_elt_macros::library_family;
 
+use super::marker_trait;
+
+marker_trait!(IsPeekable: [I: Iterator] for std::iter::Peekable<I>);
+
 #[library_family]
 impl SliceIter {
     fn next(&mut self) -> Option<&T> {
@@ -191,5 +195,30 @@ impl StepBy {
     }
     fn len(&self) -> usize {
         self.inner.len().saturating_sub(self.skipped).div_ceil(self.step)
+    }
+}
+
+/// `peeked` holds what the inner iterator has given ahead of time, which may be its end.
+#[library_family(IsPeekable)]
+impl Peekable {
+    fn next(&mut self) -> Option<T> {
+        if let Some(peeked) = self.peeked.take() { peeked } else { self.inner.next() }
+    }
+    pub fn peek(&mut self) -> Option<&T> {
+        self.peeked = Some(self.next());
+        self.peeked.as_ref()?.as_ref()
+    }
+    pub fn next_if(&mut self, test: F) -> Option<T> {
+        if self.peek().is_some_and(test) { self.next() } else { None }
+    }
+}
+
+#[library_family]
+impl Cycle {
+    fn next(&mut self) -> Option<T> {
+        self.inner.next().or_else(|| {
+            self.inner = intrinsic::clone(self.original);
+            self.inner.next()
+        })
     }
 }

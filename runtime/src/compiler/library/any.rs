@@ -93,6 +93,33 @@ impl Mem {
     fn zip(first: A, second: B) -> Zip {
         intrinsic::into_iter(first).zip(second)
     }
+    fn empty() -> Iter {
+        Once { item: None }
+    }
+    fn once(item: T) -> Iter {
+        Once { item: Some(item) }
+    }
+    /// `array::repeat`, or else `iter::repeat`.
+    fn repeat(item: T) -> Self {
+        match intrinsic::result_len() {
+            Some(len) => intrinsic::array_from_fn(len, |_| intrinsic::clone(item)),
+            None => Mem::repeat_with(move || intrinsic::clone(item)),
+        }
+    }
+    fn repeat_n(item: T, count: usize) -> Iter {
+        (0..count).map(move |index| if index + 1 == count { item } else { intrinsic::clone(item) })
+    }
+    fn repeat_with(mut make: F) -> Iter {
+        FromFn { function: move || Some(make()) }
+    }
+    fn successors(mut next: Option<T>, mut successor: F) -> Iter {
+        let function = move || {
+            let item = next?;
+            next = successor(&item);
+            Some(item)
+        };
+        FromFn { function }
+    }
     /// `array::from_fn`, or else `iter::from_fn`.
     fn from_fn(function: F) -> Self {
         match intrinsic::result_len() {

@@ -157,6 +157,34 @@ impl Float {
         if exponent < 0 { 1.0 / power } else { power }
     }
 
+    pub fn midpoint(self, other: Self) -> Self {
+        let sum = self + other;
+        if sum.is_finite() { sum / 2.0 } else { self / 2.0 + other / 2.0 }
+    }
+    pub fn next_up(self) -> Self {
+        if !(self < 1e999) {
+            return self;
+        }
+        // Adding zero takes the sign off a negative zero.
+        let bits = (self + 0.0).to_bits();
+        intrinsic::bits_like(self, if self < 0.0 { bits.wrapping_sub(1) } else { bits.wrapping_add(1) })
+    }
+    pub fn next_down(self) -> Self {
+        -(-self).next_up()
+    }
+
+    pub fn to_le_bytes(self) -> [u8; N] {
+        self.to_bits().to_le_bytes()
+    }
+    pub fn from_le_bytes(bytes: [u8; N]) -> Self {
+        Float::from_bits(intrinsic::zero_of_self().to_bits().with_bytes(bytes.into_values().rev()))
+    }
+    pub fn to_be_bytes(self) -> [u8; N] {
+        self.to_bits().to_be_bytes()
+    }
+    pub fn from_be_bytes(bytes: [u8; N]) -> Self {
+        Float::from_bits(intrinsic::zero_of_self().to_bits().with_bytes(bytes.into_values()))
+    }
     pub fn to_bits(self) -> Bits {
         intrinsic::to_unsigned(self)
     }

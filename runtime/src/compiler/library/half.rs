@@ -114,13 +114,6 @@ impl Half {
     fn neg(self) -> Self {
         intrinsic::bits_like(self, self.to_bits() ^ 0x8000)
     }
-    // These round only once, at the end.
-    fn sum(items: I) -> Self {
-        intrinsic::zero_of_result().rounded(items.fold(-0f32, |total, item| total + item.to_f32()))
-    }
-    fn product(items: I) -> Self {
-        intrinsic::zero_of_result().rounded(items.fold(1f32, |total, item| total * item.to_f32()))
-    }
 
     /// `value`, in the receiver's type.
     fn rounded(self, value: f32) -> Self {

@@ -1,4 +1,4 @@
-//! Integers, and `char`.
+//! Integers.
 
 use device_elt_macros::library_family;
 
@@ -6,7 +6,6 @@ use super::{built_in, marker_trait};
 
 marker_trait!(IsInteger: for i8, for i16, for i32, for i64, for i128, for isize, for u8, for u16, for u32, for u64, for u128, for usize);
 built_in!(for i8, for i16, for i32, for i64, for i128, for isize, for u8, for u16, for u32, for u64, for u128, for usize);
-marker_trait!(IsChar: for char);
 
 #[library_family(IsInteger)]
 impl Integer {
@@ -288,6 +287,13 @@ impl Integer {
         intrinsic::zero_of_self().with_bytes(bytes.into_values())
     }
 
+    pub fn to_ne_bytes(self) -> [u8; N] {
+        self.to_le_bytes()
+    }
+    pub fn from_ne_bytes(bytes: [u8; N]) -> Self {
+        Integer::from_le_bytes(bytes)
+    }
+
     fn try_from(value: Other) -> Result<Self, TryFromIntError> {
         let converted = intrinsic::cast_like(intrinsic::zero_of_self(), value);
         let fits = intrinsic::cast_like(value, converted) == value
@@ -335,36 +341,5 @@ impl Integer {
             step();
         }
         power
-    }
-}
-
-#[library_family(IsChar)]
-impl Char {
-    pub fn from_u32(code: u32) -> Option<char> {
-        (code < 0xd800 || (code > 0xdfff && code <= 0x10_ffff)).then_some(intrinsic::cast_like('a', code))
-    }
-    pub fn is_ascii(&self) -> bool {
-        (*self as u32) < 128
-    }
-    pub fn is_ascii_digit(&self) -> bool {
-        matches!(*self, '0'..='9')
-    }
-    pub fn is_ascii_lowercase(&self) -> bool {
-        matches!(*self, 'a'..='z')
-    }
-    pub fn is_ascii_uppercase(&self) -> bool {
-        matches!(*self, 'A'..='Z')
-    }
-    pub fn is_ascii_alphabetic(&self) -> bool {
-        self.is_ascii_lowercase() || self.is_ascii_uppercase()
-    }
-    pub fn is_ascii_alphanumeric(&self) -> bool {
-        self.is_ascii_alphabetic() || self.is_ascii_digit()
-    }
-    pub fn to_ascii_lowercase(&self) -> char {
-        if self.is_ascii_uppercase() { (*self as u8 + 32) as char } else { *self }
-    }
-    pub fn to_ascii_uppercase(&self) -> char {
-        if self.is_ascii_lowercase() { (*self as u8 - 32) as char } else { *self }
     }
 }

@@ -66,6 +66,19 @@ impl Iterator {
             !is_skipping
         })
     }
+    pub fn inspect(self, mut function: F) -> Map {
+        self.map(move |item| {
+            function(&item);
+            item
+        })
+    }
+
+    pub fn peekable(self) -> Peekable {
+        Peekable { inner: self, peeked: None }
+    }
+    pub fn cycle(self) -> Cycle {
+        Cycle { inner: intrinsic::clone(self), original: self }
+    }
     pub fn scan(self, mut state: S, mut function: F) -> MapWhile {
         self.map_while(move |item| function(&mut state, item))
     }
@@ -85,23 +98,36 @@ impl Iterator {
         let first = self.next()?;
         Some(self.fold(first, combine))
     }
+    pub fn try_fold(&mut self, mut total: T, mut combine: F) -> R {
+        for item in self {
+            total = combine(total, item)?;
+        }
+        intrinsic::success(total)
+    }
+    pub fn try_for_each(&mut self, mut function: F) -> R {
+        Iterator::try_fold(self, (), |_, item| function(item))
+    }
     /// std starts a sum of floats at negative zero.
     pub fn sum<S>(self) -> S {
-        let zero = intrinsic::zero_of_result();
-        if intrinsic::is_scalar(zero) && intrinsic::is_half(zero) {
-            return Half::sum(self);
-        }
-        let start = if intrinsic::is_scalar(zero) && intrinsic::is_float(zero) { -zero } else { zero };
-        self.fold(start, |total, item| total + item)
+        let zero = intrinsic::zero_of_success();
+        let has_sign = intrinsic::is_scalar(zero) && (intrinsic::is_float(zero) || intrinsic::is_half(zero));
+        Iterator::total(self, if has_sign { -zero } else { zero }, |total, item| total + item)
     }
     pub fn product<P>(self) -> P {
-        let zero = intrinsic::zero_of_result();
-        if intrinsic::is_scalar(zero) && intrinsic::is_half(zero) {
-            return Half::product(self);
-        }
+        let zero = intrinsic::zero_of_success();
         let one =
             if intrinsic::is_scalar(zero) { intrinsic::cast_like(zero, 1) } else { zero.empty_product() };
-        self.fold(one, |total, item| total * item)
+        Iterator::total(self, one, |total, item| total * item)
+    }
+    /// 16-bit floats are rounded only once, at the end. Options and results stop at the first failure.
+    fn total(items: I, start: T, mut combine: F) -> R {
+        let is_half = intrinsic::is_scalar(start) && intrinsic::is_half(start);
+        let widened = |number| if is_half { number.to_f32() } else { number };
+        let mut total = widened(start);
+        for item in items {
+            total = combine(total, widened(if intrinsic::result_can_fail() { item? } else { item }));
+        }
+        intrinsic::success(if is_half { intrinsic::cast_like(start, total) } else { total })
     }
     pub fn count(self) -> usize {
         self.fold(0usize, |count, _| count.wrapping_add(1))
@@ -129,6 +155,13 @@ impl Iterator {
     }
     pub fn position(&mut self, mut test: F) -> Option<usize> {
         Iterator::enumerate(self).find_map(|(index, item)| test(item).then_some(index))
+    }
+    pub fn rposition(&mut self, mut test: F) -> Option<usize> {
+        Iterator::enumerate(self).rev().find_map(|(index, item)| test(item).then_some(index))
+    }
+    pub fn is_sorted(mut self) -> bool {
+        let Some(mut last) = self.next() else { return true };
+        self.all(|item| Mem::replace(&mut last, item) <= item)
     }
     pub fn any(&mut self, mut test: F) -> bool {
         self.find_map(|item| test(item).then_some(())).is_some()

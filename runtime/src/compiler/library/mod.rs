@@ -30,6 +30,7 @@ mod integer;
 mod iterator;
 #[cfg(any(feature = "glam", feature = "nalgebra"))]
 mod lanes;
+mod letter;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
 mod range;
@@ -47,10 +48,13 @@ use super::type_name::TypeName;
 use super::value::{Name, Step, Value};
 use crate::element::Scalar;
 
-/// The traits with the signature twins, for generated code to have in scope.
+/// The traits with the signature twins, for generated code to have in scope. It names those of std's traits,
+/// for a call such as `Ord::max(a, b)`.
 pub(crate) mod twins {
+    pub use super::adapters::PeekableTwins as _;
     pub use super::any::{
-        CloneTwins as _, IntoIteratorTwins as _, OrdTwins as _, PartialEqTwins as _, PartialOrdTwins as _,
+        CloneTwins as __CloneTwins, IntoIteratorTwins as __IntoIteratorTwins, OrdTwins as __OrdTwins,
+        PartialEqTwins as __PartialEqTwins, PartialOrdTwins as __PartialOrdTwins,
     };
     pub use super::atomic::{AtomicTwins as _, AtomicVectorTwins as _};
     pub use super::choice::{BoolTwins as _, OptionTwins as _, OrderingTwins as _, ResultTwins as _};
@@ -60,8 +64,9 @@ pub(crate) mod twins {
     pub use super::glam::twins::*;
     #[cfg(feature = "half")]
     pub use super::half::HalfTwins as _;
-    pub use super::integer::{CharTwins as _, IntegerTwins as _};
-    pub use super::iterator::{DoubleEndedTwins as _, ExactSizeTwins as _, IteratorTwins as _};
+    pub use super::integer::IntegerTwins as _;
+    pub use super::iterator::{DoubleEndedTwins as _, ExactSizeTwins as _, IteratorTwins as __IteratorTwins};
+    pub use super::letter::{AsciiTwins as _, CharTwins as _};
     #[cfg(feature = "nalgebra")]
     pub use super::nalgebra::twins::*;
     pub use super::range::BoundsTwins as _;
@@ -101,7 +106,8 @@ fn families(ty: TypeName) -> Vec<&'static str> {
     const ANY: [&str; 5] = ["Clone", "PartialEq", "PartialOrd", "Ord", "IntoIterator"];
     let own = match ty.scalar() {
         Some(Scalar::Bool) => vec!["Bool"],
-        Some(Scalar::Char) => vec!["Char"],
+        Some(Scalar::Char) => vec!["Char", "Ascii"],
+        Some(Scalar::U8) => vec!["Integer", "Ascii"],
         #[cfg(feature = "half")]
         Some(scalar) if scalar.is_half() => half::families(scalar),
         Some(scalar) if scalar.is_float() => vec!["Float"],

@@ -52,6 +52,13 @@ impl Slice {
         Some((self.last()?, intrinsic::subslice(self, 0, self.len() - 1)))
     }
 
+    pub fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        Slice::split_first(self)
+    }
+    pub fn split_last_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        Slice::split_last(self)
+    }
+
     pub fn iter(&self) -> Iter {
         SliceIter { slice: self, front: 0, back: self.len() }
     }
@@ -81,6 +88,15 @@ impl Slice {
     pub fn contains(&self, wanted: &T) -> bool {
         self.iter().any(|item| item == wanted)
     }
+    pub fn starts_with(&self, front: &[T]) -> bool {
+        self.get(..front.len()).is_some_and(|own| own == front)
+    }
+    pub fn ends_with(&self, back: &[T]) -> bool {
+        self.len().checked_sub(back.len()).is_some_and(|start| self[start..] == back)
+    }
+    pub fn is_sorted(&self) -> bool {
+        self.iter().is_sorted()
+    }
     pub fn partition_point(&self, mut is_before: F) -> usize {
         let mut range = 0..self.len();
         while range.start < range.end {
@@ -96,6 +112,9 @@ impl Slice {
     pub fn binary_search(&self, wanted: &T) -> Result<usize, usize> {
         self.binary_search_by(|item| item.cmp(wanted))
     }
+    pub fn binary_search_by_key(&self, wanted: &K, mut key: F) -> Result<usize, usize> {
+        self.binary_search_by(|item| Ord::cmp(&key(item), wanted))
+    }
     /// Of several equal items it finds the last, as std does today.
     pub fn binary_search_by(&self, mut compare: F) -> Result<usize, usize> {
         let end = self.partition_point(|item| compare(item).is_le());
@@ -108,6 +127,51 @@ impl Slice {
     pub fn reverse(&mut self) {
         for front in 0..self.len() / 2 {
             self.swap(front, self.len() - 1 - front);
+        }
+    }
+    pub fn rotate_left(&mut self, count: usize) {
+        assert!(count <= self.len(), "assertion failed: mid <= self.len()");
+        self[..count].reverse();
+        self[count..].reverse();
+        self.reverse();
+    }
+    pub fn rotate_right(&mut self, count: usize) {
+        assert!(count <= self.len(), "assertion failed: k <= self.len()");
+        self.rotate_left(self.len() - count);
+    }
+    /// By insertion, which suits the short arrays of one thread and needs no room.
+    pub fn sort_by(&mut self, mut compare: F) {
+        for inserted in 1..self.len() {
+            let mut at = inserted;
+            while at > 0 && compare(intrinsic::element(self, at), intrinsic::element(self, at - 1)).is_lt() {
+                Mem::swap(intrinsic::element(self, at), intrinsic::element(self, at - 1));
+                at -= 1;
+            }
+        }
+    }
+    pub fn sort(&mut self) {
+        self.sort_by(|left, right| Ord::cmp(left, right));
+    }
+    pub fn sort_by_key(&mut self, mut key: F) {
+        self.sort_by(|left, right| Ord::cmp(&key(left), &key(right)));
+    }
+    pub fn sort_unstable(&mut self) {
+        self.sort();
+    }
+    pub fn sort_unstable_by(&mut self, compare: F) {
+        self.sort_by(compare);
+    }
+    pub fn sort_unstable_by_key(&mut self, key: F) {
+        self.sort_by_key(key);
+    }
+    pub fn copy_within(&mut self, source: R, destination: usize) {
+        let count = self[source].len();
+        assert!(destination <= self.len() - count, "dest is out of bounds");
+        let start = if intrinsic::has_field(source, "start") { source.start } else { 0 };
+        for copied in 0..count {
+            // No item is overwritten before it has been copied.
+            let offset = if destination <= start { copied } else { count - 1 - copied };
+            *intrinsic::element(self, destination + offset) = *intrinsic::element(self, start + offset);
         }
     }
     pub fn fill(&mut self, value: T) {
@@ -172,6 +236,12 @@ impl Array {
     pub fn map(self, mut function: F) -> [U; N] {
         intrinsic::array_from_fn(self.len(), |index| function(self[index]))
     }
+    pub fn each_ref(&self) -> [&T; N] {
+        intrinsic::array_from_fn(self.len(), |index| intrinsic::element(self, index))
+    }
+    pub fn each_mut(&mut self) -> [&mut T; N] {
+        Array::each_ref(self)
+    }
     pub fn as_slice(&self) -> &[T] {
         self
     }
@@ -180,6 +250,13 @@ impl Array {
     }
     fn into_values(self) -> Iter {
         self.iter().copied()
+    }
+    fn try_from(slice: &[T]) -> Result<Self, TryFromSliceError> {
+        let len = intrinsic::result_len().unwrap();
+        if slice.len() != len {
+            return Err(TryFromSliceError(()));
+        }
+        Ok(intrinsic::array_from_fn(len, |index| *intrinsic::element(slice, index)))
     }
     /// From a tuple, a `Packed` or a vector.
     fn from(source: S) -> Self {
