@@ -14,6 +14,7 @@ mod control;
 mod ends;
 mod glam_types;
 mod halves;
+mod hostile;
 mod items;
 mod iterators;
 mod nalgebra_types;

@@ -125,3 +125,13 @@ fn the_first_of_several_launches_that_panic_is_reported() {
     assert_error(device.synchronize(), &["step 20", "row 60"]);
     device.synchronize().unwrap();
 }
+
+#[test]
+fn a_filter_by_a_mask_gives_an_earlier_kernels_panic() {
+    let device = device();
+    let mask = DeviceArray::filled(&device, 100_000, &true).unwrap();
+    assert_error(after_a_panic(&device).filter(&mask), &["panicked", "row 10"]);
+    let other = device.new_stream().unwrap();
+    assert_error(after_a_panic(&other).on(&device).filter(&mask), &["panicked", "row 10"]);
+    device.synchronize().unwrap();
+}
