@@ -115,11 +115,12 @@ fn stalled_the_device_waits_for_a_stream_that_was_dropped() {
 #[test]
 fn stalled_a_stream_leaves_staging_for_the_others() {
     let (device, slow, fast, gate) = setup();
-    let mut arrays: Vec<_> = (0..100).map(|_| upload(&device, &[0u32])).collect();
+    let mut arrays: Vec<_> = (0..100).map(|_| upload(&device, &[0u32; 5000])).collect();
     gate.stall(&slow);
     let stalled = slow.record().unwrap();
     std::thread::scope(|scope| {
-        scope.spawn(|| arrays.iter_mut().for_each(|array| array.on_mut(&slow).set(0, &1).unwrap()));
+        scope
+            .spawn(|| arrays.iter_mut().for_each(|array| array.on_mut(&slow).copy_from(&[1; 5000]).unwrap()));
         while device.memory_stats().staging_bytes < 80 << 20 {
             std::thread::yield_now();
         }

@@ -1,14 +1,18 @@
 //! Copies that stay on the device, or go from one to another.
 
-use super::column_copy::copy_columns;
+use smallvec::SmallVec;
+
 use super::transfer::{Chunks, ColumnSource};
 use super::{ArrayBase, DeviceArray, Rows, Storage, StorageMut};
+use crate::backend::Pattern;
 use crate::element::{Copier, write_value};
 use crate::error::same_len;
-use crate::memory::Access;
-use crate::{DeviceElt, Layout, Result, Stream};
+use crate::memory::{Command, Span};
+use crate::{DeviceElt, Layout, Leaf, Result, Stream};
 
-/// A fill uploads this much, and doubles it on the device.
+/// Up to this many of the driver's fills take less time than an upload.
+const MAX_DRIVER_FILLS: usize = 3;
+/// Any other fill uploads this much, and doubles it on the device.
 const FILL_SEED_BYTES: usize = 64 << 10;
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
@@ -43,7 +47,7 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
     }
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
     /// `source` has the same layout and length.
     pub(crate) fn copy_from(&self, source: &Rows<'_>) -> Result<()> {
         assert!(std::ptr::eq(self.layout, source.layout) && self.len() == source.len());
@@ -53,12 +57,8 @@ impl Rows<'_> {
         if !self.stream.shares_device_with(source.stream) {
             return self.copy_through_host(source);
         }
-        let mut uses = self.uses(Access::Write);
-        source.add_to(&mut uses, Access::Read);
-        // SAFETY: both ends hold this many rows, and are among the uses.
-        self.stream.submit(&uses, |queue| unsafe {
-            copy_columns(queue, self.layout, self.len(), |leaf| source.place(leaf), |leaf| self.place(leaf))
-        })
+        let pairs = self.layout.memory_order.iter().map(|&leaf| (source.span(leaf), self.span(leaf)));
+        self.stream.submit(&Command::copies(pairs)?)
     }
 
     /// A chunk rests in plain memory between the two devices' staging, since to wait for one
@@ -81,17 +81,16 @@ impl Rows<'_> {
         if self.has_no_bytes() {
             return Ok(());
         }
-        let spans = self.spans();
-        self.stream.submit(&self.uses(Access::Write), |queue| {
-            // SAFETY: each span lies in one of the allocations that are among the uses.
-            spans.iter().try_for_each(|&(start, bytes)| unsafe { queue.zero(start, bytes) })
-        })
+        self.stream.submit(&self.stretches().into_iter().map(Command::zero).collect::<SmallVec<[_; 4]>>())
     }
 
     /// Sets every row to `row`, which holds the leaves end to end.
     fn fill(&self, row: &[u8]) -> Result<()> {
         if self.has_no_bytes() {
             return Ok(());
+        }
+        if let Some(commands) = self.fill_commands(row) {
+            return self.stream.submit(&commands);
         }
         let mut filled = self.len().min(FILL_SEED_BYTES.div_ceil(row.len()));
         self.upload_chunk(0..filled, &|_, columns| {
@@ -106,5 +105,19 @@ impl Rows<'_> {
             filled += more;
         }
         Ok(())
+    }
+
+    /// A command for each leaf, where that is the faster way to fill.
+    fn fill_commands(&self, row: &[u8]) -> Option<SmallVec<[Command<'a>; 4]>> {
+        let leaves = self.layout.leaves();
+        if leaves.len() > MAX_DRIVER_FILLS {
+            return None;
+        }
+        let command = |(leaf, span): (&Leaf, Span<'a>)| {
+            let pattern = Pattern::new(&row[leaf.row_offset..][..leaf.size()])?;
+            let suits = pattern.period() <= 4 && span.is_aligned_to(pattern.alignment());
+            suits.then(|| Command::fill(span, pattern))
+        };
+        leaves.iter().zip(self.spans()).map(command).collect()
     }
 }

@@ -3,19 +3,19 @@
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::ops::{Range, RangeBounds};
-use std::{fmt, ptr, slice};
+use std::{fmt, slice};
 
 use bytemuck::Pod;
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::column_copy::Direction;
 use super::transfer::{self, Chunks, ColumnSource, Drain};
 use super::view::resolve;
 use super::{ArrayBase, Rows, Storage, StorageMut};
-use crate::backend::Pinned;
 use crate::element::{Placement, read_value};
 use crate::error::{in_bounds, same_len};
-use crate::memory::{Access, Tracked};
+use crate::memory::{PinnedBytes, Span};
 use crate::{Device, DeviceElt, Error, Event, Layout, Result};
 
 const ALIGNMENT: usize = 256;
@@ -44,7 +44,7 @@ pub struct HostArray<T> {
 }
 
 struct Columns {
-    memory: Tracked<Box<dyn Pinned>>,
+    memory: PinnedBytes,
     layout: &'static Layout,
     placement: Placement,
     len: usize,
@@ -57,7 +57,7 @@ impl<T: DeviceElt> HostArray<T> {
         device.backend().status()?;
         let layout = Layout::of::<T>();
         let placement = layout.place(len, ALIGNMENT)?;
-        let memory = Tracked::new(device, device.backend().pinned(placement.bytes.max(1))?);
+        let memory = PinnedBytes::new(device, placement.bytes)?;
         Ok(Self {
             columns: Columns { memory, layout, placement, len, device: device.clone() },
             element: PhantomData,
@@ -151,71 +151,58 @@ impl<T: DeviceElt> fmt::Debug for HostArray<T> {
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// Starts a download into as many `rows` of `host`, and returns at once.
     pub fn copy_to_host(&self, host: &mut HostArray<T>, rows: impl RangeBounds<usize>) -> Result<Event> {
-        host.columns.transfer(resolve(rows, host.len())?, &self.rows()?, Direction::Download)
+        let (array, host) = (self.rows()?, &mut host.columns);
+        let first = host.first_row(rows, &array)?;
+        let offset = |leaf| host.placement.offset(host.layout, leaf, first);
+        start_transfer(&array, Direction::Download, host.memory.span_mut(), offset)
     }
 }
 
 impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
     /// Starts an upload from as many `rows` of `host`, and returns at once.
     pub fn copy_from_host(&mut self, host: &HostArray<T>, rows: impl RangeBounds<usize>) -> Result<Event> {
-        host.columns.transfer(resolve(rows, host.len())?, &self.rows()?, Direction::Upload)
+        let (array, host) = (self.rows()?, &host.columns);
+        let first = host.first_row(rows, &array)?;
+        let offset = |leaf| host.placement.offset(host.layout, leaf, first);
+        start_transfer(&array, Direction::Upload, host.memory.span(), offset)
     }
 }
 
+fn start_transfer(
+    array: &Rows<'_>,
+    direction: Direction,
+    host: Span<'_>,
+    offset: impl Fn(usize) -> usize,
+) -> Result<Event> {
+    if !array.has_no_bytes() {
+        array.copy_pinned(direction, host, offset)?;
+    }
+    array.stream.record()
+}
+
 impl Columns {
-    /// To download, the caller holds this array mutably, so no slice of it is alive.
-    fn transfer(&self, rows: Range<usize>, array: &Rows<'_>, direction: Direction) -> Result<Event> {
+    /// The first of `rows`, if they suit a transfer with `array`.
+    fn first_row(&self, rows: impl RangeBounds<usize>, array: &Rows<'_>) -> Result<usize> {
+        let rows = resolve(rows, self.len)?;
         array.stream.check_device(&self.device, || "the host array".into())?;
-        same_len(array.len(), rows.len())?;
-        if !array.has_no_bytes() {
-            let (to_host, to_device) = direction.accesses();
-            let mut uses = array.uses(to_device);
-            uses.add(self.memory.tracker(), to_host);
-            // SAFETY: both ends hold these rows, and are among the uses, which keeps them alive too.
-            array.stream.submit(&uses, |queue| unsafe {
-                array.copy_pinned(queue, direction, |leaf| self.address(leaf, rows.start))
-            })?;
-        }
-        array.stream.record()
+        same_len(array.len(), rows.len()).map(|()| rows.start)
     }
 
-    fn address(&self, leaf: usize, row: usize) -> u64 {
-        self.memory.address()
-            + (self.placement.offsets[leaf] + row * self.layout.leaves()[leaf].size()) as u64
-    }
-
-    /// Waits until the host may access `rows`, and gives each leaf's bytes of them.
-    fn raw_slices(
-        &self,
-        rows: Range<usize>,
-        access: Access,
-    ) -> Result<impl Iterator<Item = (*mut u8, usize)>> {
-        assert!(rows.start <= rows.end && rows.end <= self.len);
-        self.memory.tracker().wait(access)?;
-        self.device.report_panic()?;
-        Ok(self.layout.leaves().iter().enumerate().map(move |(index, leaf)| {
-            (
-                ptr::with_exposed_provenance_mut(self.address(index, rows.start) as usize),
-                rows.len() * leaf.size(),
-            )
-        }))
-    }
-
+    /// Waits for downloads, and gives each leaf's bytes of `rows`.
     fn slices(&self, rows: Range<usize>) -> Result<Vec<&[u8]>> {
-        // SAFETY: the bytes are ours and initialised. No download is running, and to start one takes `&mut`.
-        Ok(self
-            .raw_slices(rows, Access::Read)?
-            .map(|(start, bytes)| unsafe { slice::from_raw_parts(start, bytes) })
+        let bytes = self.memory.read()?;
+        self.device.report_panic()?;
+        let offset = |leaf, row| self.placement.offset(self.layout, leaf, row);
+        Ok((0..self.layout.leaves().len())
+            .map(|leaf| &bytes[offset(leaf, rows.start)..offset(leaf, rows.end)])
             .collect())
     }
 
-    fn slices_mut(&mut self, rows: Range<usize>) -> Result<Vec<&mut [u8]>> {
-        // SAFETY: the columns are ours, initialised and disjoint. No transfer is running, and none can
-        // start while `self` is borrowed.
-        Ok(self
-            .raw_slices(rows, Access::Write)?
-            .map(|(start, bytes)| unsafe { slice::from_raw_parts_mut(start, bytes) })
-            .collect())
+    /// Waits for all transfers, and gives each leaf's bytes of `rows`.
+    fn slices_mut(&mut self, rows: Range<usize>) -> Result<SmallVec<[&mut [u8]; 16]>> {
+        let bytes = self.memory.write()?;
+        self.device.report_panic()?;
+        Ok(self.placement.split(self.layout, bytes, rows))
     }
 }
 

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::storage::Borrowed;
 use super::{ArrayBase, Storage};
 use crate::element::{Column, Marshal};
-use crate::memory::{Access, Uses};
+use crate::memory::{Access, Command, Span};
 use crate::{DeviceElt, Error, Layout, Result, Stream};
 
 /// One column for each leaf of `layout`. Each is on `stream`'s device, is aligned for its leaf,
@@ -46,8 +46,9 @@ impl<'a> Rows<'a> {
             if std::mem::replace(&mut checked, Arc::as_ptr(column.allocation())) != checked {
                 stream.check_device(column.allocation().device(), || "the stream".into())?;
             }
-            fits &= (start + len).checked_mul(leaf.size()).is_some_and(|bytes| bytes <= column.bytes());
-            fits &= column.address() & (leaf.align as u64 - 1) == 0;
+            let span = column.span();
+            fits &= (start + len).checked_mul(leaf.size()).is_some_and(|bytes| bytes <= span.bytes());
+            fits &= span.is_aligned_to(leaf.align);
         }
         if !fits {
             return Err(Error::invalid(format!(
@@ -75,30 +76,27 @@ impl<'a> Rows<'a> {
         Self { start: self.start + rows.start, len: rows.len(), ..self.clone() }
     }
 
-    /// The whole column of a leaf, of which these rows start at [`address`](Self::address).
+    /// The whole column of a leaf, of which these rows take [`span`](Self::span).
     pub(crate) fn column(&self, leaf: usize) -> &'a Column {
         self.columns[leaf]
     }
 
-    /// Where a leaf's value of the first row is.
+    /// A leaf's values in these rows.
     #[inline]
-    pub(crate) fn address(&self, leaf: usize) -> u64 {
-        self.columns[leaf].address() + (self.start * self.layout.leaves()[leaf].size()) as u64
+    pub(crate) fn span(&self, leaf: usize) -> Span<'a> {
+        let size = self.layout.leaves()[leaf].size();
+        self.columns[leaf].span().part(self.start * size, self.len * size)
     }
 
-    pub(crate) fn uses(&self, access: Access) -> Uses<'_> {
-        let mut uses = Uses::default();
-        self.add_to(&mut uses, access);
-        uses
+    /// The span of each leaf, in the order of their declaration.
+    #[inline]
+    pub(crate) fn spans(&self) -> impl Iterator<Item = Span<'a>> {
+        (0..self.columns.len()).map(|leaf| self.span(leaf))
     }
 
-    #[inline]
-    pub(crate) fn add_to<'b>(&self, uses: &mut Uses<'b>, access: Access)
-    where
-        'a: 'b,
-    {
-        for same_allocation in self.columns.chunk_by(|a, b| Arc::ptr_eq(a.allocation(), b.allocation())) {
-            uses.add(same_allocation[0].allocation().tracker(), access);
-        }
+    /// Orders the stream as a use of these rows would, for another library's work on them.
+    pub(crate) fn hand_over(&self, access: Access) -> Result<()> {
+        let commands: SmallVec<[_; 4]> = self.spans().map(|span| Command::hand_over(span, access)).collect();
+        self.stream.submit(&commands)
     }
 }

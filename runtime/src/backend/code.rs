@@ -69,11 +69,18 @@ pub(crate) trait Function: Any + Send + Sync {
     fn parameter_sizes(&self) -> Result<Option<Vec<usize>>>;
 }
 
-pub(crate) struct Launch<'a> {
+/// The threads and the dynamic shared memory of a launch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Geometry {
     pub(crate) grid: [u32; 3],
     pub(crate) block: [u32; 3],
-    #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "a block on the host always has the most"))]
     pub(crate) shared_bytes: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Launch<'a> {
+    pub(crate) function: &'a dyn Function,
+    pub(crate) geometry: Geometry,
     pub(crate) parameters: &'a [u8],
     /// Where each parameter starts in `parameters`, which need not be aligned.
     pub(crate) offsets: &'a [usize],

@@ -27,6 +27,30 @@ pub(crate) struct Transform {
     pub(crate) batch: usize,
 }
 
+impl Transform {
+    pub(crate) fn complex_bytes(&self) -> usize {
+        if self.is_double { 16 } else { 8 }
+    }
+
+    pub(crate) fn input_bytes(&self) -> usize {
+        self.side_bytes(self.kind == FftKind::RealForward)
+    }
+
+    pub(crate) fn output_bytes(&self) -> usize {
+        self.side_bytes(self.kind == FftKind::RealInverse)
+    }
+
+    fn side_bytes(&self, is_real: bool) -> usize {
+        let (&width, outer) = self.extents.split_last().expect("a transform has an axis");
+        let line_bytes = match self.kind {
+            _ if is_real => width * self.complex_bytes() / 2,
+            FftKind::RealForward | FftKind::RealInverse => (width / 2 + 1) * self.complex_bytes(),
+            FftKind::Forward | FftKind::Inverse => width * self.complex_bytes(),
+        };
+        self.batch * outer.iter().product::<usize>() * line_bytes
+    }
+}
+
 /// Addresses, each aligned for a complex value.
 #[derive(Clone, Copy)]
 pub(crate) struct FftBuffers {

@@ -4,6 +4,7 @@
 //! An address is a device or pinned pointer as an integer. One backend's objects are only ever
 //! given back to that backend.
 
+mod bytes;
 mod code;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
@@ -18,7 +19,8 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use code::{Compiler, Function, Image, Launch, Library, Symbol, Unit};
+pub(crate) use bytes::{Copy2d, Pattern};
+pub(crate) use code::{Compiler, Function, Geometry, Image, Launch, Library, Symbol, Unit};
 pub(crate) use fft::{FftBuffers, FftKind, FftPlan, Transform};
 pub(crate) use nvrtc::Nvrtc;
 pub use texture::{Channel, TextureFormat};
@@ -87,14 +89,15 @@ pub(crate) trait Queue: Any + Send + Sync {
     /// The arguments are those of an allocation, all of whose uses are ordered before this.
     unsafe fn free(&self, address: u64, bytes: usize) -> Result<()>;
     /// # Safety
-    /// The bytes stay valid, and nothing else touches them, until this has run.
-    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()>;
+    /// The bytes stay valid, and nothing else touches them, until this has run. They are whole values of
+    /// `pattern`, aligned as it asks.
+    unsafe fn fill(&self, address: u64, bytes: usize, pattern: Pattern) -> Result<()>;
     /// # Safety
     /// Both ends stay valid, and free of conflicting use, until this has run.
     unsafe fn copy(&self, copy: Copy2d) -> Result<()>;
     /// # Safety
     /// The launch fits the function, the function's library outlives it, and the kernel is sound.
-    unsafe fn launch(&self, function: &dyn Function, launch: &Launch<'_>) -> Result<()>;
+    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
 
     fn record(&self, signal: &dyn Signal) -> Result<()>;
     /// Holds later work back until the signal's latest recording has been reached.
@@ -123,30 +126,6 @@ pub(crate) trait Pinned: Send + Sync {
 pub(crate) trait Texture: Send + Sync {
     /// What a kernel fetches through.
     fn handle(&self) -> u64;
-}
-
-/// `height` runs of `width` bytes. With more than one run, neither pitch is below `width`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Copy2d {
-    pub(crate) from: u64,
-    pub(crate) from_pitch: usize,
-    pub(crate) to: u64,
-    pub(crate) to_pitch: usize,
-    pub(crate) width: usize,
-    pub(crate) height: usize,
-}
-
-impl Copy2d {
-    pub(crate) fn linear(from: u64, to: u64, bytes: usize) -> Self {
-        Self { from, from_pitch: bytes, to, to_pitch: bytes, width: bytes, height: 1 }
-    }
-
-    /// The source and destination of each run.
-    fn runs(self) -> impl Iterator<Item = (u64, u64)> {
-        (0..self.height).map(move |run| {
-            (self.from + (run * self.from_pitch) as u64, self.to + (run * self.to_pitch) as u64)
-        })
-    }
 }
 
 /// Recovers a backend's own object.

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::Result;
-use crate::memory::Allocation;
+use crate::memory::{Allocation, Span};
 
 /// One leaf's values: a counted share of an allocation.
 pub struct Column {
     allocation: Arc<Allocation>,
-    address: u64,
+    offset: usize,
     bytes: usize,
 }
 
@@ -18,8 +18,8 @@ impl Column {
     /// # Panics
     /// If the bytes are not all inside the allocation. Every access relies on that.
     pub(crate) fn new(allocation: Arc<Allocation>, offset: usize, bytes: usize) -> Self {
-        assert!(offset.checked_add(bytes).is_some_and(|end| end <= allocation.bytes()));
-        Self { address: allocation.address() + offset as u64, allocation, bytes }
+        assert!(offset.checked_add(bytes).is_some_and(|end| end <= allocation.span().bytes()));
+        Self { allocation, offset, bytes }
     }
 
     #[inline]
@@ -28,13 +28,8 @@ impl Column {
     }
 
     #[inline]
-    pub(crate) fn address(&self) -> u64 {
-        self.address
-    }
-
-    #[inline]
-    pub(crate) fn bytes(&self) -> usize {
-        self.bytes
+    pub(crate) fn span(&self) -> Span<'_> {
+        self.allocation.span().part(self.offset, self.bytes)
     }
 }
 

@@ -83,6 +83,29 @@ pub(crate) struct Placement {
     pub(crate) bytes: usize,
 }
 
+impl Placement {
+    /// Where a leaf's value of `row` starts.
+    pub(crate) fn offset(&self, layout: &Layout, leaf: usize, row: usize) -> usize {
+        self.offsets[leaf] + row * layout.leaves[leaf].size
+    }
+
+    /// Each leaf's bytes of `rows`, out of the whole `block`.
+    pub(crate) fn split<'a>(
+        &self,
+        layout: &Layout,
+        mut block: &'a mut [u8],
+        rows: Range<usize>,
+    ) -> SmallVec<[&'a mut [u8]; 16]> {
+        let mut columns: SmallVec<_> = layout.leaves.iter().map(|_| <&mut [u8]>::default()).collect();
+        for &leaf in layout.memory_order.iter().rev() {
+            let column;
+            (block, column) = block.split_at_mut(self.offset(layout, leaf, rows.start));
+            columns[leaf] = &mut column[..rows.len() * layout.leaves[leaf].size];
+        }
+        columns
+    }
+}
+
 impl Layout {
     /// The layout of `T`. A type of more than 1,024 leaves fails the build here.
     pub fn of<T: DeviceElt>() -> &'static Self {

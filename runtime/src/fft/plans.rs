@@ -6,14 +6,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::array::Rows;
-use crate::backend::{FftBuffers, FftKind, FftPlan, Transform};
-use crate::memory::{Access, Allocation, Tracked};
+use crate::backend::Transform;
+use crate::memory::{Allocation, Command, LoadedPlan};
 use crate::{Result, Stream};
 
 /// Plans hold tables outside our allocator, so a program of ever new sizes must not keep them all.
 const MAX_PLANS: usize = 64;
 
-type Plan = Arc<Tracked<Box<dyn FftPlan>>>;
+type Plan = Arc<LoadedPlan>;
 
 /// The most recently used comes first.
 #[derive(Default)]
@@ -25,7 +25,7 @@ impl Plans {
             return Ok(plan);
         }
         // Making and destroying a plan are slow, so neither happens under the lock.
-        let made = Arc::new(Tracked::new(stream, stream.backend().plan_fft(transform)?));
+        let made = Arc::new(LoadedPlan::new(stream, transform)?);
         let mut plans = self.0.lock();
         if let Some(from_another_thread) = promote(&mut plans, transform) {
             return Ok(from_another_thread);
@@ -44,31 +44,19 @@ fn promote(plans: &mut VecDeque<(Transform, Plan)>, transform: &Transform) -> Op
     Some(plan)
 }
 
-/// Queues `transform` on the output's stream.
-///
-/// # Safety
-/// Each side is one column of the transform's type and length, on one device, and aligned for a
-/// complex value. They do not overlap, except that a complex transform's may be the same.
-pub(super) unsafe fn execute(transform: &Transform, input: &Rows<'_>, output: &Rows<'_>) -> Result<()> {
+/// Queues `transform` on the output's stream. Each side is one column, as [`Command::transform`] asks.
+pub(super) fn execute(transform: &Transform, input: &Rows<'_>, output: &Rows<'_>) -> Result<()> {
     let stream = output.stream;
     let plan = stream.device().cache::<Plans>().get(stream, transform)?;
     let work = Allocation::new(stream, plan.work_bytes())?;
-    let buffers = FftBuffers { input: input.address(0), output: output.address(0), work: work.address() };
-
-    let mut uses = output.uses(Access::Write);
-    input
-        .add_to(&mut uses, if transform.kind == FftKind::RealInverse { Access::Write } else { Access::Read });
-    uses.add(work.tracker(), Access::Write);
-    uses.add(plan.tracker(), Access::Write);
-    // SAFETY: the caller vouches for the buffers, which are among the uses. So is the plan, which is
-    // therefore locked during the call, and on the device waits for its previous execution.
-    stream.submit(&uses, |queue| unsafe { plan.execute(queue, buffers) })
+    stream.submit(&[Command::transform(&plan, input.span(0), output.span(0), work.span())])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::Device;
+    use crate::backend::FftKind;
 
     #[test]
     fn the_least_recently_used_plan_is_freed_at_the_bound() {

@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::operands::{bytes_of, check_beside, is_aligned};
+use super::operands::{check_beside, is_aligned};
 use super::parts::{deinterleave_into, interleave_into, scale};
 use super::plans::execute;
 use super::real::Real;
@@ -99,19 +99,8 @@ impl Batch {
 
     /// The sides are on one device, and apart or, for a complex transform, the same.
     fn transform<T: Real>(&self, kind: FftKind, input: &Rows<'_>, output: &Rows<'_>) -> Result<()> {
-        let real = self.len(Spectrum::Full) * size_of::<T>();
-        let half = self.len(Spectrum::Half) * size_of::<Complex<T>>();
-        let bytes = match kind {
-            FftKind::Forward | FftKind::Inverse => [2 * real, 2 * real],
-            FftKind::RealForward => [real, half],
-            FftKind::RealInverse => [half, real],
-        };
-        assert_eq!([bytes_of(input), bytes_of(output)], bytes);
-        assert!(is_aligned::<T>(input) && is_aligned::<T>(output));
         let is_double = size_of::<T>() == size_of::<f64>();
         let transform = Transform { kind, is_double, extents: self.extents.clone(), batch: self.count };
-        // SAFETY: the sizes and alignment are asserted above. Each caller has checked the user's
-        // arrays against each other, and any other is new.
-        unsafe { execute(&transform, input, output) }
+        execute(&transform, input, output)
     }
 }

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
 
 use crate::array::Rows;
-use crate::memory::Access;
+use crate::memory::{Access, Span};
 use crate::{ArrayBase, DeviceElt, Layout, Result, Storage, StorageMut};
 
 /// An array's raw columns and stream, for the duration of [`lend`](ArrayBase::lend) or
@@ -65,23 +65,21 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
 
 /// The use is submitted before and after the call, and not around it, so the borrower may call us.
 fn lend<R>(rows: &Rows<'_>, access: Access, borrower: impl FnOnce(&Loan) -> R) -> Result<R> {
-    let (stream, uses) = (rows.stream, rows.uses(access));
+    let stream = rows.stream;
     stream.rule_out_panics()?;
-    stream.submit(&uses, |_| Ok(()))?;
+    rows.hand_over(access)?;
     if stream.backend().info().is_host {
         stream.synchronize()?;
     }
-    let columns = (0..rows.layout.leaves().len())
-        .map(|leaf| ptr::with_exposed_provenance_mut(rows.address(leaf) as usize));
     let loan = Loan {
         layout: rows.layout,
-        columns: columns.collect(),
+        columns: rows.spans().map(Span::expose).collect(),
         stream: ptr::with_exposed_provenance_mut(stream.raw()),
     };
 
     let outcome = catch_unwind(AssertUnwindSafe(|| borrower(&loan)));
     // Work that could not be recorded must end now, or the free would not wait for it.
-    let recorded = stream.submit(&uses, |_| Ok(())).inspect_err(|_| _ = stream.synchronize());
+    let recorded = rows.hand_over(access).inspect_err(|_| _ = stream.synchronize());
     let result = outcome.unwrap_or_else(|panic| resume_unwind(panic));
     recorded.map(|()| result)
 }

@@ -12,7 +12,6 @@ use super::{DeviceIter, Summand};
 use crate::array::{ArrayBase, DeviceArray, StorageMut};
 use crate::element::DeviceElt;
 use crate::error::Result;
-use crate::memory::Tracker;
 use crate::{device, ops};
 
 /// These queue a kernel and return. Only where rows may be skipped does a new array wait, for its length.
@@ -162,10 +161,11 @@ impl<C: Chain> DeviceIter<C> {
             return Ok(output);
         }
         let mut output = DeviceArray::unwritten(extent.stream, &[extent.len])?;
-        let run = |mailbox, tracker: &Tracker| {
-            launch.run(Target::Rows(&output.rows()?), Target::Mailbox(mailbox, tracker))
-        };
-        let count = extent.stream.receive(run, ops::decode)?;
+        let rows = output.rows()?;
+        let count = extent
+            .stream
+            .receive(|mailbox| launch.run(Target::Rows(&rows), Target::Mailbox(mailbox)), ops::decode)?;
+        drop(rows);
         output.truncate(count)?;
         // A few items should not hold on to the room for all. If even their copy does not fit, they stay.
         let copy = (count < extent.len / 4).then(|| output.try_clone().ok());

@@ -18,7 +18,7 @@ use crate::array::Rows;
 use crate::compiler::{Access, Array, Source};
 use crate::element::{DeviceElt, Layout};
 use crate::error::{Error, Result, same_len};
-use crate::memory::{self, Stream, Tracker, Uses};
+use crate::memory::{self, Parameters, Span, Stream};
 use crate::ops::{self, in_blocks};
 
 /// The types of the chain and its end, whether it has fast maths, and the address of the end's `Location`.
@@ -40,7 +40,7 @@ struct Entry {
 pub(super) enum Target<'a, 'r> {
     Rows(&'a Rows<'r>),
     /// One value for the host, laid out as its struct in the header.
-    Mailbox(u64, &'a Tracker),
+    Mailbox(Span<'a>),
     /// For a result without bytes.
     Nowhere,
 }
@@ -113,36 +113,35 @@ impl<'a, T: DeviceElt> Launch<'a, T> {
 
     /// Runs an end that gives one value, and waits for it.
     pub(super) fn receive(&self) -> Result<T> {
-        let run = |mailbox, tracker: &Tracker| self.run(Target::Mailbox(mailbox, tracker), Target::Nowhere);
-        self.extent().stream.receive(run, ops::decode)
+        self.extent()
+            .stream
+            .receive(|mailbox| self.run(Target::Mailbox(mailbox), Target::Nowhere), ops::decode)
     }
 }
 
 impl<'a> Target<'a, '_> {
-    /// Checks that it takes `len` rows of this layout on this stream's device, and notes its use.
-    fn claim<'u>(self, stream: &Stream, layout: &Layout, len: usize, uses: &mut Uses<'u>) -> Result<()>
-    where
-        'a: 'u,
-    {
+    /// Checks that it takes `len` rows of this layout on this stream's device.
+    fn check(self, stream: &Stream, layout: &Layout, len: usize) -> Result<()> {
         match self {
             Self::Rows(rows) if std::ptr::eq(rows.layout, layout) => {
                 stream.check_device(rows.stream, || "the array for the result".into())?;
-                same_len(len, rows.len())?;
-                rows.add_to(uses, memory::Access::Write);
+                same_len(len, rows.len())
             }
-            Self::Mailbox(_, tracker) if len == 1 => uses.add(tracker, memory::Access::Write),
-            Self::Nowhere if layout.leaves().is_empty() => {}
-            _ => return Err(changed_inputs()),
+            Self::Mailbox(_) if len == 1 => Ok(()),
+            Self::Nowhere if layout.leaves().is_empty() => Ok(()),
+            _ => Err(changed_inputs()),
         }
-        Ok(())
     }
 
-    fn address(self, layout: &Layout, leaf: usize) -> u64 {
-        match self {
-            Self::Rows(rows) => rows.address(leaf),
-            Self::Mailbox(address, _) => address + layout.leaves()[leaf].value_offset as u64,
-            Self::Nowhere => 0,
-        }
+    /// Lets the kernel write a leaf of the results, and gives its address.
+    #[inline]
+    fn address(self, layout: &Layout, leaf: usize, parameters: &mut Parameters<'a>) -> u64 {
+        let span = match self {
+            Self::Rows(rows) => rows.span(leaf),
+            Self::Mailbox(mailbox) => mailbox.skip(layout.leaves()[leaf].value_offset),
+            Self::Nowhere => return 0,
+        };
+        parameters.address_that_may_overlap(span, memory::Access::Write)
     }
 }
 
@@ -150,52 +149,61 @@ impl Compiled {
     fn launch(&self, inputs: &Inputs<'_>, output: Target<'_, '_>, count: Target<'_, '_>) -> Result<()> {
         let Extent { stream, len, .. } = inputs.extent();
         let output_layout = self.arrays[self.arrays.len() - 1].layout;
-        let mut uses = Uses::default();
         let reduces = matches!(self.kernel, Kernel::Pass { reduces: true, .. });
-        output.claim(stream, output_layout, if reduces { 1 } else { len }, &mut uses)?;
+        output.check(stream, output_layout, if reduces { 1 } else { len })?;
         self.check_arrays(inputs, output)?;
-        for (rows, access) in &inputs.arrays {
-            let writes = matches!(access, Access::WriteOwn | Access::Atomic);
-            rows.add_to(&mut uses, if writes { memory::Access::Write } else { memory::Access::Read });
-        }
 
-        let mut words: SmallVec<[u64; 64]> = smallvec::smallvec![0; self.parameters.bytes / 8];
-        words[0] = len as u64;
+        let mut parameters = Parameters::default();
+        parameters.words.resize(self.parameters.bytes / 8, 0);
+        parameters.words[0] = len as u64;
         if let Some(number) = self.panic_number {
-            words[1..6].copy_from_slice(&stream.panic_log()?.channel(number, &mut uses));
+            stream.panic_log()?.write_channel(number, &mut parameters, 1);
+        }
+        if let Target::Mailbox(mailbox) = output {
+            // The host waits for the mailbox's writer, even if the result has no leaves.
+            parameters.address_that_may_overlap(mailbox, memory::Access::Write);
         }
         for &(at, source) in &self.parameters.sources {
             match source {
                 Source::Column { array, leaf } => {
-                    let source = inputs.arrays.get(array).map(|(rows, _)| rows.address(leaf));
-                    words[at / 8] = source.unwrap_or_else(|| output.address(output_layout, leaf));
+                    parameters.words[at / 8] = match inputs.arrays.get(array) {
+                        Some((rows, Access::WriteOwn | Access::Atomic)) => {
+                            parameters.address_that_may_overlap(rows.span(leaf), memory::Access::Write)
+                        }
+                        Some((rows, _)) => {
+                            parameters.address_that_may_overlap(rows.span(leaf), memory::Access::Read)
+                        }
+                        None => output.address(output_layout, leaf, &mut parameters),
+                    };
                 }
                 Source::Length { array } => {
-                    words[at / 8] = inputs.arrays.get(array).ok_or_else(changed_inputs)?.0.len() as u64;
+                    let (rows, _) = inputs.arrays.get(array).ok_or_else(changed_inputs)?;
+                    parameters.words[at / 8] = rows.len() as u64;
                 }
                 Source::Captured { offset, size } => {
                     let value = inputs.values.get(offset..offset + size).ok_or_else(changed_inputs)?;
-                    bytemuck::cast_slice_mut(&mut words)[at..at + size].copy_from_slice(value);
+                    bytemuck::cast_slice_mut(&mut parameters.words)[at..at + size].copy_from_slice(value);
                 }
             }
         }
 
         // For both launches: the kernel is this device's, and the words are its `Parameters`. The flat form
         // was checked for arrays of these layouts and accesses. Those with a row for each thread are `len`
-        // long, the output has a row for each result, no written column overlaps another, and all are
-        // among the uses.
+        // long, the output has a row for each result, and no written column overlaps another.
         match &self.kernel {
             Kernel::EachRow { kernel, rows_per_thread } => {
                 // SAFETY: see above.
-                unsafe { kernel.launch(stream, in_blocks(len, *rows_per_thread), &words, &[0], &mut uses) }
+                unsafe { kernel.launch(stream, in_blocks(len, *rows_per_thread), &mut parameters, &[0]) }
             }
             Kernel::Pass { pass, counts, .. } => {
+                let mut count_address = 0;
                 if *counts {
-                    count.claim(stream, Layout::of::<usize>(), 1, &mut uses)?;
+                    count.check(stream, Layout::of::<usize>(), 1)?;
+                    count_address = count.address(Layout::of::<usize>(), 0, &mut parameters);
                 }
-                words.extend([count.address(Layout::of::<usize>(), 0), 0]);
+                parameters.words.extend([count_address, 0]);
                 // SAFETY: see above. The count has its one row if it is written.
-                unsafe { pass.run(stream, &words, &uses, len) }
+                unsafe { pass.run(stream, parameters, len) }
             }
         }
     }
@@ -211,24 +219,24 @@ impl Compiled {
             return Err(changed_inputs());
         }
 
-        let mut spans: SmallVec<[_; 16]> = SmallVec::new();
+        let mut columns: SmallVec<[_; 16]> = SmallVec::new();
         for &(_, source) in &self.parameters.sources {
             let Source::Column { array, leaf } = source else { continue };
-            let (start, len) = match (inputs.arrays.get(array), output) {
-                (Some((rows, _)), _) => (rows.address(leaf), rows.len()),
-                (None, Target::Rows(rows)) => (rows.address(leaf), rows.len()),
+            let span = match (inputs.arrays.get(array), output) {
+                (Some((rows, _)), _) => rows.span(leaf),
+                (None, Target::Rows(rows)) => rows.span(leaf),
                 _ => continue,
             };
             let Array { layout, access } = self.arrays[array];
-            let size = layout.leaves()[leaf].size();
-            if len > 0 {
-                spans.push(Span { start, end: start + (len * size) as u64, size, access, source });
+            if span.bytes() > 0 {
+                columns.push(Column { span, size: layout.leaves()[leaf].size(), access, source });
             }
         }
-        spans.sort_unstable_by_key(|span| span.start);
-        for (index, span) in spans.iter().enumerate() {
-            let mut overlapping = spans[index + 1..].iter().take_while(|later| later.start < span.end);
-            if overlapping.any(|later| !span.may_overlap(later)) {
+        columns.sort_unstable_by(|a, b| a.span.cmp_start(b.span));
+        for (index, column) in columns.iter().enumerate() {
+            let mut overlapping =
+                columns[index + 1..].iter().take_while(|later| later.span.overlaps(column.span));
+            if overlapping.any(|later| !column.may_overlap(later)) {
                 return Err(Error::invalid(
                     "a chain would write a column that it also reaches in another way",
                 ));
@@ -239,15 +247,14 @@ impl Compiled {
 }
 
 /// The bytes of one column.
-struct Span {
-    start: u64,
-    end: u64,
+struct Column<'a> {
+    span: Span<'a>,
     size: usize,
     access: Access,
     source: Source,
 }
 
-impl Span {
+impl Column<'_> {
     fn may_overlap(&self, other: &Self) -> bool {
         match (self.access, other.access) {
             (Access::ReadOwn | Access::ReadAny, Access::ReadOwn | Access::ReadAny) => true,

@@ -6,32 +6,29 @@ use super::checked::Report;
 use super::signature::{Parameter, Passing};
 use crate::array::Rows;
 use crate::element::write_value;
-use crate::memory::{Access, Uses};
+use crate::memory::{Access, Parameters};
 use crate::{DeviceElt, Error, Result, Stream};
 
 /// The arguments of one launch, added in the order of its parameters.
 pub struct Arguments<'a> {
     stream: &'a Stream,
     parameters: std::iter::Enumerate<std::slice::Iter<'a, Parameter>>,
-    /// Words, which a view is made of. A value starts on one.
-    pub(super) words: SmallVec<[u64; 64]>,
+    /// A view is made of words, and a value starts on one.
+    pub(super) encoded: Parameters<'a>,
     pub(super) offsets: SmallVec<[usize; 16]>,
-    pub(super) uses: Uses<'a>,
     report: Option<&'a Report>,
 }
 
 impl<'a> Arguments<'a> {
     #[inline]
-    pub(super) fn new(stream: &'a Stream, parameters: &'a [Parameter], report: Option<&'a Report>) -> Self {
+    pub(super) fn new(
+        stream: &'a Stream,
+        parameters: &'a [Parameter],
+        report: Option<&'a Report>,
+        encoded: Parameters<'a>,
+    ) -> Self {
         let parameters = parameters.iter().enumerate();
-        Self {
-            stream,
-            parameters,
-            words: SmallVec::new(),
-            offsets: SmallVec::new(),
-            uses: Uses::default(),
-            report,
-        }
+        Self { stream, parameters, encoded, offsets: SmallVec::new(), report }
     }
 
     #[inline]
@@ -42,22 +39,23 @@ impl<'a> Arguments<'a> {
     #[inline]
     pub(crate) fn value<T: DeviceElt>(&mut self, value: &T) {
         let (_, parameter) = self.next_parameter();
-        let start = self.words.len();
+        let start = self.encoded.words.len();
         self.start_parameter();
-        self.words.resize(start + parameter.value_size.div_ceil(8), 0);
-        encode(value, parameter, bytemuck::cast_slice_mut(&mut self.words[start..]));
+        self.encoded.words.resize(start + parameter.value_size.div_ceil(8), 0);
+        encode(value, parameter, bytemuck::cast_slice_mut(&mut self.encoded.words[start..]));
     }
 
     pub(crate) fn array(&mut self, rows: &Rows<'a>) -> Result<()> {
         let (index, parameter) = self.next_parameter();
         self.stream.check_device(rows.stream, || format!("the array for parameter {index}"))?;
         let writes = matches!(parameter.passing, Passing::ArrayMut | Passing::FlatMut);
-        rows.add_to(&mut self.uses, if writes { Access::Write } else { Access::Read });
+        let access = if writes { Access::Write } else { Access::Read };
 
         if matches!(parameter.passing, Passing::Flat | Passing::FlatMut) {
-            for leaf in 0..rows.layout.leaves().len() {
+            for span in rows.spans() {
                 self.start_parameter();
-                self.push([rows.address(leaf)]);
+                let address = self.encoded.address_that_may_overlap(span, access);
+                self.push([address]);
             }
             return Ok(());
         }
@@ -68,14 +66,16 @@ impl<'a> Arguments<'a> {
                 self.push([len]);
                 continue;
             };
+            // Whoever launches C++ answers for its races.
+            let address = self.encoded.address_that_may_overlap(rows.span(leaf), access);
             if parameter.passing == Passing::Texture {
                 self.push(texture(rows, leaf)?);
                 self.push([len]);
             } else {
-                self.push([rows.address(leaf), len]);
+                self.push([address, len]);
             }
             if let Some(report) = self.report {
-                self.push([report.slot(index, leaf)]);
+                self.encoded.pointer(report.slot(index, leaf)?, Access::Write);
             }
         }
         Ok(())
@@ -83,12 +83,12 @@ impl<'a> Arguments<'a> {
 
     #[inline]
     fn push<const N: usize>(&mut self, words: [u64; N]) {
-        words.into_iter().for_each(|word| self.words.push(word));
+        words.into_iter().for_each(|word| self.encoded.words.push(word));
     }
 
     #[inline]
     fn start_parameter(&mut self) {
-        self.offsets.push(8 * self.words.len());
+        self.offsets.push(8 * self.encoded.words.len());
     }
 }
 
@@ -102,23 +102,20 @@ pub(super) fn encode<T: DeviceElt>(value: &T, parameter: &Parameter, bytes: &mut
     }
 }
 
-/// A texture's handle, and the texel at which `rows` start. The texture spans the whole column from
-/// an aligned address, so that it serves every view, wherever that starts.
+/// A texture's handle, and the texel at which `rows` start.
 fn texture(rows: &Rows<'_>, index: usize) -> Result<[u64; 2]> {
     let (leaf, column, backend) = (&rows.layout.leaves()[index], rows.column(index), rows.stream.backend());
     if rows.len() == 0 {
         return Ok([0, 0]);
     }
     let format = leaf.texture.expect("formats were checked with the signature");
-    let (base, size) = (column.address() & !(backend.info().alignment as u64 - 1), leaf.size() as u64);
-    let (first, width) = ((rows.address(index) - base) / size, backend.texture_width(format)?);
-    let end = first as usize + rows.len();
+    let first = column.allocation().first_texel(column.span(), rows.span(index), format);
+    let (end, width) = (first + rows.len(), backend.texture_width(format)?);
     if end > width {
         return Err(Error::column(
             leaf.path(),
             format!("a texture of it would span {end} values, but the device's texture width is {width}"),
         ));
     }
-    let texels = ((column.address() - base + column.bytes() as u64) / size) as usize;
-    Ok([column.allocation().texture(base, texels.min(width), format)?, first])
+    Ok([column.allocation().texture(column.span(), format, width)?, first as u64])
 }

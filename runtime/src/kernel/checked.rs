@@ -1,17 +1,17 @@
 //! Checked mode: where a kernel reports an index that is out of bounds.
 
 use super::signature::Parameter;
-use crate::memory::{Access, Uses};
+use crate::memory::Span;
 use crate::{DeviceArray, Error, Result, Stream};
 
 /// The words of a `Report` in `view.cuh`: four to stand in for the element, then whether there was
 /// a miss, its index and the length, and one to keep the alignment.
 const WORDS: usize = 8;
+const SLOT_BYTES: usize = WORDS * 8;
 
 /// A slot for each leaf of each parameter of one launch.
 pub(super) struct Report {
     words: DeviceArray<u64>,
-    address: u64,
     first_slots: Vec<usize>,
 }
 
@@ -24,17 +24,11 @@ impl Report {
             first
         });
         let first_slots = first_slots.collect();
-        let words = DeviceArray::zeroed(stream, slots * WORDS)?;
-        let address = words.rows()?.address(0);
-        Ok(Self { words, address, first_slots })
+        Ok(Self { words: DeviceArray::zeroed(stream, slots * WORDS)?, first_slots })
     }
 
-    pub(super) fn slot(&self, parameter: usize, leaf: usize) -> u64 {
-        self.address + ((self.first_slots[parameter] + leaf) * WORDS * 8) as u64
-    }
-
-    pub(super) fn add_to<'a>(&'a self, uses: &mut Uses<'a>) -> Result<()> {
-        self.words.rows().map(|rows| rows.add_to(uses, Access::Write))
+    pub(super) fn slot(&self, parameter: usize, leaf: usize) -> Result<Span<'_>> {
+        Ok(self.words.rows()?.span(0).part((self.first_slots[parameter] + leaf) * SLOT_BYTES, SLOT_BYTES))
     }
 
     /// Waits for the kernel, and names the first column that it missed.

@@ -8,12 +8,12 @@ use parking_lot::Mutex;
 
 use super::header::{HEADER_MARKER, layout_marker, spelled};
 use super::signature::{Parameter, Passing, Subject};
-use crate::backend::{Copy2d, Image, Library};
+use crate::backend::Image;
 use crate::element::Kind;
-use crate::memory::{Access, Buffer, DeviceId, Tracked, Uses};
+use crate::memory::{Buffer, Command, DeviceId, LoadedCode};
 use crate::{Result, Stream};
 
-type Loaded = Tracked<Box<dyn Library>>;
+type Loaded = Arc<LoadedCode>;
 
 pub(super) struct Code {
     origin: Origin,
@@ -51,8 +51,8 @@ impl Code {
         )
     }
 
-    pub(super) fn prebuilt(stream: &Stream, library: Box<dyn Library>) -> Arc<Self> {
-        Self::new(stream, Origin::Prebuilt, false, Tracked::new(stream, library).into())
+    pub(super) fn prebuilt(stream: &Stream, library: Loaded) -> Arc<Self> {
+        Self::new(stream, Origin::Prebuilt, false, library.into())
     }
 
     fn new(stream: &Stream, origin: Origin, checked: bool, library: OnceLock<Loaded>) -> Arc<Self> {
@@ -79,7 +79,7 @@ impl Code {
             let _loading = loading.lock();
             if self.library.get().is_none() {
                 // SAFETY: the image is the backend's own compiler's, and the rest the caller's promise.
-                _ = self.library.set(Tracked::new(stream, unsafe { stream.backend().load(&image.bytes)? }));
+                _ = self.library.set(unsafe { LoadedCode::load(stream, &image.bytes)? });
             }
         }
         Ok(self.library.wait())
@@ -105,7 +105,7 @@ impl Code {
     pub(super) fn check_kernel(&self, subject: Subject<'_>, parameters: &[Parameter]) -> Result<()> {
         match self.declaration(subject)? {
             Some((_, description)) => subject.check_types(parameters, description)?,
-            None if self.library.wait().function(subject.name)?.is_none() => {
+            None if self.library.wait().kernel(subject.name)?.is_none() => {
                 return Err(subject.error("is not in the module"));
             }
             None => {}
@@ -122,8 +122,9 @@ impl Code {
             }
             None => match self.library.wait().variable(subject.name)? {
                 None => Some("is not in the module".into()),
-                Some((_, bytes)) => (bytes != value.value_size)
-                    .then(|| format!("has {bytes} bytes, but was given a {given} of {}", value.value_size)),
+                Some(variable) => (variable.bytes() != value.value_size).then(|| {
+                    format!("has {} bytes, but was given a {given} of {}", variable.bytes(), value.value_size)
+                }),
             },
         };
         mismatch.map_or(Ok(()), |reason| Err(subject.error(reason)))?;
@@ -166,15 +167,12 @@ impl Code {
         }
         let mut constants = self.constants.lock();
         for (symbol, bytes) in constants.iter() {
-            let place = library.variable(symbol)?.filter(|&(_, size)| size == bytes.len());
-            let (address, size) =
-                place.ok_or_else(|| Subject::constant(symbol).error("is not in the loaded module"))?;
-            let mut buffer = Buffer::take(stream)?;
-            buffer.bytes()?[..size].copy_from_slice(bytes);
-            let copy = Copy2d::linear(buffer.address(), address, size);
-            let uses = Uses::of(library.tracker(), Access::Write);
-            // SAFETY: the variable and the buffer both hold `size` bytes, and the library is the use.
-            buffer.submit(&uses, |queue| unsafe { queue.copy(copy) })?;
+            let variable = library.variable(symbol)?.filter(|variable| variable.bytes() == bytes.len());
+            let variable =
+                variable.ok_or_else(|| Subject::constant(symbol).error("is not in the loaded module"))?;
+            let mut buffer = Buffer::take(stream, bytes.len())?;
+            buffer.bytes()?.copy_from_slice(bytes);
+            stream.submit(&[Command::copy(buffer.span(), variable)?])?;
         }
         constants.clear();
         self.has_constants.store(false, Ordering::Release);

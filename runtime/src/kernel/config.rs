@@ -1,7 +1,7 @@
 //! How many threads a launch has, and the limits on that.
 
 use crate::Layout;
-use crate::backend::{Function, Info};
+use crate::backend::{Function, Geometry, Info};
 
 const DEFAULT_BLOCK: u32 = 256;
 const WARP: u32 = 32;
@@ -18,7 +18,7 @@ const WARP: u32 = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LaunchConfig {
     threads: Threads,
-    pub(super) shared_bytes: usize,
+    shared_bytes: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,13 +44,9 @@ impl LaunchConfig {
         Self { shared_bytes: bytes, ..self }
     }
 
-    /// The grid and the block, or why the device or the kernel cannot run them.
+    /// The geometry, or why the device or the kernel cannot run it.
     #[inline]
-    pub(super) fn resolve(
-        &self,
-        info: &Info,
-        function: &dyn Function,
-    ) -> Result<([u32; 3], [u32; 3]), String> {
+    pub(super) fn resolve(&self, info: &Info, function: &dyn Function) -> Result<Geometry, String> {
         let max_threads = function.max_threads();
         let (grid, block) = match self.threads {
             Threads::Grid { grid, block } => (grid, block),
@@ -84,7 +80,7 @@ impl LaunchConfig {
                 "{dynamic} bytes of dynamic and {static_bytes} of static shared memory are past the device's {most}"
             ))
         } else {
-            Ok((grid, block))
+            Ok(Geometry { grid, block, shared_bytes: self.shared_bytes })
         }
     }
 }

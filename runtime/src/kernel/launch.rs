@@ -10,8 +10,7 @@ use super::code::Code;
 use super::param::{Args, Signature};
 use super::signature::{Parameter, Subject};
 use super::{LaunchConfig, Program};
-use crate::backend::{Function, Launch};
-use crate::memory::{Access, Uses};
+use crate::memory::{Command, LoadedKernel, Parameters};
 use crate::{Device, Error, Result, Stream};
 
 /// A compiled kernel whose C++ parameters have been checked against the signature `S`.
@@ -72,23 +71,22 @@ impl<S> Kernel<S> {
     /// It may store values that are invalid in Rust, since reading them back is an error.
     pub unsafe fn launch(&self, threads: impl Into<LaunchConfig>, args: impl Args<S>) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.launch_using(&Uses::default(), threads, args) }
+        unsafe { self.launch_reaching(Parameters::default(), threads, args) }
     }
 
     /// # Safety
-    /// As for [`launch`](Self::launch). What the kernel reaches by address is among `uses`, which are
-    /// of this device.
+    /// As for [`launch`](Self::launch). The addresses among the values in `args` are from `reached`,
+    /// which has no words.
     #[inline]
-    pub(crate) unsafe fn launch_using(
+    pub(crate) unsafe fn launch_reaching(
         &self,
-        uses: &Uses<'_>,
+        reached: Parameters<'_>,
         threads: impl Into<LaunchConfig>,
         args: impl Args<S>,
     ) -> Result<()> {
         let Self { entry, stream, .. } = self;
         let report = entry.code.checked.then(|| Report::new(stream, &entry.parameters)).transpose()?;
-        let mut arguments = Arguments::new(stream, &entry.parameters, report.as_ref());
-        arguments.uses.add_all(uses);
+        let mut arguments = Arguments::new(stream, &entry.parameters, report.as_ref(), reached);
         args.add_to(&mut arguments)?;
         // SAFETY: the caller's promise, and `Args<S>` gives the arguments of these parameters.
         unsafe { entry.submit(stream, threads.into(), &mut arguments, report.as_ref()) }
@@ -111,7 +109,7 @@ impl<S> fmt::Debug for Kernel<S> {
 pub(super) struct Entry {
     name: String,
     parameters: Vec<Parameter>,
-    function: OnceLock<Box<dyn Function>>,
+    loaded: OnceLock<Arc<LoadedKernel>>,
     code: Arc<Code>,
 }
 
@@ -126,11 +124,11 @@ impl Entry {
         stream.backend().status()?;
         subject.check_limits(&parameters, code.checked, info.max_parameter_bytes)?;
         code.check_kernel(subject, &parameters)?;
-        let entry = Self { name: name.into(), parameters, function: OnceLock::new(), code: code.clone() };
+        let entry = Self { name: name.into(), parameters, loaded: OnceLock::new(), code: code.clone() };
         // Loading runs nothing on a GPU, so there its errors can come now.
         if !info.is_host {
             // SAFETY: the image is NVRTC's, or was loaded by a caller who vouched for it.
-            unsafe { entry.function(stream)? };
+            unsafe { entry.loaded(stream)? };
         }
         Ok(entry)
     }
@@ -138,18 +136,18 @@ impl Entry {
     /// # Safety
     /// As for [`Code::library`].
     #[inline]
-    unsafe fn function(&self, stream: &Stream) -> Result<&dyn Function> {
-        if let Some(function) = self.function.get() {
-            return Ok(&**function);
+    unsafe fn loaded(&self, stream: &Stream) -> Result<&Arc<LoadedKernel>> {
+        if let Some(kernel) = self.loaded.get() {
+            return Ok(kernel);
         }
         let subject = Subject::kernel(&self.name);
         // SAFETY: the caller's promise.
-        let function = unsafe { self.code.library(stream)? }.function(self.code.symbol(subject)?)?;
-        let function = function.ok_or_else(|| subject.error("is not in the module"))?;
-        if let Some(sizes) = function.parameter_sizes()? {
+        let kernel = unsafe { self.code.library(stream)? }.kernel(self.code.symbol(subject)?)?;
+        let kernel = kernel.ok_or_else(|| subject.error("is not in the module"))?;
+        if let Some(sizes) = kernel.function.parameter_sizes()? {
             subject.check_sizes(&self.parameters, self.code.checked, &sizes)?;
         }
-        Ok(&**self.function.get_or_init(|| function))
+        Ok(self.loaded.get_or_init(|| kernel))
     }
 
     /// # Safety
@@ -165,26 +163,18 @@ impl Entry {
             return Err(Error::WrongDevice { what: "the stream".into() });
         }
         // SAFETY: the caller vouches for the initialisers.
-        let (function, library) = unsafe { (self.function(stream)?, self.code.library(stream)?) };
+        let (kernel, library) = unsafe { (self.loaded(stream)?, self.code.library(stream)?) };
         let refused = |reason| Error::Launch { kernel: self.name.clone(), reason };
-        let (grid, block) = config.resolve(stream.backend().info(), function).map_err(refused)?;
-        if grid.contains(&0) {
+        let geometry = config.resolve(stream.backend().info(), &*kernel.function).map_err(refused)?;
+        if geometry.grid.contains(&0) {
             return stream.backend().status();
         }
 
         self.code.upload_constants(stream, library)?;
-        arguments.uses.add(library.tracker(), Access::Read);
-        report.map_or(Ok(()), |report| report.add_to(&mut arguments.uses))?;
-        let launch = Launch {
-            grid,
-            block,
-            shared_bytes: config.shared_bytes,
-            parameters: bytemuck::cast_slice(&arguments.words),
-            offsets: &arguments.offsets,
-        };
-        // SAFETY: the parameters and limits were checked, the library and the arrays are among the
-        // uses, and the caller vouches for the code.
-        stream.submit(&arguments.uses, |queue| unsafe { queue.launch(function, &launch) })?;
+        // SAFETY: the parameters and limits were checked, and the caller vouches for the code.
+        let launch =
+            unsafe { Command::launch(kernel, geometry, &mut arguments.encoded, &arguments.offsets)? };
+        stream.submit(&[launch])?;
         report.map_or(Ok(()), |report| report.check(&self.name, &self.parameters))
     }
 }

@@ -9,6 +9,7 @@ use super::launch::Entry;
 use super::param::Signature;
 use super::signature::{Parameter, Passing, Subject};
 use super::{Kernel, Program};
+use crate::memory::LoadedCode;
 use crate::{Device, DeviceElt, Error, Layout, Result};
 
 /// Code on a device, from [`Device::compile`] or [`Device::load`]. Its kernels keep it alive, and
@@ -40,7 +41,7 @@ impl Device {
             ));
         }
         // SAFETY: the caller vouches for the image, and loading it on a GPU runs nothing.
-        let library = unsafe { self.backend().load(code.as_ref())? };
+        let library = unsafe { LoadedCode::load(self, code.as_ref())? };
         Ok(Module { code: Code::prebuilt(self, library), device: self.clone() })
     }
 }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use super::span::Memory;
 use super::timeline::Point;
-use super::{Access, Device, Stream, Tracker};
+use super::{Access, Device, Span, Stream, Tracker};
 use crate::Result;
 use crate::backend::{Texture, TextureFormat};
 
@@ -46,23 +47,15 @@ impl Allocation {
 
     /// Its first write is all that `stream` holds so far.
     fn over(stream: &Stream, address: u64, bytes: usize, owner: Option<Arc<dyn Send + Sync>>) -> Self {
-        let mut tracker = Tracker::default();
-        tracker.0.get_mut().note(&stream.timeline, stream.timeline.advance(), Access::Write);
+        let mut tracker = Tracker::new(stream);
+        tracker.history.get_mut().note(&stream.timeline, stream.timeline.advance(), Access::Write);
         Self { address, bytes, tracker, textures: Mutex::default(), owner, device: stream.device() }
     }
 
     #[inline]
-    pub(crate) fn address(&self) -> u64 {
-        self.address
-    }
-
-    pub(crate) fn bytes(&self) -> usize {
-        self.bytes
-    }
-
-    #[inline]
-    pub(crate) fn tracker(&self) -> &Tracker {
-        &self.tracker
+    pub(crate) fn span(&self) -> Span<'_> {
+        // SAFETY: the bytes are freed, or their owner dropped, only after the tracker's uses.
+        unsafe { Span::new(&self.tracker, self.address, self.bytes, Memory::Device) }
     }
 
     #[inline]
@@ -70,12 +63,26 @@ impl Allocation {
         &self.device
     }
 
-    /// The handle of a texture that lives as long as the work on this allocation.
-    pub(crate) fn texture(&self, base: u64, texels: usize, format: TextureFormat) -> Result<u64> {
+    /// The texel at which `part` of `column` starts, in the column's [`texture`](Self::texture).
+    pub(crate) fn first_texel(&self, column: Span<'_>, part: Span<'_>, format: TextureFormat) -> usize {
+        (part.address - self.texture_base(column)) as usize / format.size()
+    }
+
+    /// A texture starts at an aligned address, so that it serves every view, wherever that starts.
+    fn texture_base(&self, column: Span<'_>) -> u64 {
+        column.address & !(self.device.backend().info().alignment as u64 - 1)
+    }
+
+    /// The handle of a texture of at most `max_texels` over one of its columns. It lives as long as the
+    /// work on this allocation.
+    pub(crate) fn texture(&self, column: Span<'_>, format: TextureFormat, max_texels: usize) -> Result<u64> {
+        let base = self.texture_base(column);
+        let texels = max_texels.min((column.end() - base) as usize / format.size());
         let (key, mut textures) = ((base, texels, format), self.textures.lock());
         if let Some((_, texture)) = textures.iter().find(|(known, _)| *known == key) {
             return Ok(texture.handle());
         }
+        self.device.shared.bound_backlog();
         let texture = self.device.backend().texture(base, texels, format)?;
         let handle = texture.handle();
         textures.push((key, texture));
@@ -100,10 +107,10 @@ impl Allocation {
 
     fn release(&mut self) -> Result<()> {
         let (shared, bytes, uses) = (&self.device.shared, mem::take(&mut self.bytes), self.tracker.take());
-        let drain = || uses.iter().for_each(|point| point.timeline.queue.drain());
+        let drain = || uses.iter().for_each(|point| point.timeline.drain());
         let textures = mem::take(self.textures.get_mut());
         if !textures.is_empty() {
-            shared.retired.add(uses.clone(), Box::new(textures));
+            shared.retired.add(uses.clone(), Box::new(textures), 0);
         }
         // Waited for and not retired: an owner may hold this very device, which would then own itself.
         if let Some(_owner) = self.owner.take() {
@@ -129,7 +136,7 @@ impl Allocation {
         }
         let timeline = *joined.as_ref().unwrap_or(&last_user);
         // SAFETY: the memory is ours, and every use has ended or comes before this on `timeline`.
-        let freed = unsafe { timeline.queue.free(self.address, bytes) };
+        let freed = unsafe { timeline.free(self.address, bytes) };
         shared.budget.release(timeline, bytes);
         joined.and(freed)
     }

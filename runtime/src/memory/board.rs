@@ -2,7 +2,7 @@
 //! their results. Kernels leave it fit for the next, so a launch needs no allocation and no zeroing.
 
 use super::timeline::Timeline;
-use super::{Stream, Uses};
+use super::{Parameters, Stream};
 use crate::Result;
 
 const BOARD_BYTES: usize = 256 << 10;
@@ -15,38 +15,42 @@ pub(super) struct Board {
 }
 
 impl Stream {
-    /// Calls `launch` with the address of `bytes` that hold zeros, or what earlier launches through
-    /// here have left. It queues one kernel on this stream, which needs to name no use for them.
-    /// `None` if the board is too small, or there is no memory for it.
-    pub(crate) fn with_board(
+    /// Points word `index` of `parameters` at `bytes` that hold zeros, or what earlier launches through
+    /// here have left. Then calls `launch`, which queues one kernel on this stream. Returns false instead
+    /// if the board is too small, or there is no memory for it.
+    pub(crate) fn with_board<'a>(
         &self,
         bytes: usize,
-        launch: impl FnOnce(u64) -> Result<()>,
-    ) -> Result<Option<()>> {
+        parameters: &mut Parameters<'a>,
+        index: usize,
+        launch: impl FnOnce(&mut Parameters<'a>) -> Result<()>,
+    ) -> Result<bool> {
         if bytes > BOARD_BYTES {
-            return Ok(None);
+            return Ok(false);
         }
         let mut slot = self.timeline.board.lock();
         if slot.is_none() {
-            let address = self.timeline.queue.allocate(BOARD_BYTES)?;
+            let address = self.timeline.allocate(BOARD_BYTES)?;
             *slot = address.map(|address| Board { address, launches_left: 0 });
         }
-        let Some(board) = &mut *slot else { return Ok(None) };
+        let Some(board) = &mut *slot else { return Ok(false) };
         if board.launches_left == 0 {
             // SAFETY: the board has these bytes, and only this stream touches or frees them.
-            self.submit(&Uses::default(), |queue| unsafe { queue.zero(board.address, BOARD_BYTES) })?;
+            unsafe { self.timeline.zero_untracked(board.address, BOARD_BYTES)? };
             board.launches_left = LAUNCHES_PER_ZEROING;
         }
         board.launches_left -= 1;
-        launch(board.address).map(Some)
+        // The stream's own order is all that the board needs, so it has no tracker.
+        parameters.words[index] = board.address;
+        launch(parameters).map(|()| true)
     }
 }
 
 impl Timeline {
     pub(super) fn free_board(&self) -> Result<()> {
         let board = self.board.lock().take();
-        // SAFETY: it was allocated with this size, and all its uses are earlier on this queue.
-        board.map_or(Ok(()), |board| unsafe { self.queue.free(board.address, BOARD_BYTES) })
+        // SAFETY: it was allocated with this size, and all its uses are earlier on this timeline.
+        board.map_or(Ok(()), |board| unsafe { self.free(board.address, BOARD_BYTES) })
     }
 }
 

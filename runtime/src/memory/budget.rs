@@ -129,7 +129,7 @@ impl Shared {
         loop {
             let within_limit = self.budget.reserve(bytes)?;
             if within_limit {
-                let address = timeline.queue.allocate(bytes);
+                let address = timeline.allocate(bytes);
                 self.budget.settle(bytes, matches!(address, Ok(Some(_))));
                 if let Some(address) = address? {
                     return Ok(address);

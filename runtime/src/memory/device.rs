@@ -172,7 +172,7 @@ impl Device {
         let timelines = self.shared.timelines.lock().clone();
         timelines.into_iter().try_for_each(|timeline| timeline.free_board())?;
         self.synchronize()?;
-        self.shared.staging.trim()?;
+        self.shared.staging.trim();
         self.backend().trim()
     }
 
@@ -211,7 +211,7 @@ impl Shared {
 
     fn forget_ended_timelines(&self) {
         let has_ended = |timeline: &mut Arc<Timeline>| {
-            Arc::strong_count(timeline) == 1 && timeline.queue.is_idle().unwrap_or(false)
+            Arc::strong_count(timeline) == 1 && timeline.is_idle().unwrap_or(false)
         };
         // Dropped outside the lock, since a foreign stream's owner goes with it.
         let ended: Vec<_> = self.timelines.lock().extract_if(.., has_ended).collect();
@@ -247,7 +247,7 @@ impl Shared {
 impl Drop for Shared {
     /// The staging buffers are about to go, and copies may still use them.
     fn drop(&mut self) {
-        self.timelines.get_mut().iter().for_each(|timeline| timeline.queue.drain());
+        self.timelines.get_mut().iter().for_each(|timeline| timeline.drain());
     }
 }
 

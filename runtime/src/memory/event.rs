@@ -48,7 +48,7 @@ impl Event {
     /// Blocks until the work before it has ended.
     pub fn wait(&self) -> Result<()> {
         self.signal.wait()?;
-        self.device.report_panic()
+        self.device.end_wait()
     }
 
     /// Waits for both events, and gives the device's time between them, or zero if `earlier` came later.

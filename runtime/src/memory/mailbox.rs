@@ -2,11 +2,12 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
-use std::{hint, ptr, slice};
+use std::{hint, slice};
 
 use parking_lot::Mutex;
 
-use super::{Access, Stream, Tracker};
+use super::span::Memory;
+use super::{Access, Span, Stream, Tracker};
 use crate::Result;
 use crate::backend::Pinned;
 
@@ -20,31 +21,29 @@ const MAX_WATCH: Duration = Duration::from_micros(100);
 struct Idle(Mutex<Vec<Box<dyn Pinned>>>);
 
 impl Stream {
-    /// Calls `launch` with the address of 64 KiB that the device can write, and the tracker that its
-    /// work on this stream must name as a use. Then waits for that work, and gives `read` the bytes.
+    /// Calls `launch` with 64 KiB for its work on this stream to write. Then waits for that work, and
+    /// gives `read` the bytes.
     pub(crate) fn receive<R>(
         &self,
-        launch: impl FnOnce(u64, &Tracker) -> Result<()>,
+        launch: impl FnOnce(Span<'_>) -> Result<()>,
         read: impl FnOnce(&[u8]) -> Result<R>,
     ) -> Result<R> {
-        self.with_mailbox(|address, tracker| {
-            launch(address, tracker)?;
-            tracker.wait(Access::Read)?;
+        self.with_mailbox(|mailbox| {
+            launch(mailbox)?;
+            mailbox.tracker.wait(Access::Read)?;
             // SAFETY: the memory is initialised and this long, it is ours alone, and its writer has ended.
-            read(unsafe {
-                slice::from_raw_parts(ptr::with_exposed_provenance(address as usize), MAILBOX_BYTES)
-            })
+            read(unsafe { slice::from_raw_parts(mailbox.expose().cast(), MAILBOX_BYTES) })
         })
     }
 
     /// Like [`receive`](Self::receive), for work that writes one word in one store, and not `u64::MAX`.
     /// The word arrives microseconds before the driver learns that the work has ended.
-    pub(crate) fn receive_word(&self, launch: impl FnOnce(u64, &Tracker) -> Result<()>) -> Result<u64> {
-        self.with_mailbox(|address, tracker| {
+    pub(crate) fn receive_word(&self, launch: impl FnOnce(Span<'_>) -> Result<()>) -> Result<u64> {
+        self.with_mailbox(|mailbox| {
             // SAFETY: the memory is aligned and initialised, and the one other access is the work's store.
-            let word = unsafe { AtomicU64::from_ptr(ptr::with_exposed_provenance_mut(address as usize)) };
+            let word = unsafe { AtomicU64::from_ptr(mailbox.expose().cast()) };
             word.store(u64::MAX, Ordering::SeqCst);
-            launch(address, tracker)?;
+            launch(mailbox)?;
             // On the host, watching would take a core from the work.
             let patience = if self.backend().info().is_host { Duration::ZERO } else { MAX_WATCH };
             let start = Instant::now();
@@ -54,18 +53,21 @@ impl Stream {
                     written => return Ok(written),
                 }
             }
-            tracker.wait(Access::Read).map(|()| word.load(Ordering::Acquire))
+            mailbox.tracker.wait(Access::Read).map(|()| word.load(Ordering::Acquire))
         })
     }
 
     /// If `exchange` succeeds, its work has done with the mailbox.
-    fn with_mailbox<R>(&self, exchange: impl FnOnce(u64, &Tracker) -> Result<R>) -> Result<R> {
+    fn with_mailbox<R>(&self, exchange: impl FnOnce(Span<'_>) -> Result<R>) -> Result<R> {
         let idle = self.device().cache::<Idle>();
         let kept = idle.0.lock().pop();
         let mailbox = kept.map_or_else(|| self.backend().pinned(MAILBOX_BYTES), Ok)?;
-        let result = exchange(mailbox.address(), &Tracker::default());
+        let tracker = Tracker::new(self);
+        // SAFETY: the mailbox is this long, and is ours alone until its work has done with it.
+        let result =
+            exchange(unsafe { Span::new(&tracker, mailbox.address(), MAILBOX_BYTES, Memory::Pinned) });
         if result.is_err() {
-            self.timeline.queue.drain();
+            self.timeline.drain();
         }
         idle.0.lock().push(mailbox);
         // What a panic has left half written may have made the exchange fail, so the panic goes first.

@@ -11,9 +11,10 @@ use std::{ptr, slice};
 
 use parking_lot::Mutex;
 
+use super::span::Memory;
 use super::timeline::Timeline;
-use super::{Access, Stream, Tracker, Uses};
-use crate::backend::{Copy2d, Pinned};
+use super::{Access, Command, Parameters, Span, Stream, Tracker};
+use crate::backend::Pinned;
 use crate::error::{Error, Result};
 
 /// Each host thread with an unreported panic takes one record.
@@ -66,14 +67,14 @@ impl PanicLog {
     fn new(stream: &Stream) -> Result<Self> {
         let timeline = stream.shared.joining_timeline()?.clone();
         let pinned = stream.backend().pinned(RECORDS_BYTES + size_of::<AtomicU32>())?;
-        let Some(records) = timeline.queue.allocate(RECORDS_BYTES)? else {
+        let Some(records) = timeline.allocate(RECORDS_BYTES)? else {
             let in_use = stream.device().memory_stats().live_bytes;
             let allowed = stream.backend().info().total_memory;
             return Err(Error::OutOfMemory { requested: RECORDS_BYTES, in_use, allowed });
         };
-        let log = Self { timeline, records, pinned, tracker: Tracker::default(), state: Mutex::default() };
+        let log = Self { timeline, records, pinned, tracker: Tracker::new(stream), state: Mutex::default() };
         // SAFETY: the records are ours, and nothing else knows of them yet.
-        unsafe { log.timeline.queue.zero(records, RECORDS_BYTES)? };
+        unsafe { log.timeline.zero_untracked(records, RECORDS_BYTES)? };
         log.timeline.synchronize()?;
         Ok(log)
     }
@@ -85,13 +86,21 @@ impl PanicLog {
         state.kernels.len() as u64 - 1
     }
 
-    /// The `PanicChannel` of `support.cuh` for one launch, which must have the log among its `uses`.
+    /// Writes one launch's `PanicChannel` of `support.cuh` over the five words from `index` on.
     #[inline]
-    pub(crate) fn channel<'a>(&'a self, kernel: u64, uses: &mut Uses<'a>) -> [u64; 5] {
+    pub(crate) fn write_channel<'a>(&'a self, kernel: u64, parameters: &mut Parameters<'a>, index: usize) {
         thread_local!(static LAUNCHES: Cell<u64> = const { Cell::new(0) });
         LAUNCHES.set(LAUNCHES.get() + 1);
-        uses.add(&self.tracker, Access::Read);
-        [self.records, self.flag_address(), thread_number(), LAUNCHES.get(), kernel]
+        let records = parameters.address_that_may_overlap(self.records(), Access::Read);
+        let channel = [records, self.flag_address(), thread_number(), LAUNCHES.get(), kernel];
+        parameters.words[index..][..channel.len()].copy_from_slice(&channel);
+        parameters.panic_channel = Some(index);
+    }
+
+    #[inline]
+    fn records(&self) -> Span<'_> {
+        // SAFETY: the records are ours, and are freed only after the tracker's uses.
+        unsafe { Span::new(&self.tracker, self.records, RECORDS_BYTES, Memory::Device) }
     }
 
     fn flag_address(&self) -> u64 {
@@ -130,14 +139,13 @@ impl PanicLog {
     /// Moves the records to `state`, once every launch that may write them has ended.
     fn collect(&self, stream: &Stream, state: &mut State) -> Result<()> {
         let stream = Stream { timeline: self.timeline.clone(), shared: stream.shared.clone() };
-        let download = Copy2d::linear(self.records, self.pinned.address(), RECORDS_BYTES);
-        // SAFETY: both ends are ours and this long. The use keeps kernels away from the records, and
-        // the lock on `state` keeps other threads away from the pinned copy.
-        let queued = stream.submit(&Uses::of(&self.tracker, Access::Write), |queue| unsafe {
-            queue.copy(download)?;
-            queue.zero(self.records, RECORDS_BYTES)
-        });
-        queued.and_then(|()| self.timeline.synchronize()).inspect_err(|_| self.timeline.queue.drain())?;
+        let tracker = Tracker::new(&stream);
+        // SAFETY: the memory is this long, the lock on `state` keeps other threads away from it, and the
+        // download ends before this call does.
+        let copy = unsafe { Span::new(&tracker, self.pinned.address(), RECORDS_BYTES, Memory::Pinned) };
+        // One submission, so that no kernel comes between the two.
+        let queued = stream.submit(&[Command::copy(self.records(), copy)?, Command::zero(self.records())]);
+        queued.and_then(|()| self.timeline.synchronize()).inspect_err(|_| self.timeline.drain())?;
 
         let start = ptr::with_exposed_provenance::<Record>(self.pinned.address() as usize);
         // SAFETY: the download has ended, the memory is aligned, and any bytes are a `Record`.
@@ -162,10 +170,10 @@ impl PanicLog {
 
 impl Drop for PanicLog {
     fn drop(&mut self) {
-        self.tracker.take().iter().for_each(|point| point.timeline.queue.drain());
+        self.tracker.take().iter().for_each(|point| point.timeline.drain());
         // SAFETY: the records came from this queue, and every use has ended.
-        _ = unsafe { self.timeline.queue.free(self.records, RECORDS_BYTES) };
-        self.timeline.queue.drain();
+        _ = unsafe { self.timeline.free(self.records, RECORDS_BYTES) };
+        self.timeline.drain();
     }
 }
 

@@ -1,174 +1,284 @@
 //! The pinned buffers that transfers pass through. Pinning is slow, so they are few and are kept.
 
 use std::collections::VecDeque;
-use std::time::Duration;
-use std::{ptr, slice};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{mem, ptr, slice};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::span::Memory;
 use super::timeline::Point;
-use super::{Stream, Uses};
+use super::{Access, Span, Stream, Tracker};
 use crate::Result;
-use crate::backend::{Pinned, Queue};
+use crate::backend::Pinned;
 
+/// Of a large buffer, and of each block that is pinned.
 pub(crate) const BUFFER_BYTES: usize = 4 << 20;
-const MAX_BUFFERS: usize = 32;
-/// Never taken ahead of need, so that a caller who holds none can have one.
+/// Small buffers share one block, so that a waiting `set` ties up next to nothing.
+const SMALL_BUFFER_BYTES: usize = 8 << 10;
+/// With the block of small buffers, 128 MiB.
+const LARGE_BLOCKS: usize = 31;
+/// Only for a caller who holds none and whose stream is idle, so that stalled streams cannot hold up
+/// one that could run.
 const SPARE_BUFFERS: usize = 2;
-/// A stream reuses its own buffers before it takes these. So a stalled stream cannot take them all,
-/// and an upload's ring is small enough to stay in the processor's cache.
-const UNQUEUED_BUFFERS: usize = 12;
+/// If callers hold every buffer and none comes back for this long, they may be waiting for each other:
+/// an element's conversion runs while its buffer is held, and can start a transfer of its own.
+const DEADLOCK_TIME: Duration = Duration::from_millis(200);
 
-#[derive(Default)]
 pub(super) struct Staging {
-    ring: Mutex<Ring>,
+    small: Pool,
+    large: Pool,
+}
+
+/// Buffers of one size.
+struct Pool {
+    buffer_bytes: usize,
+    /// Passed only to end a deadlock.
+    max_blocks: usize,
+    state: Mutex<State>,
     returned: Condvar,
 }
 
 #[derive(Default)]
-struct Ring {
+struct State {
     /// The last is the most likely to be in the processor's cache.
-    idle: Vec<Box<dyn Pinned>>,
-    /// Given back while a copy may still use them, oldest first.
-    in_flight: VecDeque<(Point, Box<dyn Pinned>)>,
-    count: usize,
+    idle: Vec<Slot>,
+    /// Given back while a copy may still use them. There is a list for each stream that has any, oldest
+    /// first.
+    in_flight: Vec<VecDeque<(Point, Slot)>>,
+    /// Including those that are being pinned.
+    blocks: usize,
+    /// How often a buffer has come back or been added.
+    arrivals: u64,
 }
 
-impl Ring {
-    fn collect_known_finished(&mut self) {
-        while let Some(index) = self.in_flight.iter().position(|(point, _)| point.is_known_finished()) {
-            self.idle.extend(self.in_flight.remove(index).map(|(_, memory)| memory));
-        }
-    }
+/// One buffer's part of a block.
+struct Slot {
+    block: Arc<dyn Pinned>,
+    offset: usize,
+}
 
-    /// Looks for one idle buffer. The driver is asked only about each stream's oldest, since the
-    /// others end after it.
-    fn collect_finished(&mut self) -> Result<()> {
-        self.collect_known_finished();
-        for (index, (point, _)) in self.in_flight.iter().enumerate() {
-            let is_behind = self.in_flight.range(..index).any(|(earlier, _)| earlier.is_on(&point.timeline));
-            if !self.idle.is_empty() || (!is_behind && point.is_finished()?) {
-                break;
-            }
-        }
-        self.collect_known_finished();
-        Ok(())
-    }
-
-    fn available(&self) -> usize {
-        self.idle.len() + MAX_BUFFERS - self.count
+impl Default for Staging {
+    fn default() -> Self {
+        let pool = |buffer_bytes, max_blocks| Pool {
+            buffer_bytes,
+            max_blocks,
+            state: Mutex::default(),
+            returned: Condvar::new(),
+        };
+        Self { small: pool(SMALL_BUFFER_BYTES, 1), large: pool(BUFFER_BYTES, LARGE_BLOCKS) }
     }
 }
 
 impl Staging {
     pub(super) fn bytes(&self) -> usize {
-        self.ring.lock().count * BUFFER_BYTES
+        self.pools().map(|pool| pool.state.lock().blocks * BUFFER_BYTES).sum()
     }
 
     /// Lets go of the streams whose copies are known to have ended.
     pub(super) fn collect_known_finished(&self) {
-        self.ring.lock().collect_known_finished();
+        self.pools().for_each(|pool| pool.state.lock().collect_known_finished());
     }
 
-    /// Unpins the buffers that are not in use.
-    pub(super) fn trim(&self) -> Result<()> {
-        let mut ring = self.ring.lock();
-        ring.collect_finished()?;
-        ring.count -= ring.idle.len();
-        let idle = std::mem::take(&mut ring.idle);
-        drop(ring);
-        drop(idle);
+    /// Unpins the blocks that are not in use.
+    pub(super) fn trim(&self) {
+        self.pools().for_each(Pool::trim);
+    }
+
+    fn pools(&self) -> impl Iterator<Item = &Pool> {
+        [&self.small, &self.large].into_iter()
+    }
+
+    fn pool_for(&self, bytes: usize) -> &Pool {
+        assert!(bytes <= BUFFER_BYTES, "a chunk fits a staging buffer");
+        if bytes <= SMALL_BUFFER_BYTES { &self.small } else { &self.large }
+    }
+}
+
+impl State {
+    fn collect_known_finished(&mut self) {
+        for copies in &mut self.in_flight {
+            while let Some((_, slot)) = copies.pop_front_if(|(point, _)| point.is_known_finished()) {
+                self.idle.push(slot);
+            }
+        }
+        self.in_flight.retain(|copies| !copies.is_empty());
+    }
+
+    /// Looks for `wanted` idle buffers. The driver is asked only about each stream's oldest, since the
+    /// others end after it.
+    fn collect_finished(&mut self, wanted: usize) -> Result<()> {
+        self.collect_known_finished();
+        for index in (0..self.in_flight.len()).rev() {
+            let copies = &mut self.in_flight[index];
+            while self.idle.len() < wanted
+                && copies.front().map_or(Ok(false), |(point, _)| point.is_finished())?
+            {
+                self.idle.extend(copies.pop_front().map(|(_, slot)| slot));
+            }
+            if copies.is_empty() {
+                self.in_flight.remove(index);
+            }
+        }
         Ok(())
+    }
+
+    fn copies_of(&mut self, stream: &Stream) -> Option<&mut VecDeque<(Point, Slot)>> {
+        self.in_flight
+            .iter_mut()
+            .find(|copies| copies.front().is_some_and(|(point, _)| point.is_on(&stream.timeline)))
+    }
+}
+
+impl Pool {
+    fn buffers_per_block(&self) -> usize {
+        BUFFER_BYTES / self.buffer_bytes
+    }
+
+    /// How many buffers are idle or could be pinned, having looked for more than the spare ones.
+    fn available(&self, state: &mut State) -> Result<usize> {
+        let unpinned = self.max_blocks.saturating_sub(state.blocks) * self.buffers_per_block();
+        state.collect_finished((SPARE_BUFFERS + 1).saturating_sub(unpinned).max(1))?;
+        Ok(state.idle.len() + unpinned)
+    }
+
+    fn take(&self, stream: &Stream) -> Result<Slot> {
+        // A stream reuses its own buffers before it takes these. So one stalled stream leaves plenty, and
+        // an upload's ring is small enough to stay in the processor's cache.
+        let left_to_others = self.max_blocks * self.buffers_per_block() * 3 / 8;
+        let mut state = self.state.lock();
+        let mut last_progress = None;
+        loop {
+            let available = self.available(&mut state)?;
+            if available <= left_to_others
+                && let Some((oldest, _)) = state.copies_of(stream).and_then(|copies| copies.front())
+            {
+                let oldest = oldest.clone();
+                MutexGuard::unlocked(&mut state, || oldest.wait())?;
+                // Other streams' buffers come and go meanwhile, so this one is entitled to what it has freed.
+                state.collect_known_finished();
+                match state.idle.pop() {
+                    Some(slot) => return Ok(slot),
+                    None => continue,
+                }
+            }
+            if available > SPARE_BUFFERS || (available > 0 && stream.timeline.is_idle()?) {
+                return self.take_available(stream, state);
+            }
+            match last_progress {
+                Some((arrivals, time)) if arrivals == state.arrivals && state.in_flight.is_empty() => {
+                    if available == 0 && Instant::now() > time + DEADLOCK_TIME {
+                        return self.take_available(stream, state);
+                    }
+                }
+                _ => last_progress = Some((state.arrivals, Instant::now())),
+            }
+            // Nobody announces the end of another stream's copy, so look again soon.
+            self.returned.wait_for(&mut state, Duration::from_micros(200));
+        }
+    }
+
+    /// An idle buffer, or else one of a new block.
+    fn take_available(&self, stream: &Stream, mut state: MutexGuard<'_, State>) -> Result<Slot> {
+        if let Some(slot) = state.idle.pop() {
+            return Ok(slot);
+        }
+        state.blocks += 1;
+        state.arrivals += 1;
+        let pinned = MutexGuard::unlocked(&mut state, || stream.backend().pinned(BUFFER_BYTES));
+        let block: Arc<dyn Pinned> = pinned.inspect_err(|_| state.blocks -= 1)?.into();
+        let others = (1..self.buffers_per_block())
+            .map(|index| Slot { block: block.clone(), offset: index * self.buffer_bytes });
+        state.idle.extend(others);
+        Ok(Slot { block, offset: 0 })
+    }
+
+    fn trim(&self) {
+        let mut state = self.state.lock();
+        state.collect_known_finished();
+        let mut idle = mem::take(&mut state.idle);
+        idle.sort_unstable_by_key(|slot| slot.block.address());
+        let mut unused = Vec::new();
+        while let Some(last) = idle.last() {
+            let first = idle.partition_point(|slot| slot.block.address() < last.block.address());
+            let is_whole = idle.len() - first == self.buffers_per_block();
+            state.blocks -= usize::from(is_whole);
+            if is_whole { &mut unused } else { &mut state.idle }.extend(idle.drain(first..));
+        }
+        // Unpinning may wait for the device.
+        drop(state);
+        drop(unused);
     }
 }
 
 /// A staging buffer, lent for copies on one stream.
 pub(crate) struct Buffer<'a> {
     stream: &'a Stream,
-    memory: Option<Box<dyn Pinned>>,
-    last_copy: Option<Point>,
+    slot: Option<Slot>,
+    bytes: usize,
+    tracker: Tracker,
 }
 
 impl<'a> Buffer<'a> {
-    /// Waits for a buffer if need be.
-    pub(crate) fn take(stream: &'a Stream) -> Result<Self> {
-        let staging = &stream.shared.staging;
-        let mut ring = staging.ring.lock();
-        loop {
-            ring.collect_finished()?;
-            let own = ring.in_flight.iter().position(|(point, _)| point.is_on(&stream.timeline));
-            if ring.available() > if own.is_some() { UNQUEUED_BUFFERS } else { 0 } {
-                return Self::take_available(stream, ring);
-            }
-            if let Some((point, memory)) = own.and_then(|index| ring.in_flight.remove(index)) {
-                drop(ring);
-                let mut buffer = Self { stream, memory: Some(memory), last_copy: Some(point) };
-                return buffer.bytes().map(|_| ()).map(|()| buffer);
-            }
-            // Nobody announces the end of another stream's copy, so look again soon.
-            staging.returned.wait_for(&mut ring, Duration::from_micros(200));
-        }
+    /// Waits for a buffer if need be. It holds whatever its last user left.
+    pub(crate) fn take(stream: &'a Stream, bytes: usize) -> Result<Self> {
+        Ok(Self::over(stream, stream.shared.staging.pool_for(bytes).take(stream)?, bytes))
     }
 
     /// A further buffer for a caller that holds one, and so must not wait.
-    pub(crate) fn take_extra(stream: &'a Stream) -> Result<Option<Self>> {
-        let mut ring = stream.shared.staging.ring.lock();
-        ring.collect_finished()?;
-        (ring.available() > SPARE_BUFFERS).then(|| Self::take_available(stream, ring)).transpose()
+    pub(crate) fn take_extra(stream: &'a Stream, bytes: usize) -> Result<Option<Self>> {
+        let pool = stream.shared.staging.pool_for(bytes);
+        let mut state = pool.state.lock();
+        if pool.available(&mut state)? <= SPARE_BUFFERS {
+            return Ok(None);
+        }
+        Ok(Some(Self::over(stream, pool.take_available(stream, state)?, bytes)))
     }
 
-    fn take_available(stream: &'a Stream, mut ring: MutexGuard<'_, Ring>) -> Result<Self> {
-        let memory = match ring.idle.pop() {
-            Some(memory) => memory,
-            None => {
-                ring.count += 1;
-                let pinned = MutexGuard::unlocked(&mut ring, || stream.backend().pinned(BUFFER_BYTES));
-                pinned.inspect_err(|_| ring.count -= 1)?
-            }
-        };
-        Ok(Self { stream, memory: Some(memory), last_copy: None })
+    fn over(stream: &'a Stream, slot: Slot, bytes: usize) -> Self {
+        Self { stream, slot: Some(slot), bytes, tracker: Tracker::new(stream) }
     }
 
-    pub(crate) fn address(&self) -> u64 {
-        self.memory.as_ref().expect("it is only taken by drop").address()
+    fn address(&self) -> u64 {
+        let slot = self.slot.as_ref().expect("it is only taken by drop");
+        slot.block.address() + slot.offset as u64
     }
 
-    /// Like [`Stream::submit`], for copies from or to this buffer.
-    pub(crate) fn submit(
-        &mut self,
-        uses: &Uses<'_>,
-        enqueue: impl FnOnce(&dyn Queue) -> Result<()>,
-    ) -> Result<()> {
-        let (timeline, mut step) = (&self.stream.timeline, None);
-        let submitted = self.stream.submit(uses, |queue| {
-            let queued = enqueue(queue);
-            step = Some(timeline.advance());
-            queued
-        });
-        let Some(step) = step else { return submitted };
-        self.last_copy = Some(timeline.point(step));
-        submitted.and_then(|()| timeline.mark(step).map(|_| ()))
+    pub(crate) fn span(&mut self) -> Span<'_> {
+        // SAFETY: the slot has these bytes, and is not lent again or unpinned until its uses have ended.
+        // `bytes` waits for them too.
+        unsafe { Span::new(&self.tracker, self.address(), self.bytes, Memory::Pinned) }
     }
 
     /// Waits for its copies, and gives its contents.
     pub(crate) fn bytes(&mut self) -> Result<&mut [u8]> {
-        self.last_copy.iter().try_for_each(Point::wait)?;
-        self.last_copy = None;
+        self.tracker.wait(Access::Write)?;
         // SAFETY: the memory is initialised and this long, it is lent to us alone, and no copy uses it.
         Ok(unsafe {
-            slice::from_raw_parts_mut(ptr::with_exposed_provenance_mut(self.address() as usize), BUFFER_BYTES)
+            slice::from_raw_parts_mut(ptr::with_exposed_provenance_mut(self.address() as usize), self.bytes)
         })
     }
 }
 
 impl Drop for Buffer<'_> {
     fn drop(&mut self) {
-        let (staging, Some(memory)) = (&self.stream.shared.staging, self.memory.take()) else { return };
-        let mut ring = staging.ring.lock();
-        match self.last_copy.take() {
-            Some(point) => ring.in_flight.push_back((point, memory)),
-            None => ring.idle.push(memory),
+        let Some(slot) = self.slot.take() else { return };
+        let mut last_copy = None;
+        for point in self.tracker.take().into_iter().filter(|point| !point.is_known_finished()) {
+            match point.is_on(&self.stream.timeline) {
+                true => last_copy = Some(point),
+                false => point.timeline.drain(),
+            }
         }
-        staging.returned.notify_one();
+        let pool = self.stream.shared.staging.pool_for(self.bytes);
+        let mut state = pool.state.lock();
+        match (last_copy, state.copies_of(self.stream)) {
+            (Some(point), Some(copies)) => copies.push_back((point, slot)),
+            (Some(point), None) => state.in_flight.push([(point, slot)].into()),
+            (None, _) => state.idle.push(slot),
+        }
+        state.arrivals += 1;
+        pool.returned.notify_one();
     }
 }

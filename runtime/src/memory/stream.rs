@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 
 use super::device::Shared;
 use super::timeline::Timeline;
-use super::{Device, DeviceId, Event, Uses};
-use crate::backend::{Backend, Queue};
+use super::tracker::Uses;
+use super::{Command, Device, DeviceId, Event};
+use crate::backend::{Backend, Signal};
 use crate::{Error, Result};
 
 /// A queue of work on a device. Work on one stream runs in order, and streams run side by side.
@@ -46,22 +47,21 @@ impl Stream {
     /// Blocks until the work queued so far has ended.
     pub fn synchronize(&self) -> Result<()> {
         self.timeline.synchronize()?;
-        self.shared.retired.sweep();
-        self.report_panic()?;
+        self.end_wait()?;
         self.shared.take_deferred_error()
     }
 
     /// An event that is reached when the work queued so far has ended.
     pub fn record(&self) -> Result<Event> {
         let signal = self.backend().signal(true)?;
-        self.timeline.queue.record(&*signal)?;
+        self.timeline.record(&*signal)?;
         Ok(Event { signal, device: self.device() })
     }
 
     /// Holds later work on this stream back until `event` is reached. The host goes on.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         self.check_device(&event.device, || "the event".into())?;
-        self.timeline.queue.wait(&*event.signal)
+        self.timeline.wait_for_signal(&*event.signal)
     }
 
     #[inline]
@@ -89,26 +89,40 @@ impl Stream {
     }
 
     pub(crate) fn raw(&self) -> usize {
-        self.timeline.queue.raw()
+        self.timeline.raw()
     }
 
-    /// Runs `enqueue` with this stream ordered after every conflicting use, and records the uses
-    /// even if it fails. They must be of this device. They are locked meanwhile, so `enqueue` may
-    /// call only the queue.
+    /// An untimed signal that is reached when the work queued so far has ended.
+    #[cfg_attr(not(feature = "dlpack"), expect(dead_code, reason = "only exports hand a signal on"))]
+    pub(crate) fn signal(&self) -> Result<Arc<dyn Signal>> {
+        let signal = self.backend().signal(false)?;
+        self.timeline.record(&*signal).map(|()| signal)
+    }
+
+    /// What follows the user's wait for results: retired objects go, and a kernel's panic comes out.
+    pub(crate) fn end_wait(&self) -> Result<()> {
+        self.shared.sweep_if_idle();
+        self.report_panic()
+    }
+
+    /// Queues `commands`, after every use that conflicts with theirs. Their own uses are recorded even
+    /// if one of them fails.
     #[inline]
-    pub(crate) fn submit(
-        &self,
-        uses: &Uses<'_>,
-        enqueue: impl FnOnce(&dyn Queue) -> Result<()>,
-    ) -> Result<()> {
+    pub(crate) fn submit(&self, commands: &[Command<'_>]) -> Result<()> {
         self.backend().status()?;
+        let mut uses = Uses::default();
+        commands.iter().for_each(|command| command.add_to(&mut uses));
         let mut histories: SmallVec<[_; 8]> = SmallVec::new();
-        for (tracker, access) in &uses.0 {
-            let mut history = tracker.0.lock();
-            history.order(&self.timeline, *access)?;
-            histories.push((history, *access));
+        for &(tracker, access) in &uses.0 {
+            if tracker.device != self.device_id() {
+                return Err(Error::WrongDevice { what: "the stream".into() });
+            }
+            let mut history = tracker.history.lock();
+            history.order(&self.timeline, access)?;
+            histories.push((history, access));
         }
-        let queued = enqueue(&*self.timeline.queue);
+        // SAFETY: the uses are ordered and locked, and are recorded next.
+        let queued = unsafe { self.timeline.run(commands) };
         let step = self.timeline.advance();
         for (history, access) in &mut histories {
             history.note(&self.timeline, step, *access);
@@ -116,8 +130,8 @@ impl Stream {
         drop(histories);
         queued?;
         // A mark made only when another stream asks would also cover what was queued since, and
-        // so undo the overlap that streams are for. With one stream, nobody asks.
-        if self.shared.has_other_streams.load(Relaxed) {
+        // so undo the overlap that streams are for. With one stream, only the host asks, for a transfer.
+        if self.shared.has_other_streams.load(Relaxed) || commands.iter().any(Command::is_transfer) {
             self.timeline.mark(step)?;
         }
         Ok(())

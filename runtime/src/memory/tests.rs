@@ -1,7 +1,7 @@
 //! The size of the bookkeeping, which only the inside can see.
 
 use super::timeline::MAX_MARKS;
-use super::{Access, Allocation, Device, Uses};
+use super::{Access, Allocation, Command, Device};
 
 #[test]
 fn a_million_uses_leave_the_bookkeeping_no_larger() {
@@ -9,19 +9,22 @@ fn a_million_uses_leave_the_bookkeeping_no_larger() {
     device.set_memory_limit(1 << 30);
     let (allocation, streams) =
         (Allocation::new(&device, 1).unwrap(), [(); 3].map(|()| device.new_stream().unwrap()));
-    let tracker = allocation.tracker();
+    let span = allocation.span();
     for round in 0..1000 {
         for step in 0..1000 {
             let access = if step == 0 && round % 100 == 0 { Access::Write } else { Access::Read };
-            streams[step % 3].submit(&Uses::of(tracker, access), |_| Ok(())).unwrap();
+            streams[step % 3].submit(&[Command::hand_over(span, access)]).unwrap();
         }
         let passing = device.new_stream().unwrap();
-        passing.submit(&Uses::of(tracker, Access::Read), |_| Ok(())).unwrap();
+        passing.submit(&[Command::hand_over(span, Access::Read)]).unwrap();
         drop((Allocation::new(&passing, 1).unwrap(), passing));
         device.synchronize().unwrap();
 
         let timelines = device.shared.timelines.lock();
-        assert!(tracker.0.lock().reads.len() <= 8 && device.shared.budget.counts.lock().freeing.len() <= 1);
+        assert!(
+            span.tracker.history.lock().reads.len() <= 8
+                && device.shared.budget.counts.lock().freeing.len() <= 1
+        );
         assert!(
             timelines.len() <= 16
                 && timelines.iter().all(|timeline| timeline.marks.lock().len() <= MAX_MARKS)

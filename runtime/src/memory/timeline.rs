@@ -1,5 +1,5 @@
 //! A queue whose work is counted, so that a place in it is a number and needs no event until
-//! somebody waits for it.
+//! somebody waits for it. Commands, allocations, frees and signals all reach the queue through here.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -7,15 +7,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
+use super::Command;
 use super::board::Board;
 use crate::Result;
-use crate::backend::{Backend, Queue, Signal};
+use crate::backend::{Backend, Pattern, Queue, Signal};
 
 /// A wait for a step whose mark is gone uses the oldest one left, which is later and so still right.
 pub(super) const MAX_MARKS: usize = 128;
 
 pub(super) struct Timeline {
-    pub(super) queue: Box<dyn Queue>,
+    queue: Box<dyn Queue>,
     backend: Arc<dyn Backend>,
     /// Counted after the work is queued, so a signal recorded after reading this covers it all.
     queued: AtomicU64,
@@ -36,6 +37,59 @@ impl Timeline {
             marks: Mutex::default(),
             board: Mutex::default(),
         })
+    }
+
+    /// # Safety
+    /// As for [`Command::enqueue`], on this timeline.
+    #[inline]
+    pub(super) unsafe fn run(&self, commands: &[Command<'_>]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        commands.iter().try_for_each(|command| unsafe { command.enqueue(&*self.queue) })
+    }
+
+    /// # Safety
+    /// The bytes stay valid until this has run, and only this timeline's work touches them.
+    pub(super) unsafe fn zero_untracked(&self, address: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.queue.fill(address, bytes, Pattern::ZERO) }
+    }
+
+    /// `None` if there is no room. The memory is usable from this point of the timeline on.
+    pub(super) fn allocate(&self, bytes: usize) -> Result<Option<u64>> {
+        self.queue.allocate(bytes)
+    }
+
+    /// # Safety
+    /// The arguments are those of an allocation, all of whose uses are ordered before this.
+    pub(super) unsafe fn free(&self, address: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.queue.free(address, bytes) }
+    }
+
+    pub(super) fn record(&self, signal: &dyn Signal) -> Result<()> {
+        self.queue.record(signal)
+    }
+
+    /// Holds later work back until `signal` is reached.
+    pub(super) fn wait_for_signal(&self, signal: &dyn Signal) -> Result<()> {
+        self.queue.wait(signal)
+    }
+
+    pub(super) fn is_idle(&self) -> Result<bool> {
+        self.queue.is_idle()
+    }
+
+    /// Returns once its work can touch memory no more, whatever has failed.
+    pub(super) fn drain(&self) {
+        let queued = self.queued.load(Ordering::Acquire);
+        self.queue.drain();
+        if self.backend.status().is_ok() {
+            self.note_finished(queued);
+        }
+    }
+
+    pub(super) fn raw(&self) -> usize {
+        self.queue.raw()
     }
 
     /// Counts the work that was just queued, and returns its step.
@@ -59,7 +113,7 @@ impl Timeline {
             _ => self.backend.signal(false)?,
         };
         let mark = (self.queued.load(Ordering::Acquire), signal);
-        self.queue.record(&*mark.1)?;
+        self.record(&*mark.1)?;
         marks.push_back(mark.clone());
         Ok(mark)
     }
@@ -74,7 +128,7 @@ impl Timeline {
         if point.is_on(self) || point.is_known_finished() {
             return Ok(());
         }
-        self.queue.wait(&*point.timeline.mark(point.step)?.1)
+        self.wait_for_signal(&*point.timeline.mark(point.step)?.1)
     }
 
     fn note_finished(&self, step: u64) {

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::timeline::{Point, Timeline};
+use super::{DeviceId, Stream};
 use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,19 +15,26 @@ pub(crate) enum Access {
     Write,
 }
 
-#[derive(Default)]
-pub(crate) struct Tracker(pub(super) Mutex<History>);
+pub(super) struct Tracker {
+    pub(super) history: Mutex<History>,
+    /// The device whose resource it is.
+    pub(super) device: DeviceId,
+}
 
 impl Tracker {
+    pub(super) fn new(stream: &Stream) -> Self {
+        Self { history: Mutex::default(), device: stream.device_id() }
+    }
+
     /// Blocks until the host may access the resource.
-    pub(crate) fn wait(&self, access: Access) -> Result<()> {
-        let points: SmallVec<[Point; 4]> = self.0.lock().conflicts(access).cloned().collect();
+    pub(super) fn wait(&self, access: Access) -> Result<()> {
+        let points: SmallVec<[Point; 4]> = self.history.lock().conflicts(access).cloned().collect();
         points.iter().try_for_each(Point::wait)
     }
 
     /// Every use that may not have ended.
     pub(super) fn take(&mut self) -> SmallVec<[Point; 2]> {
-        let History { write, mut reads } = std::mem::take(self.0.get_mut());
+        let History { write, mut reads } = std::mem::take(self.history.get_mut());
         // Each read comes after the write.
         if reads.is_empty() {
             reads.extend(write);
@@ -82,22 +90,11 @@ impl History {
 /// What one piece of work touches, each resource once. They are sorted by address, which is the
 /// order in which they are locked.
 #[derive(Default)]
-pub(crate) struct Uses<'a>(pub(super) SmallVec<[(&'a Tracker, Access); 8]>);
+pub(super) struct Uses<'a>(pub(super) SmallVec<[(&'a Tracker, Access); 8]>);
 
 impl<'a> Uses<'a> {
-    pub(crate) fn of(tracker: &'a Tracker, access: Access) -> Self {
-        let mut uses = Self::default();
-        uses.add(tracker, access);
-        uses
-    }
-
     #[inline]
-    pub(crate) fn add_all<'b: 'a>(&mut self, others: &Uses<'b>) {
-        others.0.iter().for_each(|&(tracker, access)| self.add(tracker, access));
-    }
-
-    #[inline]
-    pub(crate) fn add(&mut self, tracker: &'a Tracker, access: Access) {
+    pub(super) fn add(&mut self, tracker: &'a Tracker, access: Access) {
         match self.0.binary_search_by_key(&(&raw const *tracker), |(known, _)| &raw const **known) {
             Ok(index) => self.0[index].1 = self.0[index].1.max(access),
             Err(index) => self.0.insert(index, (tracker, access)),

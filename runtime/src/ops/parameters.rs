@@ -6,30 +6,18 @@ use super::Pass;
 use crate::array::Rows;
 use crate::element::{read_value, write_value};
 use crate::kernel::RawKernel;
-use crate::memory::{Access, Uses};
+use crate::memory::{Access, Parameters};
 use crate::{DeviceElt, LaunchConfig, Layout, Result, Stream};
 
-/// Members that each start on a word, with the uses of the arrays among them.
-#[derive(Default)]
-pub(super) struct Parameters<'a> {
-    pub(super) words: SmallVec<[u64; 64]>,
-    pub(super) uses: Uses<'a>,
-}
-
+/// The members of the struct each start on a word.
 impl<'a> Parameters<'a> {
-    #[inline]
-    pub(super) fn word(&mut self, word: u64) {
-        self.words.push(word);
-    }
-
     /// An address for each leaf, in the order of their declaration. C++ has no empty arrays, so a type
     /// without leaves takes a word as well.
     #[inline]
     pub(super) fn columns<'b: 'a>(&mut self, rows: &Rows<'b>, access: Access) {
-        rows.add_to(&mut self.uses, access);
         match rows.layout.leaves().len() {
             0 => self.word(0),
-            leaves => self.words.extend((0..leaves).map(|leaf| rows.address(leaf))),
+            _ => rows.spans().for_each(|span| self.pointer(span, access)),
         }
     }
 
@@ -40,12 +28,6 @@ impl<'a> Parameters<'a> {
             Some(rows) => self.columns(rows, Access::Read),
             None => self.word(0),
         }
-    }
-
-    /// The members of `other`.
-    pub(super) fn extend<'b: 'a>(&mut self, other: &Parameters<'b>) {
-        self.words.extend_from_slice(&other.words);
-        self.uses.add_all(&other.uses);
     }
 
     /// A value, as its struct in the header.
@@ -69,13 +51,13 @@ impl<'a> Parameters<'a> {
     #[inline]
     pub(super) unsafe fn launch(
         mut self,
-        kernel: &'a RawKernel,
+        kernel: &RawKernel,
         stream: &Stream,
         config: LaunchConfig,
     ) -> Result<()> {
         self.pad();
         // SAFETY: the caller's promise.
-        unsafe { kernel.launch(stream, config, &self.words, &[0], &mut self.uses) }
+        unsafe { kernel.launch(stream, config, &mut self, &[0]) }
     }
 
     /// Queues `pass`, whose `Parameters` has these members.
@@ -85,7 +67,7 @@ impl<'a> Parameters<'a> {
     pub(super) unsafe fn run(mut self, pass: &Pass, stream: &Stream, len: usize) -> Result<()> {
         self.pad();
         // SAFETY: the caller's promise.
-        unsafe { pass.run(stream, &self.words, &self.uses, len) }
+        unsafe { pass.run(stream, self, len) }
     }
 
     /// A struct's size is a multiple of its alignment, which is at most two words.

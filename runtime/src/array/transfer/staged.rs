@@ -8,9 +8,8 @@ use super::{Chunks, ColumnSource, Drain, Fill};
 use crate::Result;
 use crate::array::Rows;
 use crate::array::column_copy::Direction;
-use crate::backend::Copy2d;
 use crate::element::Placement;
-use crate::memory::{Access, BUFFER_BYTES, Buffer};
+use crate::memory::{BUFFER_BYTES, Buffer, Command};
 
 /// A cache line.
 const ALIGNMENT: usize = 64;
@@ -36,32 +35,27 @@ impl<'a> Staged<'a> {
         rows.layout.place(rows.len(), ALIGNMENT)
     }
 
-    pub(crate) fn new(rows: Rows<'a>, buffer: Buffer<'a>) -> Result<Self> {
+    /// Waits for a buffer if need be.
+    pub(crate) fn new(rows: Rows<'a>) -> Result<Self> {
         let placement = Self::place(&rows)?;
-        assert!(placement.bytes <= BUFFER_BYTES, "a chunk fits a staging buffer");
-        Ok(Self { rows, buffer, placement })
+        Ok(Self { buffer: Buffer::take(rows.stream, placement.bytes)?, rows, placement })
+    }
+
+    /// For a caller that holds a buffer already, and so must not wait.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn extra(rows: Rows<'a>) -> Result<Option<Self>> {
+        let placement = Self::place(&rows)?;
+        Ok(Buffer::take_extra(rows.stream, placement.bytes)?.map(|buffer| Self { rows, buffer, placement }))
     }
 
     /// Queues the copy.
     pub(crate) fn copy(&mut self, direction: Direction) -> Result<()> {
-        let (rows, base, offsets) = (&self.rows, self.buffer.address(), &self.placement.offsets);
-        // SAFETY: both ends hold these rows. The columns are among the uses, and the buffer is not
-        // touched or lent again until the copy has ended.
-        self.buffer.submit(&rows.uses(direction.accesses().1), |queue| unsafe {
-            rows.copy_pinned(queue, direction, |leaf| base + offsets[leaf] as u64)
-        })
+        self.rows.copy_pinned(direction, self.buffer.span(), |leaf| self.placement.offsets[leaf])
     }
 
     /// Each leaf's bytes, once the copy has ended.
     fn columns(&mut self) -> Result<SmallVec<[&mut [u8]; 16]>> {
-        let (layout, mut rest) = (self.rows.layout, self.buffer.bytes()?);
-        let mut columns: SmallVec<_> = layout.leaves().iter().map(|_| <&mut [u8]>::default()).collect();
-        for &leaf in layout.memory_order.iter().rev() {
-            let column;
-            (rest, column) = rest.split_at_mut(self.placement.offsets[leaf]);
-            columns[leaf] = &mut column[..self.rows.len() * layout.leaves()[leaf].size()];
-        }
-        Ok(columns)
+        Ok(self.placement.split(self.rows.layout, self.buffer.bytes()?, 0..self.rows.len()))
     }
 }
 
@@ -75,27 +69,32 @@ impl<'a> Rows<'a> {
     }
 
     pub(crate) fn upload_chunk(&self, rows: Range<usize>, fill: Fill<'_>) -> Result<()> {
-        let mut staged = Staged::new(self.narrow(rows.clone()), Buffer::take(self.stream)?)?;
-        let (start, bytes) = match staged.rows.spans()[..] {
-            [span @ (_, bytes)] if bytes <= BUFFER_BYTES.min(staged.placement.bytes + MAX_GAP_BYTES) => span,
+        let chunk = self.narrow(rows.clone());
+        let max_bytes = BUFFER_BYTES.min(Staged::place(&chunk)?.bytes + MAX_GAP_BYTES);
+        let stretch = match chunk.stretches()[..] {
+            [stretch] if stretch.bytes() <= max_bytes => stretch,
             _ => {
+                let mut staged = Staged::new(chunk)?;
                 fill(rows, &mut staged.columns()?)?;
                 return staged.copy(Direction::Upload);
             }
         };
         // The buffer is laid out as the device is, so that one copy does for every size of leaf.
         let offsets =
-            (0..self.layout.leaves().len()).map(|leaf| (staged.rows.address(leaf) - start) as usize);
-        staged.placement = Placement { offsets: offsets.collect(), bytes };
-        fill(rows, &mut staged.columns()?)?;
-        let copy = Copy2d::linear(staged.buffer.address(), start, bytes);
-        // SAFETY: as in `Staged::copy`; the span holds nothing but these rows and gaps.
-        staged.buffer.submit(&self.uses(Access::Write), |queue| unsafe { queue.copy(copy) })
+            chunk.spans().map(|span| stretch.distance_to(span).expect("the stretch holds every leaf"));
+        let placement = Placement { offsets: offsets.collect(), bytes: stretch.bytes() };
+        let mut buffer = Buffer::take(self.stream, stretch.bytes())?;
+        fill(rows, &mut placement.split(self.layout, buffer.bytes()?, 0..chunk.len()))?;
+        self.stream.submit(&[Command::copy(buffer.span(), stretch)?])
     }
 
     fn start_download(&self, rows: &Range<usize>, buffer: Result<Buffer<'a>>) -> Result<Staged<'a>> {
-        let mut staged = Staged::new(self.narrow(rows.clone()), buffer?)?;
-        staged.copy(Direction::Download).map(|()| staged)
+        let rows = self.narrow(rows.clone());
+        let mut staged = Staged { placement: Staged::place(&rows)?, rows, buffer: buffer? };
+        if !staged.rows.has_no_bytes() {
+            staged.copy(Direction::Download)?;
+        }
+        Ok(staged)
     }
 }
 
@@ -105,6 +104,7 @@ impl ColumnSource for Rows<'_> {
     }
 
     fn read(&self, chunks: &Chunks, drain: Drain<'_>) -> Result<()> {
+        let bytes = Staged::place(&self.narrow(0..chunks.rows.min(self.len())))?.bytes;
         let outcome = chunks.run(&|supply| {
             let start = |buffer: &mut dyn FnMut() -> Option<Result<_>>| {
                 let buffer = supply.has_more().then(buffer)??;
@@ -112,10 +112,10 @@ impl ColumnSource for Rows<'_> {
             };
             let mut ahead = None;
             while let Some((staged, rows)) =
-                ahead.take().or_else(|| start(&mut || Some(Buffer::take(self.stream))))
+                ahead.take().or_else(|| start(&mut || Some(Buffer::take(self.stream, bytes))))
             {
                 // The next chunk crosses the link while this one is drained.
-                ahead = start(&mut || Buffer::take_extra(self.stream).transpose());
+                ahead = start(&mut || Buffer::take_extra(self.stream, bytes).transpose());
                 let drained = staged.and_then(|mut staged| {
                     let columns = staged.columns()?;
                     drain(
@@ -127,6 +127,6 @@ impl ColumnSource for Rows<'_> {
             }
         });
         // A panic comes first, since it explains the invalid values that it has left.
-        self.stream.report_panic().and(outcome)
+        self.stream.end_wait().and(outcome)
     }
 }

@@ -13,7 +13,7 @@ use super::driver::{Context, Handle, INVALID_VALUE, NOT_READY, unless};
 use super::library::Kernel;
 use super::memory::Pool;
 use super::recent::RecentBlocks;
-use crate::backend::{Copy2d, Function, Launch, Queue, Signal, own};
+use crate::backend::{Copy2d, Geometry, Launch, Pattern, Queue, Signal, own};
 use crate::{Error, Result};
 
 /// From this width on, a call per run costs nothing to speak of, and plain copies are faster.
@@ -90,9 +90,20 @@ impl Queue for Stream {
         unwanted.map_or(Ok(()), |(address, bytes)| unsafe { self.pool.free(address, bytes, self.raw.0) })
     }
 
-    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
-        // SAFETY: the caller vouches for the bytes.
-        unsafe { call!(self.context, cuMemsetD8Async(address, 0, bytes, self.raw.0)) }
+    unsafe fn fill(&self, address: u64, bytes: usize, pattern: Pattern) -> Result<()> {
+        let (words, stream): ([u32; 4], _) = (bytemuck::cast(pattern.repeated), self.raw.0);
+        // SAFETY: the caller vouches for the bytes and their alignment.
+        unsafe {
+            match pattern.period() {
+                1 => call!(self.context, cuMemsetD8Async(address, words[0] as u8, bytes, stream)),
+                2 => call!(self.context, cuMemsetD16Async(address, words[0] as u16, bytes / 2, stream)),
+                4 => call!(self.context, cuMemsetD32Async(address, words[0], bytes / 4, stream)),
+                // The driver has no wider fill, so each word of the value is a column of its own.
+                period => (address..).step_by(4).zip(&words[..period / 4]).try_for_each(|(start, &word)| {
+                    call!(self.context, cuMemsetD2D32Async(start, period, word, 1, bytes / period, stream))
+                }),
+            }
+        }
     }
 
     unsafe fn copy(&self, copy: Copy2d) -> Result<()> {
@@ -129,13 +140,13 @@ impl Queue for Stream {
         if unless(INVALID_VALUE, result)? { Ok(()) } else { run_by_run() }
     }
 
-    unsafe fn launch(&self, function: &dyn Function, launch: &Launch<'_>) -> Result<()> {
-        let kernel: &Kernel = own(function);
-        kernel.allow_shared_bytes(launch.shared_bytes)?;
+    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
+        let kernel: &Kernel = own(launch.function);
+        let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = launch.geometry;
+        kernel.allow_shared_bytes(shared_bytes)?;
         let start = launch.parameters.as_ptr().cast_mut();
         let mut pointers: SmallVec<[*mut c_void; 16]> =
             launch.offsets.iter().map(|&offset| start.wrapping_add(offset).cast()).collect();
-        let ([gx, gy, gz], [bx, by, bz], shared) = (launch.grid, launch.block, launch.shared_bytes as u32);
         let (function, pointers) = (kernel.raw.0, pointers.as_mut_ptr());
         // SAFETY: the caller vouches for the launch. The driver only reads the parameters, at once.
         unsafe {
@@ -149,7 +160,7 @@ impl Queue for Stream {
                     bx,
                     by,
                     bz,
-                    shared,
+                    shared_bytes as u32,
                     self.raw.0,
                     pointers,
                     ptr::null_mut()

@@ -10,8 +10,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
+use super::library::Entry;
 use super::stacks::Stacks;
-use crate::backend::{Launch, cores, in_parallel};
+use crate::backend::{Launch, cores, in_parallel, own};
 
 const THREADS_PER_WORKER: u64 = 2048;
 const WARP: usize = 32;
@@ -66,9 +67,10 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    pub(super) fn new(run_threads: RunThreads, launch: &Launch<'_>) -> Self {
+    pub(super) fn new(launch: &Launch<'_>) -> Self {
         let (parameters, offsets) = (launch.parameters.to_vec(), launch.offsets.to_vec());
-        Self { run_threads, grid: launch.grid, block: launch.block, parameters, offsets }
+        let run_threads = own::<Entry>(launch.function).run_threads;
+        Self { run_threads, grid: launch.geometry.grid, block: launch.geometry.block, parameters, offsets }
     }
 
     /// The error describes a fault.

@@ -3,15 +3,14 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
-use std::{ptr, thread};
+use std::{ptr, slice, thread};
 
 use parking_lot::Mutex;
 
 use super::State;
 use super::block::Grid;
-use super::library::Entry;
 use super::memory::{Block, pointer};
-use crate::backend::{Copy2d, Function, Launch, Pinned, Queue, Signal, own};
+use crate::backend::{Copy2d, Launch, Pattern, Pinned, Queue, Signal, own};
 use crate::{Error, Result};
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -98,10 +97,17 @@ impl Queue for Worker {
         self.state.call()
     }
 
-    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
+    unsafe fn fill(&self, address: u64, bytes: usize, pattern: Pattern) -> Result<()> {
         self.run(move || {
             // SAFETY: the caller keeps the bytes valid, and to this job alone, until it has run.
-            unsafe { pointer(address).write_bytes(0, bytes) };
+            let memory = unsafe { slice::from_raw_parts_mut(pointer(address), bytes) };
+            if pattern.period() == 1 {
+                memory.fill(pattern.repeated[0]);
+            } else {
+                let (whole, rest) = memory.as_chunks_mut();
+                whole.fill(pattern.repeated);
+                rest.copy_from_slice(&pattern.repeated[..rest.len()]);
+            }
             Ok(())
         })
     }
@@ -116,8 +122,8 @@ impl Queue for Worker {
         })
     }
 
-    unsafe fn launch(&self, function: &dyn Function, launch: &Launch<'_>) -> Result<()> {
-        let grid = Grid::new(own::<Entry>(function).run_threads, launch);
+    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
+        let grid = Grid::new(launch);
         // SAFETY: the caller vouches for the kernel, and keeps its library loaded.
         self.run(move || unsafe { grid.run() })
     }

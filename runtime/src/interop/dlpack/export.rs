@@ -66,7 +66,7 @@ pub(super) fn export(
     let allocation = rows.column(leaf).allocation().clone();
     let mut context = Box::new(Context { shape, strides, allocation, _claim: claim });
     let dl_tensor = DLTensor {
-        data: ptr::with_exposed_provenance_mut(if rows.len() == 0 { 0 } else { rows.address(leaf) as usize }),
+        data: if rows.len() == 0 { ptr::null_mut() } else { rows.span(leaf).expose() },
         device: dl_device(rows.stream),
         ndim: context.shape.len() as i32,
         dtype,

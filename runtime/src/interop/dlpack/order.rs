@@ -51,10 +51,10 @@ impl Consumer {
     /// Puts what the consumer does from now on after every use that conflicts with `access`.
     pub(super) fn wait_for(self, rows: &Rows<'_>, access: Access) -> Result<()> {
         rows.stream.rule_out_panics()?;
-        let (backend, uses) = (rows.stream.backend(), rows.uses(access));
+        let backend = rows.stream.backend();
         let raw = match (self.0, backend.info().ordinal) {
             (Wait::Host, _) | (Wait::Stream(None | Some(UNORDERED)), None) => None,
-            (Wait::Stream(Some(UNORDERED)), Some(_)) => return rows.stream.submit(&uses, |_| Ok(())),
+            (Wait::Stream(Some(UNORDERED)), Some(_)) => return rows.hand_over(access),
             (Wait::Stream(Some(PER_THREAD)), Some(_)) => None,
             (Wait::Stream(None), Some(_)) => Some(LEGACY),
             (Wait::Stream(Some(raw @ LEGACY..)), Some(_)) => Some(raw),
@@ -69,8 +69,8 @@ impl Consumer {
         // SAFETY: `on_stream`'s caller keeps the stream alive for this call, which the queue ends with.
         let theirs =
             raw.map(|raw| unsafe { backend.foreign_queue(raw as usize, Box::new(())) }).transpose()?;
-        let ready = backend.signal(false)?;
-        rows.stream.submit(&uses, |ours| ours.record(&*ready))?;
+        rows.hand_over(access)?;
+        let ready = rows.stream.signal()?;
         theirs.map_or_else(|| ready.wait(), |theirs| theirs.wait(&*ready))
     }
 }

@@ -10,7 +10,7 @@ use mpi::traits::{Communicator, Destination, Equivalence, Root, Source};
 
 use super::Ranks;
 use crate::array::{Direction, Rows, Staged};
-use crate::memory::{BUFFER_BYTES, Buffer};
+use crate::memory::BUFFER_BYTES;
 use crate::{Error, Result};
 
 /// Nothing overlaps the first piece's download and the last one's upload, so there should be several.
@@ -136,8 +136,7 @@ struct Piece<'a> {
 impl<'a> Piece<'a> {
     fn new(rank: Rank, rows: Rows<'a>, progress: &mut Progress) -> Self {
         let size = Staged::place(&rows).expect("a piece is small").bytes;
-        let stage =
-            || Buffer::take_extra(rows.stream)?.map(|buffer| Staged::new(rows.clone(), buffer)).transpose();
+        let stage = || Staged::extra(rows.clone());
         Self { rank, size, staged: progress.attempt(stage).flatten(), rows, plain: Vec::new() }
     }
 
@@ -147,7 +146,7 @@ impl<'a> Piece<'a> {
         progress.attempt(|| match &mut piece.staged {
             Some(staged) => staged.copy(Direction::Download),
             None => {
-                let mut staged = Staged::new(piece.rows.clone(), Buffer::take(piece.rows.stream)?)?;
+                let mut staged = Staged::new(piece.rows.clone())?;
                 staged.copy(Direction::Download)?;
                 staged.buffer.bytes().map(|bytes| piece.plain = bytes[..piece.size].to_vec())
             }
@@ -169,9 +168,9 @@ impl<'a> Piece<'a> {
         let mut staged = match self.staged {
             Some(staged) => staged,
             None => {
-                let mut buffer = Buffer::take(self.rows.stream)?;
-                buffer.bytes()?[..self.size].copy_from_slice(&self.plain);
-                Staged::new(self.rows, buffer)?
+                let mut staged = Staged::new(self.rows)?;
+                staged.buffer.bytes()?.copy_from_slice(&self.plain);
+                staged
             }
         };
         staged.copy(Direction::Upload)

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::source::combination;
-use crate::memory::Access;
-use crate::ops::parameters::{Parameters, decode};
+use crate::memory::{Access, Parameters};
+use crate::ops::parameters::decode;
 use crate::ops::records::{DROPPED, sorted_order};
 use crate::ops::{Algorithm, Pass, Recipe};
 use crate::{DeviceArray, DeviceElt, Layout, Result, Stream, View, ViewMut};
@@ -76,11 +76,10 @@ pub(super) unsafe fn reduce<T: DeviceElt, P: DeviceElt>(
     let stream = input.stream();
     let pass = pass::<Reduce, T, P>(stream, body)?;
     stream.receive(
-        |mailbox, tracker| {
+        |mailbox| {
             let mut parameters = Parameters::default();
             parameters.columns(&input.rows()?, Access::Read);
-            parameters.word(mailbox);
-            parameters.uses.add(tracker, Access::Write);
+            parameters.pointer(mailbox, Access::Write);
             parameters.value(identity);
             parameters.value(p);
             // SAFETY: these are the members in `fold.cuh`, the mailbox holds any item that a pass takes,

@@ -2,8 +2,7 @@
 
 use super::source::{columns, function};
 use crate::kernel::{RawKernel, cpp_type};
-use crate::memory::Access;
-use crate::ops::parameters::Parameters;
+use crate::memory::{Access, Parameters};
 use crate::ops::records::DROPPED;
 use crate::ops::{GRID, in_blocks};
 use crate::{DeviceArray, DeviceElt, Program, Result, Stream, View};

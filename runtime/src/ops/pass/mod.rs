@@ -24,12 +24,10 @@ mod geometry;
 #[cfg(test)]
 mod tests;
 
-use smallvec::SmallVec;
-
 use self::geometry::Geometry;
 use crate::kernel::RawKernel;
-use crate::memory::{Access, Uses};
-use crate::{DeviceArray, LaunchConfig, Result, Stream};
+use crate::memory::{Access, Allocation, Command, Parameters};
+use crate::{LaunchConfig, Result, Stream};
 
 /// Wider items are handled in memory, not in registers.
 const MAX_NARROW_BYTES: usize = 64;
@@ -122,14 +120,12 @@ impl Pass {
     /// Queues it over the rows below `len`, which may be 0.
     ///
     /// # Safety
-    /// `stream` is on the device that it was compiled for. `parameters` are the bytes of a
-    /// `Parameters`, all that the functions reach through them is among `uses`, and the functions are
-    /// sound when called as this module describes.
+    /// The words of `parameters` are the C++ `Parameters`. The functions reach only the spans that were
+    /// given with them, and are sound when called as this module describes.
     pub(crate) unsafe fn run(
         &self,
         stream: &Stream,
-        parameters: &[u64],
-        uses: &Uses<'_>,
+        mut parameters: Parameters<'_>,
         len: usize,
     ) -> Result<()> {
         let Geometry { warps, warp_rows, .. } = self.geometry;
@@ -144,31 +140,30 @@ impl Pass {
         let grid = [u32::try_from(blocks).unwrap_or(u32::MAX), 1, 1];
         let config = LaunchConfig::grid(grid, [32 * warps as u32, 1, 1]);
 
-        let launch = |board: u64, board_uses: &Uses<'_>| {
-            let mut words = SmallVec::<[u64; 64]>::from_slice(parameters);
-            words.extend([len as u64, board, share as u64]);
-            let end = 8 * parameters.len();
-            let offsets = [0, end, end + 8, end + 16];
-            let mut all_uses = Uses::default();
-            all_uses.add_all(uses);
-            all_uses.add_all(board_uses);
-            // SAFETY: these are the kernel's parameters, and the board has an entry for each total that
-            // the blocks post. The rest is the caller's promise.
-            unsafe {
-                let offsets = &offsets[..3 + usize::from(reduces)];
-                self.kernel.launch(stream, config, &words, offsets, &mut all_uses)
-            }
+        let end = parameters.words.len();
+        let board_index = end + 1;
+        parameters.words.extend([len as u64, 0, share as u64]);
+        let offsets = [0, end, board_index, end + 2].map(|word| 8 * word);
+        let offsets = &offsets[..3 + usize::from(reduces)];
+        // SAFETY: these are the kernel's parameters, and the board has an entry for each total that the
+        // blocks post. The rest is the caller's promise.
+        let launch = |parameters: &mut Parameters<'_>| unsafe {
+            self.kernel.launch(stream, config, parameters, offsets)
         };
         if blocks == 1 || self.algorithm == Algorithm::CompactCounted {
-            return launch(0, &Uses::default());
+            return launch(&mut parameters);
         }
         // A scan's tree has fewer than one further entry for every 31 tiles.
         let words = (blocks + blocks / 31).saturating_mul(self.entry_words).saturating_add(FIRST_ENTRY);
-        if stream.with_board(words.saturating_mul(8), |board| launch(board, &Uses::default()))?.is_some() {
+        let board_bytes = words.saturating_mul(8);
+        if stream.with_board(board_bytes, &mut parameters, board_index, launch)? {
             return Ok(());
         }
-        let board = DeviceArray::<u64>::zeroed(stream, words)?;
-        let board = board.rows()?;
-        launch(board.address(0), &board.uses(Access::Write))
+        let board = Allocation::new(stream, board_bytes)?;
+        stream.submit(&[Command::zero(board.span())])?;
+        // Bound again, for the board's shorter life.
+        let mut parameters = parameters;
+        parameters.words[board_index] = parameters.address(board.span(), Access::Write);
+        launch(&mut parameters)
     }
 }

@@ -1,8 +1,7 @@
 //! The contract of a pass over rows that may yield nothing.
 
 use super::{Algorithm, Pass, Recipe};
-use crate::memory::Access;
-use crate::ops::parameters::Parameters;
+use crate::memory::{Access, Parameters};
 use crate::{Device, DeviceArray};
 
 /// `expected` turns the kept numbers into the results.

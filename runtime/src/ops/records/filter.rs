@@ -2,8 +2,7 @@
 
 use super::{gather, record};
 use crate::array::Rows;
-use crate::memory::Access;
-use crate::ops::parameters::Parameters;
+use crate::memory::{Access, Parameters};
 use crate::ops::{Algorithm, Pass, Recipe};
 use crate::{DeviceArray, DeviceElt, Layout, Result, View};
 
@@ -34,9 +33,9 @@ struct Counts {
 }
 
 fn count(mask: &Rows<'_>) -> Result<Counts> {
-    let alignment = match mask.address(0) % 16 {
-        0 => "constexpr bool IS_ALIGNED = true;\n",
-        _ => "constexpr bool IS_ALIGNED = false;\n",
+    let alignment = match mask.span(0).is_aligned_to(16) {
+        true => "constexpr bool IS_ALIGNED = true;\n",
+        false => "constexpr bool IS_ALIGNED = false;\n",
     };
     let pass = mask.stream.loaded::<Counts, _>(alignment, || {
         let recipe = Recipe {
@@ -51,13 +50,12 @@ fn count(mask: &Rows<'_>) -> Result<Counts> {
         unsafe { Pass::compile(mask.stream, &recipe) }
     })?;
     let ends = DeviceArray::unwritten(mask.stream, &[mask.len() / GROUP_ROWS])?;
-    let total = mask.stream.receive_word(|mailbox, tracker| {
+    let total = mask.stream.receive_word(|mailbox| {
         let mut parameters = Parameters::default();
         parameters.columns(mask, Access::Read);
         parameters.word(mask.len() as u64);
         parameters.columns(&ends.rows()?, Access::Write);
-        parameters.word(mailbox);
-        parameters.uses.add(tracker, Access::Write);
+        parameters.pointer(mailbox, Access::Write);
         // SAFETY: these are the members in `count.cuh`, and each group and the total are written once.
         unsafe { parameters.run(&pass, mask.stream, ends.len()) }
     })?;

@@ -3,7 +3,7 @@
 //! Every kernel tests each index as it uses it. The check beforehand is only there for the error.
 
 use crate::array::Rows;
-use crate::memory::{Access, Uses};
+use crate::memory::{Access, Parameters};
 use crate::param::{Array, ArrayMut, Signature};
 use crate::{DeviceArray, DeviceElt, Error, Kernel, Packed, Result, Stream, View};
 
@@ -38,8 +38,13 @@ struct Indices {
 type HalfRow = Packed<u32, 4>;
 
 impl Indices {
-    fn new(rows: &Rows<'_>, bound: usize) -> Self {
-        Self { address: rows.address(0), len: rows.len(), wide: rows.layout.row_bytes() == 8, bound }
+    fn new<'a, 'r: 'a>(rows: &Rows<'r>, bound: usize, reached: &mut Parameters<'a>) -> Self {
+        Self {
+            address: reached.address(rows.span(0), Access::Read),
+            len: rows.len(),
+            wide: rows.layout.row_bytes() == 8,
+            bound,
+        }
     }
 }
 
@@ -57,14 +62,10 @@ pub(crate) fn check_indices<I: RowIndex>(
     let (rows, stream) = (indices.rows()?, indices.stream());
     let check = kernel::<(Indices, Option<u64>, ArrayMut<u64>)>(stream, "find_bad_index")?;
     let mut found = DeviceArray::zeroed(stream, 1)?;
-    // SAFETY: the indices are among the uses, and `found` is changed atomically.
-    unsafe {
-        check.launch_using(
-            &rows.uses(Access::Read),
-            crate::ops::in_blocks(rows.len(), 4),
-            (Indices::new(&rows, bound), allowed, &mut found),
-        )?
-    };
+    let mut reached = Parameters::default();
+    let arguments = (Indices::new(&rows, bound, &mut reached), allowed, &mut found);
+    // SAFETY: the kernel reads only the indices, and changes `found` atomically.
+    unsafe { check.launch_reaching(reached, crate::ops::in_blocks(rows.len(), 4), arguments)? };
     match found.get(0)? {
         0 => Ok(()),
         from_end => Err(Error::IndexOutOfBounds {
@@ -87,14 +88,14 @@ pub(crate) fn gather<T: DeviceElt, I: RowIndex>(
 }
 
 fn gather_rows(from: &Rows<'_>, index_rows: &Rows<'_>, to: &Rows<'_>, scattered: bool) -> Result<()> {
-    let (stream, indices, uses) =
-        (to.stream, Indices::new(index_rows, from.len()), uses(from, index_rows, to));
+    let (stream, mut reached) = (to.stream, Parameters::default());
+    let indices = Indices::new(index_rows, from.len(), &mut reached);
     // A scattered read fetches 32 bytes or more for each word. So where much of a large source is
     // read, it pays to put each row's words side by side first.
     let worth_packing =
         scattered && from.len() * from.layout.row_bytes() >= MIN_PACKED_BYTES && to.len() >= from.len() / 4;
     let has_many_words = |words: &Words| words.widths[2] > 0;
-    let groups = word_groups(from, to);
+    let groups = word_groups(from, to, &mut reached);
     let scratch = (worth_packing && groups.iter().any(has_many_words))
         .then(|| DeviceArray::<HalfRow>::unwritten(stream, &[2 * from.len()]));
     let mut scratch = match scratch {
@@ -103,17 +104,17 @@ fn gather_rows(from: &Rows<'_>, index_rows: &Rows<'_>, to: &Rows<'_>, scattered:
     };
 
     for words in groups {
-        // SAFETY: the arrays are among the uses, `to` has a row for each index and the scratch one for
+        // SAFETY: `to` has a row for each index and the scratch one for
         // each of `from`, and each thread tests its index and writes only its own row.
         unsafe {
             if let Some(packed) = scratch.as_mut().filter(|_| has_many_words(&words)) {
                 let pack = kernel::<(Words, ArrayMut<HalfRow>)>(stream, "pack_rows")?;
-                pack.launch_using(&uses, from.len(), (words, &mut *packed))?;
+                pack.launch_reaching(reached.clone(), from.len(), (words, &mut *packed))?;
                 let gather = kernel::<(Words, Indices, Array<HalfRow>)>(stream, "gather_packed")?;
-                gather.launch_using(&uses, to.len(), (words, indices, &*packed))?;
+                gather.launch_reaching(reached.clone(), to.len(), (words, indices, &*packed))?;
             } else {
-                kernel::<(Words, Indices)>(stream, "gather_rows")?.launch_using(
-                    &uses,
+                kernel::<(Words, Indices)>(stream, "gather_rows")?.launch_reaching(
+                    reached.clone(),
                     to.len(),
                     (words, indices),
                 )?;
@@ -129,34 +130,35 @@ pub(super) fn scatter(from: &Rows<'_>, index_rows: &Rows<'_>, to: &Rows<'_>) -> 
     if from.has_no_bytes() {
         return Ok(());
     }
-    let (stream, indices, uses) = (to.stream, Indices::new(index_rows, to.len()), uses(from, index_rows, to));
+    let (stream, mut reached) = (to.stream, Parameters::default());
+    let indices = Indices::new(index_rows, to.len(), &mut reached);
+    let groups = word_groups(from, to, &mut reached);
     let claim = kernel::<(Indices, ArrayMut<u64>)>(stream, "claim_rows")?;
     let scatter = kernel::<(Words, Indices, Array<u64>)>(stream, "scatter_rows")?;
     let mut winners = DeviceArray::zeroed(stream, to.len())?;
-    // SAFETY: the arrays are among the uses, each thread tests its index, and only the winner of a
+    // SAFETY: each thread tests its index, and only the winner of a
     // row writes it.
     unsafe {
-        claim.launch_using(&uses, from.len(), (indices, &mut winners))?;
-        word_groups(from, to)
-            .into_iter()
-            .try_for_each(|words| scatter.launch_using(&uses, from.len(), (words, indices, &winners)))
+        claim.launch_reaching(reached.clone(), from.len(), (indices, &mut winners))?;
+        groups.into_iter().try_for_each(|words| {
+            scatter.launch_reaching(reached.clone(), from.len(), (words, indices, &winners))
+        })
     }
 }
 
-fn uses<'a>(from: &'a Rows<'_>, indices: &'a Rows<'_>, to: &'a Rows<'_>) -> Uses<'a> {
-    let mut uses = to.uses(Access::Write);
-    from.add_to(&mut uses, Access::Read);
-    indices.add_to(&mut uses, Access::Read);
-    uses
-}
-
 /// Cuts each leaf into words of its alignment, at most 4 bytes.
-fn word_groups(from: &Rows<'_>, to: &Rows<'_>) -> Vec<Words> {
+fn word_groups<'a, 'f: 'a, 't: 'a>(
+    from: &Rows<'f>,
+    to: &Rows<'t>,
+    reached: &mut Parameters<'a>,
+) -> Vec<Words> {
     let words = from.layout.memory_order.iter().flat_map(|&index| {
         let (leaf, width) = (&from.layout.leaves()[index], from.layout.leaves()[index].align.min(4));
-        (0..leaf.size() as u64).step_by(width).map(move |offset| {
-            (from.address(index) + offset, to.address(index) + offset, leaf.size() as u32, width as u32)
-        })
+        let source = reached.address(from.span(index), Access::Read);
+        let target = reached.address(to.span(index), Access::Write);
+        (0..leaf.size() as u64)
+            .step_by(width)
+            .map(move |offset| (source + offset, target + offset, leaf.size() as u32, width as u32))
     });
     let group = |words: &[(u64, u64, u32, u32)]| {
         let mut group = Words::default();

@@ -42,8 +42,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 
     fn take(&self, plan: &SlicePlan) -> Result<DeviceArray<T>> {
         let (whole, taken) = (self.rows()?, DeviceArray::unwritten(self.stream(), plan.shape())?);
-        // SAFETY: the plan was made for this array's shape, and `taken` has the plan's.
-        unsafe { strided::copy(plan, &whole, &taken.rows()?, Direction::Take)? };
+        strided::copy(plan, &whole, &taken.rows()?, Direction::Take)?;
         Ok(taken)
     }
 }
@@ -54,8 +53,7 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
         let plan = SlicePlan::new(self.shape(), axes)?;
         same_shape(plan.shape(), source.shape())?;
         let source = self.beside(source, "the source")?;
-        // SAFETY: the plan was made for this array's shape, and the source has the plan's.
-        unsafe { strided::copy(&plan, &self.rows()?, &source.rows()?, Direction::Assign) }
+        strided::copy(&plan, &self.rows()?, &source.rows()?, Direction::Assign)
     }
 }
 

@@ -235,6 +235,15 @@ impl SlicePlan {
         }
         SliceBlock { from, to: number * self.width, len: self.width }
     }
+
+    /// Whether every element that it takes is among the first `len`. It takes at least one.
+    pub(super) fn stays_within(&self, len: usize) -> bool {
+        let reach = |is_reversed: bool| {
+            let steps = self.steps.iter().filter(|step| step.is_reversed == is_reversed);
+            steps.map(|step| (step.extent - 1) * step.stride).sum::<usize>()
+        };
+        reach(true) <= self.offset && self.offset + reach(false) + self.width <= len
+    }
 }
 
 /// `shape` has passed `volume`, so no product overflows.

@@ -2,8 +2,7 @@
 
 use super::SlicePlan;
 use crate::array::{MAX_RANK, Rows};
-use crate::backend::Copy2d;
-use crate::memory::{Access, Uses};
+use crate::memory::{Access, Command, Parameters, Pitched, Span};
 use crate::ops::in_blocks;
 use crate::{DeviceElt, Kernel, Result, Stream};
 
@@ -33,14 +32,13 @@ struct Walk {
 }
 
 /// One column's move. Everything runs on the destination's stream.
-struct Move<'a, 'u> {
+struct Move<'a> {
     plan: &'a SlicePlan,
-    whole: u64,
-    dense: u64,
+    whole: Span<'a>,
+    dense: Span<'a>,
     size: usize,
     direction: Direction,
     stream: &'a Stream,
-    uses: &'a Uses<'u>,
 }
 
 impl Direction {
@@ -53,51 +51,47 @@ impl Direction {
     }
 }
 
-/// # Safety
-/// `plan` was made for an array of `whole`'s length, and `dense` has the plan's. Both are of one
-/// layout and device.
-pub(super) unsafe fn copy(
-    plan: &SlicePlan,
-    whole: &Rows<'_>,
-    dense: &Rows<'_>,
-    direction: Direction,
-) -> Result<()> {
+/// # Panics
+/// Unless both are of one layout, `plan` stays within `whole`, and `dense` has the plan's length.
+pub(super) fn copy(plan: &SlicePlan, whole: &Rows<'_>, dense: &Rows<'_>, direction: Direction) -> Result<()> {
     if dense.has_no_bytes() {
         return Ok(());
     }
-    let (to_whole, to_dense) = direction.ends(Access::Read, Access::Write);
-    let (mut uses, (_, stream)) = (whole.uses(to_whole), direction.ends(whole.stream, dense.stream));
-    dense.add_to(&mut uses, to_dense);
+    assert!(
+        std::ptr::eq(whole.layout, dense.layout) && plan.stays_within(whole.len()) && plan.len == dense.len()
+    );
+    let (_, stream) = direction.ends(whole.stream, dense.stream);
 
     // A pitch of zero, as in a replication, is no 2-D copy.
     let is_one_copy = plan.copies().len() == 1 && plan.steps.iter().all(|step| step.stride >= plan.width);
     let copies = is_one_copy && (plan.steps.is_empty() || plan.len <= MAX_COPIED_2D);
     whole.layout.leaves().iter().enumerate().try_for_each(|(index, leaf)| {
-        let (whole, dense) = (whole.address(index), dense.address(index));
-        let column = Move { plan, whole, dense, size: leaf.size(), direction, stream, uses: &uses };
-        // SAFETY: the caller's promise, and both arrays are among the uses.
-        unsafe { if copies { by_copies(column) } else { by_kernel(column) } }
+        let (whole, dense) = (whole.span(index), dense.span(index));
+        let column = Move { plan, whole, dense, size: leaf.size(), direction, stream };
+        // SAFETY: the plan was checked above, against the rows that both spans hold.
+        if copies { by_copies(column) } else { unsafe { by_kernel(column) } }
     })
 }
 
-/// # Safety
-/// As for [`copy`], and no pitch of the plan is below its width.
-unsafe fn by_copies(Move { plan, whole, dense, size, direction, stream, uses }: Move<'_, '_>) -> Result<()> {
+/// No pitch of the plan is below its width.
+fn by_copies(Move { plan, whole, dense, size, direction, stream }: Move<'_>) -> Result<()> {
     plan.copies().try_for_each(|copy| {
-        let ((from, from_pitch), (to, to_pitch)) = direction.ends(
-            (whole + (copy.from * size) as u64, copy.from_pitch * size),
-            (dense + (copy.to * size) as u64, copy.to_pitch * size),
+        let (from, to) = direction.ends(
+            Pitched { span: whole.skip(copy.from * size), pitch: copy.from_pitch * size },
+            Pitched { span: dense.skip(copy.to * size), pitch: copy.to_pitch * size },
         );
-        let copy = Copy2d { from, from_pitch, to, to_pitch, width: copy.width * size, height: copy.height };
-        // SAFETY: the plan keeps every run inside both columns.
-        stream.submit(uses, |queue| unsafe { queue.copy(copy) })
+        stream.submit(&[Command::copy_2d(from, to, copy.width * size, copy.height)?])
     })
 }
 
 /// # Safety
-/// As for [`copy`].
-unsafe fn by_kernel(Move { plan, whole, dense, size, direction, stream, uses }: Move<'_, '_>) -> Result<()> {
-    let (strided, block_bytes) = (whole + (plan.offset * size) as u64, plan.width * size);
+/// The plan stays within `whole`, and `dense` has the plan's length.
+unsafe fn by_kernel(Move { plan, whole, dense, size, direction, stream }: Move<'_>) -> Result<()> {
+    let (to_whole, to_dense) = direction.ends(Access::Read, Access::Write);
+    let mut reached = Parameters::default();
+    let strided = reached.address(whole, to_whole) + (plan.offset * size) as u64;
+    let dense = reached.address(dense, to_dense);
+    let block_bytes = plan.width * size;
     // The widest load that every address and block is a multiple of.
     let distances = plan.steps.iter().map(|step| step.stride * size).chain([
         block_bytes,
@@ -120,8 +114,8 @@ unsafe fn by_kernel(Move { plan, whole, dense, size, direction, stream, uses }: 
         Kernel::<(Walk, u32, bool)>::builtin(stream, "copy_strided", "", include_str!("strided.cu"))?;
     // SAFETY: the plan keeps every word inside both columns, and a slice names no element twice.
     unsafe {
-        kernel.launch_using(
-            uses,
+        kernel.launch_reaching(
+            reached,
             in_blocks(words, WORDS_PER_THREAD),
             (walk, word as u32, direction == Direction::Take),
         )

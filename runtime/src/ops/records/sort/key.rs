@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::DeviceElt;
 use crate::array::Rows;
 use crate::element::Scalar;
+use crate::memory::{Access, Parameters};
 
 /// The most bytes of a key that one sort goes by.
 const WORD_BYTES: usize = 8;
@@ -65,7 +66,9 @@ tuple_keys!(A B C D E F G H I J K L);
 /// One number of up to 8 bytes in each key. `Part` in `keys.cuh`.
 #[derive(Clone, Copy)]
 struct Part {
-    column: u64,
+    leaf: usize,
+    /// Of its bytes in a value of that leaf.
+    offset: usize,
     flip: u64,
     flip_if_negative: u64,
     bytes: usize,
@@ -110,16 +113,22 @@ impl KeyWord {
     }
 
     /// Adds the number of parts, and the array of them, as in `Keys` of `keys.cuh`.
-    pub(super) fn encode(&self, words: &mut SmallVec<[u64; 64]>) {
-        words.push(self.0.len() as u64);
-        let end = words.len() + 4 * WORD_BYTES;
+    pub(super) fn encode<'a, 'k: 'a>(&self, keys: &Rows<'k>, parameters: &mut Parameters<'a>) {
+        parameters.word(self.0.len() as u64);
+        let end = parameters.words.len() + 4 * WORD_BYTES;
         let mut shift = 0;
         for part in &self.0 {
             let small = [part.bytes as u8, part.stride as u8, shift, part.is_bool.into()];
-            words.extend([part.column, part.flip, part.flip_if_negative, u32::from_le_bytes(small).into()]);
+            let column = parameters.address(keys.span(part.leaf), Access::Read);
+            parameters.words.extend([
+                column + part.offset as u64,
+                part.flip,
+                part.flip_if_negative,
+                u32::from_le_bytes(small).into(),
+            ]);
             shift += 8 * part.bytes as u8;
         }
-        words.resize(end, 0);
+        parameters.words.resize(end, 0);
     }
 }
 
@@ -132,14 +141,14 @@ fn parts_of(keys: &Rows<'_>, index: usize, descending: bool) -> impl Iterator<It
         I8 | I16 | I32 | I64 | I128 | Isize => (true, false),
         F16 | Bf16 | F32 | F64 => (true, true),
     };
-    let column = keys.address(index);
     let bytes = leaf.size().min(WORD_BYTES);
     let all = u64::MAX >> (64 - 8 * bytes);
     (0..leaf.size()).step_by(bytes).map(move |offset| {
         // Flipping the sign puts negatives first. Negative floats also run backwards.
         let sign = if is_signed && offset + bytes == leaf.size() { all ^ all >> 1 } else { 0 };
         Part {
-            column: column + offset as u64,
+            leaf: index,
+            offset,
             flip: if descending { all ^ sign } else { sign },
             flip_if_negative: if is_float { all ^ sign } else { 0 },
             bytes,

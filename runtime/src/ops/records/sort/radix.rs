@@ -5,9 +5,8 @@ use std::sync::Arc;
 use super::key::KeyWord;
 use crate::array::Rows;
 use crate::kernel::RawKernel;
-use crate::memory::{Access, Allocation};
+use crate::memory::{Access, Allocation, Parameters};
 use crate::ops::GRID;
-use crate::ops::parameters::Parameters;
 use crate::ops::records::record;
 use crate::{DeviceArray, DeviceElt, LaunchConfig, Layout, Result, Stream};
 
@@ -46,8 +45,7 @@ impl<'a> Input<'a> {
     ) -> Self {
         let mut parameters = Parameters::default();
         parameters.optional_columns(order);
-        word.encode(&mut parameters.words);
-        keys.add_to(&mut parameters.uses, Access::Read);
+        word.encode(keys, &mut parameters);
         parameters.optional_columns(values);
         Self { stream: keys.stream, len: keys.len(), word_bytes: word.bytes(), parameters }
     }
@@ -80,8 +78,7 @@ pub(super) unsafe fn sort<T: DeviceElt>(input: &Input<'_>) -> Result<DeviceArray
 /// As for [`sort`]; and there are 1 to `BLOCK_ROWS` rows, which `sorted` has room for.
 unsafe fn in_one_block<T: DeviceElt>(input: &Input<'_>, sorted: &Rows<'_>) -> Result<()> {
     let kernels = kernels::<T, false>(sorted.stream, input.key_bytes())?;
-    let mut parameters = Parameters::default();
-    parameters.extend(&input.parameters);
+    let mut parameters = input.parameters.clone();
     parameters.columns(sorted, Access::Write);
     parameters.word(sorted.len() as u64);
     // SAFETY: these are the members of `OneBlock`. The kernel sorts its own copy of the keys, so it
@@ -103,10 +100,9 @@ unsafe fn in_sweeps<T: DeviceElt>(input: &Input<'_>, sorted: &Rows<'_>) -> Resul
     let progress = progress.rows()?;
 
     let launch = |kernel, config, pass: usize| {
-        let mut parameters = Parameters::default();
-        parameters.extend(&input.parameters);
-        parameters.words.extend([key_buffers.address(), key_buffers.address() + buffer_bytes as u64]);
-        parameters.uses.add(key_buffers.tracker(), Access::Write);
+        let mut parameters = input.parameters.clone();
+        parameters.pointer(key_buffers.span().part(0, buffer_bytes), Access::Write);
+        parameters.pointer(key_buffers.span().skip(buffer_bytes), Access::Write);
         parameters.columns(&spare, Access::Write);
         parameters.columns(sorted, Access::Write);
         parameters.columns(&progress, Access::Write);

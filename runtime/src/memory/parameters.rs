@@ -1,0 +1,90 @@
+//! The bytes that a kernel receives. An address gets into them only together with its use.
+
+use arrayvec::ArrayVec;
+use smallvec::SmallVec;
+
+use super::span::Memory;
+use super::{Access, Span, Tracker};
+use crate::{Error, Result};
+
+/// One launch's parameters, and what the kernel reaches through them.
+#[derive(Clone, Default)]
+pub(crate) struct Parameters<'a> {
+    pub(crate) words: SmallVec<[u64; 64]>,
+    /// With `further_uses`, a small vector. A real `SmallVec` would keep `'a` from being shortened.
+    first_uses: ArrayVec<(&'a Tracker, Access), 8>,
+    further_uses: Vec<(&'a Tracker, Access)>,
+    /// The start and end of each span that may overlap the others only if both are read.
+    separate: SmallVec<[(u64, u64, Access); 8]>,
+    /// The word at which the kernel's `PanicChannel` starts, if it can panic.
+    pub(super) panic_channel: Option<usize>,
+}
+
+impl<'a> Parameters<'a> {
+    #[inline]
+    pub(crate) fn word(&mut self, word: u64) {
+        self.words.push(word);
+    }
+
+    /// Adds a word that points at `span`.
+    #[inline]
+    pub(crate) fn pointer(&mut self, span: Span<'a>, access: Access) {
+        let address = self.address(span, access);
+        self.word(address);
+    }
+
+    /// Lets the kernel reach `span`, and gives the address for the caller to put among the words. The
+    /// launch is refused if a span that is written overlaps another.
+    #[inline]
+    pub(crate) fn address(&mut self, span: Span<'a>, access: Access) -> u64 {
+        if span.bytes() > 0 {
+            self.separate.push((span.address, span.end(), access));
+        }
+        self.address_that_may_overlap(span, access)
+    }
+
+    /// Like [`address`](Self::address), for a caller who answers for overlaps itself.
+    #[inline]
+    pub(crate) fn address_that_may_overlap(&mut self, span: Span<'a>, access: Access) -> u64 {
+        assert!(access == Access::Read || span.memory != Memory::PinnedReadOnly);
+        // An array's columns come in a row, and mostly share their allocation.
+        let is_known =
+            |&(tracker, known): &(&Tracker, Access)| std::ptr::eq(tracker, span.tracker) && known >= access;
+        if !self.further_uses.last().or(self.first_uses.last()).is_some_and(is_known)
+            && let Err(full) = self.first_uses.try_push((span.tracker, access))
+        {
+            self.further_uses.push(full.element());
+        }
+        span.address
+    }
+
+    #[inline]
+    pub(super) fn uses(&self) -> impl Iterator<Item = (&'a Tracker, Access)> {
+        self.first_uses.iter().chain(&self.further_uses).copied()
+    }
+
+    /// Borrows keep arrays apart, unless a hand-written `DeviceElt` impl gives one column twice.
+    #[inline]
+    pub(super) fn check_overlaps(&mut self) -> Result<()> {
+        self.separate.sort_unstable();
+        let (mut end_of_all, mut end_of_written) = (0, 0);
+        for &(start, end, access) in &self.separate {
+            let conflicts_until = if access == Access::Write { end_of_all } else { end_of_written };
+            if start < conflicts_until {
+                return Err(overlap_error(end.min(conflicts_until) - start));
+            }
+            end_of_all = end_of_all.max(end);
+            if access == Access::Write {
+                end_of_written = end;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+pub(super) fn overlap_error(bytes: u64) -> Error {
+    Error::invalid(format!(
+        "a column that would be written overlaps another by {bytes} bytes: a DeviceElt impl gives one column twice"
+    ))
+}

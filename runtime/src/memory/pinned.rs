@@ -1,0 +1,49 @@
+//! Pinned memory that both the host and commands use.
+
+use std::{ptr, slice};
+
+use super::span::Memory;
+use super::{Access, Span, Stream, Tracked};
+use crate::Result;
+use crate::backend::Pinned;
+
+/// Zeroed at first. Borrows keep the host's slices apart from new commands, and waits from queued ones.
+pub(crate) struct PinnedBytes {
+    memory: Tracked<Box<dyn Pinned>>,
+    bytes: usize,
+}
+
+impl PinnedBytes {
+    pub(crate) fn new(stream: &Stream, bytes: usize) -> Result<Self> {
+        Ok(Self { memory: Tracked::make(stream, bytes, || stream.backend().pinned(bytes.max(1)))?, bytes })
+    }
+
+    /// For commands that read it.
+    pub(crate) fn span(&self) -> Span<'_> {
+        // SAFETY: it is retired with its tracker, and `write` waits for every use.
+        unsafe { Span::new(self.memory.tracker(), self.memory.address(), self.bytes, Memory::PinnedReadOnly) }
+    }
+
+    pub(crate) fn span_mut(&mut self) -> Span<'_> {
+        // SAFETY: as in `span`. No slice of it is alive, and `read` waits for what is written.
+        unsafe { Span::new(self.memory.tracker(), self.memory.address(), self.bytes, Memory::Pinned) }
+    }
+
+    /// Waits for the commands that write it.
+    pub(crate) fn read(&self) -> Result<&[u8]> {
+        self.memory.tracker().wait(Access::Read)?;
+        // SAFETY: the bytes are ours and initialised. No command is writing them, and a new one needs `&mut`.
+        Ok(unsafe { slice::from_raw_parts(self.start(), self.bytes) })
+    }
+
+    /// Waits for all commands that use it.
+    pub(crate) fn write(&mut self) -> Result<&mut [u8]> {
+        self.memory.tracker().wait(Access::Write)?;
+        // SAFETY: the bytes are ours and initialised. No command uses them, and a new one needs a borrow.
+        Ok(unsafe { slice::from_raw_parts_mut(self.start(), self.bytes) })
+    }
+
+    fn start(&self) -> *mut u8 {
+        ptr::with_exposed_provenance_mut(self.memory.address() as usize)
+    }
+}
