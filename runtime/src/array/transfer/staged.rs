@@ -104,6 +104,10 @@ impl ColumnSource for Rows<'_> {
     }
 
     fn read(&self, chunks: &Chunks, drain: Drain<'_>) -> Result<()> {
+        // Without a column there is no copy, whose end would tell that the rows' kernel has ended.
+        if self.layout.leaves().is_empty() {
+            self.stream.rule_out_panics()?;
+        }
         let bytes = Staged::place(&self.narrow(0..chunks.rows.min(self.len())))?.bytes;
         let outcome = chunks.run(&|supply| {
             let start = |buffer: &mut dyn FnMut() -> Option<Result<_>>| {
