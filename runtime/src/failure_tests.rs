@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::backend::Backend;
 use crate::backend::host::Host;
 use crate::param::{ArrayMut, Texture};
-use crate::{Axis, Device, DeviceArray, HostArray, MemoryTable, Result};
+use crate::{Axis, Device, DeviceArray, Graph, HostArray, MemoryTable, Result};
 
 type Row = (u64, bool, [f32; 2]);
 
@@ -73,4 +73,52 @@ fn failing_any_one_backend_call_gives_an_error_and_loses_nothing() {
         assert_eq!(Arc::strong_count(&host), 1, "call {failing_call}");
     }
     assert!(errors > 100 && errors + 20 > failing_call, "{errors} errors from {failing_call} calls");
+}
+
+#[test]
+fn failing_any_one_backend_call_in_a_graph_gives_an_error_or_the_right_result() {
+    const STEPS: u64 = 5;
+    let source = r#"extern "C" __global__ void add(ArrayMut<uint64_t> to, uint64_t n) {
+        if (thread_index() == 0) to[0] = to[0] * 10 + n;
+    }"#;
+    let workload = |device: &Device| {
+        let add = device.kernel::<(ArrayMut<u64>, u64)>("add", source)?;
+        let (mut digits, mut graph) = (DeviceArray::<u64>::zeroed(device, 1)?, Graph::new(device));
+        for step in 1..=STEPS {
+            graph.run(|| {
+                let mut copy = digits.try_clone()?;
+                // SAFETY: one thread touches row 0.
+                (0..2).try_for_each(|_| unsafe { add.launch(1, (&mut copy, step)) })?;
+                digits = copy;
+                assert_eq!(digits.get(0)? % 100, step * 11);
+                Ok(())
+            })?;
+        }
+        assert_eq!(digits.get(0)?, 1_122_334_455);
+        drop(digits);
+        device.synchronize().map(|()| graph.stats())
+    };
+    let (mut errors, mut recoveries) = (0, 0);
+    for failing_call in 1.. {
+        let host = Arc::new(Host::new());
+        let device = Device::open(host.clone()).unwrap();
+        host.state.calls_until_failure.store(failing_call, Relaxed);
+        let outcome = workload(&device);
+        if host.state.calls_until_failure.swap(0, Relaxed) > 0 {
+            assert_eq!(outcome.unwrap().bypassed, 2);
+            break;
+        }
+        match outcome {
+            Ok(stats) => recoveries += usize::from(stats.bypassed > 2),
+            Err(error) => {
+                assert!(error.to_string().contains("injected"), "call {failing_call}: {error}");
+                errors += 1;
+            }
+        }
+        device.synchronize().unwrap();
+        assert_eq!((device.memory_stats().live_bytes, host.reserved_bytes()), (0, 0), "call {failing_call}");
+        drop(device);
+        assert_eq!(Arc::strong_count(&host), 1, "call {failing_call}");
+    }
+    assert!(errors > 20 && recoveries > 4, "{errors} errors and {recoveries} recoveries");
 }

@@ -18,6 +18,7 @@
 //! | [`ArrayBase`] | Transfers, views, slices and operations on records |
 //! | [`Kernel`], [`Program`] | CUDA C++ over your types |
 //! | [`Device`], [`Stream`], [`HostArray`], [`MemoryTable`] | Memory, ordering and overlap |
+//! | [`Graph`] | Loops of small kernels |
 //! | [`fft`] | Fourier transforms |
 
 #![warn(unreachable_pub)]
@@ -36,6 +37,7 @@ mod error;
 #[cfg(test)]
 mod failure_tests;
 pub mod fft;
+mod graph;
 mod interop;
 mod iter;
 mod kernel;
@@ -101,6 +103,7 @@ pub use device_elt_macros::DeviceElt;
 pub use device_elt_macros::device_fn;
 pub use element::{AtomicElt, AtomicF32, AtomicF64, AtomicVector, DeviceElt, Lane, Layout, Leaf, Packed};
 pub use error::{Error, Refused, Result};
+pub use graph::Graph;
 pub use interop::Loan;
 #[cfg(feature = "dlpack")]
 pub use interop::dlpack;
@@ -110,7 +113,7 @@ pub use iter::{
     Atomics, Chain, DeviceClosure, DeviceIter, Grid, GridOnDevice, Indexed, IntoDeviceIter, Summand,
 };
 pub use kernel::{Kernel, LaunchConfig, Module, Program, param};
-pub use memory::{Device, Event, EventFuture, MemoryStats, Stream};
+pub use memory::{Device, Event, EventFuture, GraphStats, MemoryStats, Stream};
 pub use num_complex::Complex;
 pub use ops::{Axis, Replicate, RowIndex, SliceBlock, SliceCopy, SlicePlan, SortKey};
 pub use random::Random;

@@ -11,6 +11,7 @@ mod dlpack;
 mod faults;
 mod fft;
 mod foreign;
+mod graphs;
 mod host_array;
 mod kernels;
 mod language;

@@ -1,10 +1,10 @@
-//! Random operations on several streams and threads, against plain `Vec`s.
+//! Random operations on several streams and threads, in and out of graphs, against plain `Vec`s.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use device_elt::param::{Array, ArrayMut};
-use device_elt::{Device, DeviceArray, HostArray, Kernel, MemoryTable, Result, Stream};
+use device_elt::{Device, DeviceArray, Graph, HostArray, Kernel, MemoryTable, Result, Stream};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -12,6 +12,8 @@ use crate::support::*;
 
 type Row = (u32, u8, u64);
 const MAX_LEN: usize = 3000;
+const REPEATS: usize = 4;
+const STEPS_PER_RUN: u64 = 5;
 const SOURCE: &str = r#"extern "C" __global__ void mix(Array<Tuple<unsigned, uint8_t, uint64_t>> from, ArrayMut<uint64_t> to) {
     size_t i = thread_index();
     if (i < len(to)) to[i] = to[i] * 3 + from._0[i] + from._1[i];
@@ -42,8 +44,45 @@ impl World {
         }
     }
 
+    /// Repeats a few operations inside a graph. They find other lengths and arrays each time, since the other
+    /// threads go on.
+    fn repeat(
+        &self,
+        graph: &mut Graph,
+        stream: &Stream,
+        seed: u64,
+        pinned: &mut HostArray<Row>,
+    ) -> Result<()> {
+        (0..REPEATS).try_for_each(|_| {
+            graph.run(|| {
+                (0..STEPS_PER_RUN).try_for_each(|step| {
+                    let mut rng = SmallRng::seed_from_u64(seed.wrapping_add(step));
+                    // Mostly what a graph can hold, on its stream.
+                    match rng.random_bool(0.85) {
+                        true => self.operate(rng.random_range(1..4), stream, &mut rng, pinned),
+                        false => self.step(&mut rng, pinned),
+                    }
+                })
+            })
+        })
+    }
+
+    fn any_stream(&self, rng: &mut SmallRng) -> &Stream {
+        &self.streams[rng.random_range(..self.streams.len())]
+    }
+
     fn step(&self, rng: &mut SmallRng, pinned: &mut HostArray<Row>) -> Result<()> {
-        let [stream, other_stream] = [(); 2].map(|()| &self.streams[rng.random_range(..self.streams.len())]);
+        self.operate(rng.random_range(0..10), self.any_stream(rng), rng, pinned)
+    }
+
+    fn operate(
+        &self,
+        kind: u32,
+        stream: &Stream,
+        rng: &mut SmallRng,
+        pinned: &mut HostArray<Row>,
+    ) -> Result<()> {
+        let other_stream = self.any_stream(rng);
         let first = rng.random_range(..self.slots.len() - 1);
         let mut pair = [first, rng.random_range(first + 1..self.slots.len())]
             .map(|slot| self.slots[slot].lock().unwrap());
@@ -54,7 +93,7 @@ impl World {
         let mut on_stream = array.on_mut(stream);
         let mut part = on_stream.view_mut(range.clone())?;
 
-        match rng.random_range(0..10) {
+        match kind {
             0 => {
                 *model = rows(rng, len);
                 *array = DeviceArray::from_slice(stream, model)?;
@@ -104,23 +143,29 @@ impl World {
     }
 }
 
-/// Four threads take `steps` each, under a limit that keeps the table evicting.
-fn run(device: &Device, seed: u64, steps: usize) {
+/// Four threads take `steps` each, under a limit that keeps the table evicting. Returns how many batches went
+/// through a graph that was used before.
+fn run(device: &Device, seed: u64, steps: usize) -> u64 {
     device.set_memory_limit(1400 << 10);
     let world = World::new(device);
-    std::thread::scope(|scope| {
-        for thread in 0..4 {
-            let world = &world;
-            scope.spawn(move || {
-                let (mut rng, mut pinned) =
-                    (SmallRng::seed_from_u64(seed * 4 + thread), HostArray::zeroed(device, MAX_LEN).unwrap());
-                (0..steps).for_each(|step| {
-                    world
-                        .step(&mut rng, &mut pinned)
-                        .unwrap_or_else(|e| panic!("seed {seed}, step {step}: {e}"))
-                });
-            });
+    let work = |thread: usize| {
+        let mut rng = SmallRng::seed_from_u64(seed * 4 + thread as u64);
+        let mut pinned = HostArray::zeroed(device, MAX_LEN).unwrap();
+        // The first and the last thread share one.
+        let stream = &world.streams[thread % world.streams.len()];
+        let mut graph = Graph::new(stream);
+        for step in 0..steps {
+            let outcome = match step % 20 {
+                19 => world.repeat(&mut graph, stream, rng.random(), &mut pinned),
+                _ => world.step(&mut rng, &mut pinned),
+            };
+            outcome.unwrap_or_else(|error| panic!("seed {seed}, step {step}: {error}"));
         }
+        graph.stats().updated + graph.stats().reused
+    };
+    let replays = std::thread::scope(|scope| {
+        let threads = [0, 1, 2, 3].map(|thread| scope.spawn(move || work(thread)));
+        threads.map(|thread| thread.join().unwrap()).iter().sum()
     });
     for slot in &world.slots {
         let (array, model) = &*slot.lock().unwrap();
@@ -129,11 +174,12 @@ fn run(device: &Device, seed: u64, steps: usize) {
     drop(world);
     device.synchronize().unwrap();
     assert_eq!(device.memory_stats().live_bytes, 0);
+    replays
 }
 
 #[test]
 fn random_work_matches_the_model() {
-    run(&device(), 1, 600);
+    assert!(run(&device(), 1, 600) > 0);
 }
 
 #[test]
@@ -172,7 +218,7 @@ fn soak_loses_nothing_and_keeps_memory_flat() {
     let (early, late) = sizes.split_at(sizes.len() / 2);
     let (early, late) = (early.iter().max().unwrap(), late.iter().max().unwrap());
     println!(
-        "{} operations; resident {early} KiB in the first half, {late} KiB in the second",
+        "{} steps; resident {early} KiB in the first half, {late} KiB in the second",
         sizes.len() * 20_000
     );
     assert!(*late <= early + (8 << 10));

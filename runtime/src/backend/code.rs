@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::path::PathBuf;
 
+use super::Queue;
 use crate::Result;
 
 /// A C++ name that must be reachable in the compiled code.
@@ -84,4 +85,18 @@ pub(crate) struct Launch<'a> {
     pub(crate) parameters: &'a [u8],
     /// Where each parameter starts in `parameters`, which need not be aligned.
     pub(crate) offsets: &'a [usize],
+}
+
+/// Launches that run one after another, and that one call queues. Dropping it lets its queued runs finish.
+pub(crate) trait LaunchGraph: Send + Sync {
+    /// Changes one launch for the runs that are queued from now on.
+    ///
+    /// # Safety
+    /// `launch` is of the function that the one at `index` has, and fits it.
+    unsafe fn replace(&mut self, index: usize, launch: &Launch<'_>) -> Result<()>;
+    /// If it fails, it has queued nothing.
+    ///
+    /// # Safety
+    /// Each of its launches is as [`Queue::launch`] demands.
+    unsafe fn run(&mut self, queue: &dyn Queue) -> Result<()>;
 }

@@ -11,6 +11,7 @@ pub(crate) mod cuda;
 mod fft;
 pub(crate) mod host;
 mod nvrtc;
+pub(crate) mod profiler;
 mod texture;
 mod threads;
 mod toolkit;
@@ -20,7 +21,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use bytes::{Copy2d, Pattern};
-pub(crate) use code::{Compiler, Function, Geometry, Image, Launch, Library, Symbol, Unit};
+pub(crate) use code::{Compiler, Function, Geometry, Image, Launch, LaunchGraph, Library, Symbol, Unit};
 pub(crate) use fft::{FftBuffers, FftKind, FftPlan, Transform};
 pub(crate) use nvrtc::Nvrtc;
 pub use texture::{Channel, TextureFormat};
@@ -70,6 +71,11 @@ pub(crate) trait Backend: Send + Sync {
     /// # Safety
     /// `image` is well formed, and its initialisers are sound to run.
     unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Library>>;
+    /// Runs nothing yet.
+    ///
+    /// # Safety
+    /// Each launch fits its function, whose library outlives the graph.
+    unsafe fn graph(&self, launches: &mut dyn Iterator<Item = Launch<'_>>) -> Result<Box<dyn LaunchGraph>>;
 
     /// The most texels that one texture can span.
     fn texture_width(&self, format: TextureFormat) -> Result<usize>;
@@ -108,6 +114,10 @@ pub(crate) trait Queue: Any + Send + Sync {
     fn drain(&self);
     /// The `CUstream`, or 0 on the host.
     fn raw(&self) -> usize;
+    /// Whether it is another library's, which may queue work on it at any time.
+    fn is_foreign(&self) -> bool {
+        false
+    }
 }
 
 /// Marks a point in a queue.

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
 
 use crate::array::Rows;
-use crate::memory::{Access, Span};
+use crate::memory::{Access, Span, without_holding};
 use crate::{ArrayBase, DeviceElt, Layout, Result, Storage, StorageMut};
 
 /// An array's raw columns and stream, for the duration of [`lend`](ArrayBase::lend) or
@@ -77,7 +77,8 @@ fn lend<R>(rows: &Rows<'_>, access: Access, borrower: impl FnOnce(&Loan) -> R) -
         stream: ptr::with_exposed_provenance_mut(stream.raw()),
     };
 
-    let outcome = catch_unwind(AssertUnwindSafe(|| borrower(&loan)));
+    // The borrower may mix our calls with its own on the raw stream, so no graph may delay ours.
+    let outcome = without_holding(|| catch_unwind(AssertUnwindSafe(|| borrower(&loan))));
     // Work that could not be recorded must end now, or the free would not wait for it.
     let recorded = rows.hand_over(access).inspect_err(|_| _ = stream.synchronize());
     let result = outcome.unwrap_or_else(|panic| resume_unwind(panic));

@@ -44,6 +44,7 @@ impl Stream {
             let word = unsafe { AtomicU64::from_ptr(mailbox.expose().cast()) };
             word.store(u64::MAX, Ordering::SeqCst);
             launch(mailbox)?;
+            self.timeline.flush()?;
             // On the host, watching would take a core from the work.
             let patience = if self.backend().info().is_host { Duration::ZERO } else { MAX_WATCH };
             let start = Instant::now();

@@ -2,6 +2,21 @@
 //!
 //! Every piece of work is a [`Command`] over [`Span`]s, and goes through [`Stream::submit`]. That
 //! alone keeps safe code from racing; borrows only make the order of results predictable.
+//!
+//! # The order of locks
+//!
+//! A thread takes these only from the top down, and may skip any.
+//!
+//! | Lock | Held while |
+//! |---|---|
+//! | An entry of a cache or table that is being made | It is compiled, planned or uploaded |
+//! | A module's constants; the panic log's state; a stream's board | A command that needs it is submitted |
+//! | A memory table's entries | An entry is evicted, and so freed |
+//! | Trackers, in the order of their addresses | A command is ordered, queued and noted |
+//! | The budget's counts; a staging pool; the device's list of timelines | A timeline is asked how far it has come |
+//! | A timeline's marks | A signal is recorded |
+//! | A timeline's recorder | Held work is added to or flushed |
+//! | The list of retired objects; the deferred error; the backend's own locks | No other lock is taken |
 
 mod allocation;
 mod board;
@@ -10,6 +25,7 @@ mod code;
 mod command;
 mod device;
 mod event;
+mod graph;
 mod mailbox;
 mod panics;
 mod parameters;
@@ -31,6 +47,8 @@ pub(crate) use command::{Command, Pitched};
 pub use device::Device;
 pub(crate) use device::DeviceId;
 pub use event::{Event, EventFuture};
+pub use graph::GraphStats;
+pub(crate) use graph::{MOVER_NAME, MOVER_SOURCE, Recorder, Recording, without_holding};
 pub(crate) use panics::{PANIC_NUMBERS, PANIC_RECORDS};
 pub(crate) use parameters::Parameters;
 pub(crate) use pinned::PinnedBytes;

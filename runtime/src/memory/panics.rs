@@ -94,7 +94,6 @@ impl PanicLog {
         let records = parameters.address_that_may_overlap(self.records(), Access::Read);
         let channel = [records, self.flag_address(), thread_number(), LAUNCHES.get(), kernel];
         parameters.words[index..][..channel.len()].copy_from_slice(&channel);
-        parameters.panic_channel = Some(index);
     }
 
     #[inline]
@@ -179,7 +178,7 @@ impl Drop for PanicLog {
 
 /// Never 0, and never used twice.
 #[inline]
-fn thread_number() -> u64 {
+pub(super) fn thread_number() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     thread_local!(static NUMBER: u64 = NEXT.fetch_add(1, Ordering::Relaxed));
     NUMBER.with(|number| *number)

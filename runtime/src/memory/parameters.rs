@@ -1,6 +1,9 @@
 //! The bytes that a kernel receives. An address gets into them only together with its use.
 
+use std::hash::Hasher;
+
 use arrayvec::ArrayVec;
+use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use super::span::Memory;
@@ -16,8 +19,7 @@ pub(crate) struct Parameters<'a> {
     further_uses: Vec<(&'a Tracker, Access)>,
     /// The start and end of each span that may overlap the others only if both are read.
     separate: SmallVec<[(u64, u64, Access); 8]>,
-    /// The word at which the kernel's `PanicChannel` starts, if it can panic.
-    pub(super) panic_channel: Option<usize>,
+    addresses: FxHasher,
 }
 
 impl<'a> Parameters<'a> {
@@ -55,7 +57,14 @@ impl<'a> Parameters<'a> {
         {
             self.further_uses.push(full.element());
         }
+        self.addresses.write_u64(span.address);
         span.address
+    }
+
+    /// Tells launches over different memory apart, whatever their other arguments are.
+    #[inline]
+    pub(super) fn hash_of_addresses(&self) -> u64 {
+        self.addresses.finish()
     }
 
     #[inline]

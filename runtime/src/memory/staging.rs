@@ -223,6 +223,8 @@ pub(crate) struct Buffer<'a> {
 impl<'a> Buffer<'a> {
     /// Waits for a buffer if need be. It holds whatever its last user left.
     pub(crate) fn take(stream: &'a Stream, bytes: usize) -> Result<Self> {
+        // The spare buffers go only to an idle stream, which one with held work never becomes.
+        stream.timeline.flush()?;
         Ok(Self::over(stream, stream.shared.staging.pool_for(bytes).take(stream)?, bytes))
     }
 

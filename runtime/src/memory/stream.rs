@@ -128,10 +128,13 @@ impl Stream {
             history.note(&self.timeline, step, *access);
         }
         drop(histories);
-        queued?;
+        let is_held = queued?;
         // A mark made only when another stream asks would also cover what was queued since, and
         // so undo the overlap that streams are for. With one stream, only the host asks, for a transfer.
-        if self.shared.has_other_streams.load(Relaxed) || commands.iter().any(Command::is_transfer) {
+        // A graph makes one mark for all the work that it holds back.
+        let may_be_awaited =
+            self.shared.has_other_streams.load(Relaxed) || commands.iter().any(Command::is_transfer);
+        if may_be_awaited && !is_held {
             self.timeline.mark(step)?;
         }
         Ok(())

@@ -1,14 +1,15 @@
 //! A queue whose work is counted, so that a place in it is a number and needs no event until
-//! somebody waits for it. Commands, allocations, frees and signals all reach the queue through here.
+//! somebody waits for it. Commands, allocations, frees and signals all reach the queue through here,
+//! and only after the work that a graph holds back.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
-use super::Command;
 use super::board::Board;
+use super::{Command, Recorder};
 use crate::Result;
 use crate::backend::{Backend, Pattern, Queue, Signal};
 
@@ -25,6 +26,10 @@ pub(super) struct Timeline {
     /// Signals, and the steps that each covers, in order.
     pub(super) marks: Mutex<VecDeque<(u64, Arc<dyn Signal>)>>,
     pub(super) board: Mutex<Option<Board>>,
+    /// A graph's, while it runs.
+    recorder: Mutex<Option<Box<Recorder>>>,
+    /// Spares the lock while there is no recorder. It is cleared only after the last flush.
+    is_recording: AtomicBool,
 }
 
 impl Timeline {
@@ -36,59 +41,122 @@ impl Timeline {
             finished: 0.into(),
             marks: Mutex::default(),
             board: Mutex::default(),
+            recorder: Mutex::default(),
+            is_recording: false.into(),
         })
     }
 
+    /// Takes the recorder out of `home`, unless there is one here already or the queue is another library's.
+    pub(super) fn start_recording(&self, home: &mut Option<Box<Recorder>>) {
+        let mut slot = self.recorder.lock();
+        if slot.is_none()
+            && !self.queue.is_foreign()
+            && let Some(mut recorder) = home.take()
+        {
+            recorder.belong_to_this_thread();
+            *slot = Some(recorder);
+            self.is_recording.store(true, Ordering::Release);
+        }
+    }
+
+    /// Flushes, and gives the recorder back. It keeps any failure.
+    pub(super) fn end_recording(&self) -> Option<Box<Recorder>> {
+        let mut slot = self.recorder.lock();
+        _ = slot.as_mut()?.flush(&*self.queue);
+        self.is_recording.store(false, Ordering::Release);
+        slot.take()
+    }
+
+    #[inline]
+    fn with_recorder<R>(&self, work: impl FnOnce(&mut Recorder) -> R) -> Option<R> {
+        if !self.is_recording.load(Ordering::Acquire) {
+            return None;
+        }
+        self.recorder.lock().as_deref_mut().map(work)
+    }
+
+    /// Queues the work that a graph holds back.
+    #[inline]
+    pub(super) fn flush(&self) -> Result<()> {
+        self.with_recorder(|recorder| recorder.flush(&*self.queue)).unwrap_or(Ok(()))
+    }
+
+    /// Returns whether the last of the commands is held back.
+    ///
     /// # Safety
     /// As for [`Command::enqueue`], on this timeline.
     #[inline]
-    pub(super) unsafe fn run(&self, commands: &[Command<'_>]) -> Result<()> {
-        // SAFETY: the caller's promise.
-        commands.iter().try_for_each(|command| unsafe { command.enqueue(&*self.queue) })
+    pub(super) unsafe fn run(&self, commands: &[Command<'_>]) -> Result<bool> {
+        let mut is_held = false;
+        for command in commands {
+            // SAFETY: the caller's promise, and every other way to the queue flushes first.
+            let held = self.with_recorder(|recorder| unsafe { recorder.hold(command, &*self.queue) });
+            is_held = held.unwrap_or(Ok(false))?;
+            if !is_held {
+                // SAFETY: the caller's promise, and what was held has been queued.
+                unsafe { command.enqueue(&*self.queue)? };
+            }
+        }
+        Ok(is_held)
     }
 
     /// # Safety
     /// The bytes stay valid until this has run, and only this timeline's work touches them.
     pub(super) unsafe fn zero_untracked(&self, address: u64, bytes: usize) -> Result<()> {
+        self.flush()?;
         // SAFETY: the caller's promise.
         unsafe { self.queue.fill(address, bytes, Pattern::ZERO) }
     }
 
     /// `None` if there is no room. The memory is usable from this point of the timeline on.
     pub(super) fn allocate(&self, bytes: usize) -> Result<Option<u64>> {
-        self.queue.allocate(bytes)
+        // It needs no flush: coming before the held work only makes the memory usable sooner.
+        match self.with_recorder(|recorder| recorder.reuse(bytes)).flatten() {
+            Some(address) => Ok(Some(address)),
+            None => self.queue.allocate(bytes),
+        }
     }
 
     /// # Safety
     /// The arguments are those of an allocation, all of whose uses are ordered before this.
     pub(super) unsafe fn free(&self, address: u64, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.queue.free(address, bytes) }
+        // SAFETY: the caller's promise. A recorder puts the free after the uses that it holds.
+        unsafe {
+            self.with_recorder(|recorder| recorder.free(address, bytes, &*self.queue))
+                .unwrap_or_else(|| self.queue.free(address, bytes))
+        }
     }
 
     pub(super) fn record(&self, signal: &dyn Signal) -> Result<()> {
+        self.flush()?;
         self.queue.record(signal)
     }
 
     /// Holds later work back until `signal` is reached.
     pub(super) fn wait_for_signal(&self, signal: &dyn Signal) -> Result<()> {
+        self.flush()?;
         self.queue.wait(signal)
     }
 
     pub(super) fn is_idle(&self) -> Result<bool> {
-        self.queue.is_idle()
+        let holds_work = self.with_recorder(|recorder| !recorder.is_empty()).unwrap_or(false);
+        Ok(!holds_work && self.queue.is_idle()?)
     }
 
     /// Returns once its work can touch memory no more, whatever has failed.
     pub(super) fn drain(&self) {
         let queued = self.queued.load(Ordering::Acquire);
+        let flushed = self.flush();
         self.queue.drain();
-        if self.backend.status().is_ok() {
+        if flushed.is_ok() && self.backend.status().is_ok() {
             self.note_finished(queued);
         }
     }
 
+    /// For another library, whose work on it comes after all that was submitted so far.
     pub(super) fn raw(&self) -> usize {
+        // A failure is kept, and comes out of the recording.
+        _ = self.flush();
         self.queue.raw()
     }
 
@@ -120,6 +188,7 @@ impl Timeline {
 
     pub(super) fn synchronize(&self) -> Result<()> {
         let queued = self.queued.load(Ordering::Acquire);
+        self.flush()?;
         self.queue.synchronize().inspect(|()| self.note_finished(queued))
     }
 

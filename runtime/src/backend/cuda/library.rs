@@ -5,9 +5,10 @@ use std::{mem, ptr};
 
 use cust::sys::{self, CUfunction_attribute as Attribute, CUjit_option as JitOption};
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::driver::{Context, Handle, INVALID_VALUE, NOT_FOUND, unless};
-use crate::backend::{Function, Library};
+use crate::backend::{Function, Geometry, Launch, Library, own};
 use crate::{Error, Result};
 
 pub(super) struct Module {
@@ -92,16 +93,42 @@ impl Drop for Module {
     }
 }
 
-pub(super) struct Kernel {
+struct Kernel {
     context: &'static Context,
-    pub(super) raw: Handle<sys::CUfunction>,
+    raw: Handle<sys::CUfunction>,
     max_threads: u32,
     static_shared_bytes: usize,
 }
 
+/// Calls `queue` with a launch as the driver takes it. Its pointers are valid during the call.
+#[inline]
+pub(super) fn with_arguments(
+    launch: &Launch<'_>,
+    queue: impl FnOnce(&sys::CUDA_KERNEL_NODE_PARAMS) -> Result<()>,
+) -> Result<()> {
+    let kernel: &Kernel = own(launch.function);
+    let Geometry { grid, block, shared_bytes } = launch.geometry;
+    kernel.allow_shared_bytes(shared_bytes)?;
+    let start = launch.parameters.as_ptr().cast_mut();
+    let mut pointers: SmallVec<[*mut c_void; 16]> =
+        launch.offsets.iter().map(|&offset| start.wrapping_add(offset).cast()).collect();
+    queue(&sys::CUDA_KERNEL_NODE_PARAMS {
+        func: kernel.raw.0,
+        gridDimX: grid[0],
+        gridDimY: grid[1],
+        gridDimZ: grid[2],
+        blockDimX: block[0],
+        blockDimY: block[1],
+        blockDimZ: block[2],
+        sharedMemBytes: shared_bytes as u32,
+        kernelParams: pointers.as_mut_ptr(),
+        extra: ptr::null_mut(),
+    })
+}
+
 impl Kernel {
     /// A block gets more than 48 KiB of shared memory only if its function has asked for it.
-    pub(super) fn allow_shared_bytes(&self, bytes: usize) -> Result<()> {
+    fn allow_shared_bytes(&self, bytes: usize) -> Result<()> {
         if bytes + self.static_shared_bytes <= 48 << 10 {
             return Ok(());
         }

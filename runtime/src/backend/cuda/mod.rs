@@ -3,6 +3,7 @@
 #[macro_use]
 mod driver;
 mod fft;
+mod graph;
 mod library;
 mod memory;
 mod queue;
@@ -16,8 +17,8 @@ use cust::device::DeviceAttribute as Attribute;
 use self::driver::Context;
 use self::memory::{PinnedMemory, Pool};
 use super::{
-    Backend, Compiler, FftPlan, Info, Library, Nvrtc, Pinned, Queue, Signal, Texture, TextureFormat,
-    Transform,
+    Backend, Compiler, FftPlan, Info, Launch, LaunchGraph, Library, Nvrtc, Pinned, Queue, Signal, Texture,
+    TextureFormat, Transform,
 };
 use crate::{Error, Result};
 
@@ -139,6 +140,11 @@ impl Backend for Cuda {
     unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Library>> {
         // SAFETY: the caller vouches for the image.
         Ok(Box::new(unsafe { library::Module::load(self.context, image)? }))
+    }
+
+    unsafe fn graph(&self, launches: &mut dyn Iterator<Item = Launch<'_>>) -> Result<Box<dyn LaunchGraph>> {
+        // SAFETY: the caller's promise.
+        Ok(Box::new(unsafe { graph::Graph::new(self.context, launches)? }))
     }
 
     fn texture_width(&self, format: TextureFormat) -> Result<usize> {

@@ -1,19 +1,17 @@
 //! Streams and events.
 
-use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use cust::sys;
-use smallvec::SmallVec;
 
 use super::Cuda;
 use super::driver::{Context, Handle, INVALID_VALUE, NOT_READY, unless};
-use super::library::Kernel;
+use super::library::with_arguments;
 use super::memory::Pool;
 use super::recent::RecentBlocks;
-use crate::backend::{Copy2d, Geometry, Launch, Pattern, Queue, Signal, own};
+use crate::backend::{Copy2d, Launch, Pattern, Queue, Signal, own};
 use crate::{Error, Result};
 
 /// From this width on, a call per run costs nothing to speak of, and plain copies are faster.
@@ -141,32 +139,25 @@ impl Queue for Stream {
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
-        let kernel: &Kernel = own(launch.function);
-        let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = launch.geometry;
-        kernel.allow_shared_bytes(shared_bytes)?;
-        let start = launch.parameters.as_ptr().cast_mut();
-        let mut pointers: SmallVec<[*mut c_void; 16]> =
-            launch.offsets.iter().map(|&offset| start.wrapping_add(offset).cast()).collect();
-        let (function, pointers) = (kernel.raw.0, pointers.as_mut_ptr());
         // SAFETY: the caller vouches for the launch. The driver only reads the parameters, at once.
-        unsafe {
+        with_arguments(launch, |arguments| unsafe {
             call!(
                 self.context,
                 cuLaunchKernel(
-                    function,
-                    gx,
-                    gy,
-                    gz,
-                    bx,
-                    by,
-                    bz,
-                    shared_bytes as u32,
+                    arguments.func,
+                    arguments.gridDimX,
+                    arguments.gridDimY,
+                    arguments.gridDimZ,
+                    arguments.blockDimX,
+                    arguments.blockDimY,
+                    arguments.blockDimZ,
+                    arguments.sharedMemBytes,
                     self.raw.0,
-                    pointers,
-                    ptr::null_mut()
+                    arguments.kernelParams,
+                    arguments.extra
                 )
             )
-        }
+        })
     }
 
     fn record(&self, signal: &dyn Signal) -> Result<()> {
@@ -198,6 +189,10 @@ impl Queue for Stream {
 
     fn raw(&self) -> usize {
         self.raw.0.expose_provenance()
+    }
+
+    fn is_foreign(&self) -> bool {
+        self.owner.is_some()
     }
 }
 

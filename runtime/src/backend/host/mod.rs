@@ -3,6 +3,7 @@
 mod block;
 mod compiler;
 mod fft;
+mod graph;
 mod library;
 mod memory;
 mod queue;
@@ -15,8 +16,8 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use super::{
-    Backend, Compiler, FftPlan, Info, Library, Pinned, Queue, Signal, Texture, TextureFormat, Transform,
-    cores,
+    Backend, Compiler, FftPlan, Info, Launch, LaunchGraph, Library, Pinned, Queue, Signal, Texture,
+    TextureFormat, Transform, cores,
 };
 use crate::{Error, Result};
 
@@ -115,6 +116,10 @@ impl Backend for Host {
         self.state.call()?;
         // SAFETY: the caller vouches for the image and its initialisers.
         Ok(Box::new(unsafe { library::SharedObject::load(image)? }))
+    }
+
+    unsafe fn graph(&self, launches: &mut dyn Iterator<Item = Launch<'_>>) -> Result<Box<dyn LaunchGraph>> {
+        Ok(Box::new(graph::Graph::new(self.state.clone(), launches)?))
     }
 
     fn texture_width(&self, _: TextureFormat) -> Result<usize> {
