@@ -138,11 +138,11 @@ pub mod __private {
         pub use crate::compiler::library::twins::*;
         pub use crate::compiler::sites::probes::*;
         pub use crate::compiler::sites::{
-            FunctionTwin as __FunctionTwin, HasTwin as __HasTwin, Key as __Key,
-            LibraryFunction as __LibraryFunction, NoFunctionTwin as __NoFunctionTwin, NoTwin as __NoTwin,
-            Operator as __Operator, SiteList as __SiteList, Slot as __Slot, arguments as __arguments,
-            at as __at, binary as __binary, constants as __constants, default as __default,
-            encode as __encode, expectant as __expectant, named_type as __type, not_on_heap as __not_on_heap,
+            FunctionTwin as __FunctionTwin, HasTwin as __HasTwin, InFamily as __InFamily, Key as __Key,
+            LibraryFunction as __LibraryFunction, NoFunctionTwin as __NoFunctionTwin, Operator as __Operator,
+            SiteList as __SiteList, Slot as __Slot, arguments as __arguments, at as __at, binary as __binary,
+            constants as __constants, encode as __encode, expectant as __expectant,
+            has_default as __has_default, named_type as __type, not_on_heap as __not_on_heap,
             place as __place, probe as __probe, read as __read, signature as __signature,
             slot_of as __slot_of, stop as __stop, twin_found as __twin_found, type_of as __type_of,
             unary as __unary, value as __value,
@@ -173,6 +173,8 @@ mod manual {
     pages! {
         readme: "README.md",
         elements: "docs/elements.md",
+        rust: "docs/rust.md",
+        rust_library: "docs/rust-library.md",
         kernels: "docs/kernels.md",
         memory: "docs/memory.md",
         operations: "docs/operations.md",

@@ -61,6 +61,11 @@ macro_rules! integer_tests {
                     [a.count_ones(), a.count_zeros(), a.leading_zeros(), a.trailing_zeros(), a.leading_ones(), a.trailing_ones()],
                     (a.abs_diff(b), a.checked_ilog2(), a.max(1).ilog10(), a.max(0).isqrt(), a.to_be_bytes(), <$ty>::from_le_bytes(b.to_be_bytes())),
                     (a as i8, a as u16, a as i64, a as u128, a as f32, a as f64, a < b, a.cmp(&b)),
+                    (
+                        (a.overflowing_div_euclid(b | 1), a.overflowing_rem_euclid(b | 1), a.checked_ilog(b), a.checked_ilog10()),
+                        [a.wrapping_div_euclid(b | 1), a.wrapping_rem_euclid(b | 1), a.unbounded_shl(count), a.unbounded_shr(count)],
+                        [a.to_be(), a.to_le(), <$ty>::from_be(a), <$ty>::from_le(a)],
+                    ),
                     (u8::try_from(a).ok(), i32::try_from(a).ok(), u64::try_from(a).ok(), i128::try_from(a).ok()),
                 )
             });
@@ -71,12 +76,18 @@ macro_rules! integer_tests {
         same_as_host!(edges!($ty), |a: $ty| {
             (a.checked_abs(), a.wrapping_abs(), a.saturating_abs(), a.saturating_neg(), a.unsigned_abs(), a.signum(), a.is_negative(), a.cast_unsigned())
         });
+        same_as_host!(pairs(&edges!($ty), &edges!($ty)), |(a, b): ($ty, $ty)| {
+            let b = b.cast_unsigned();
+            let added = (a.checked_add_unsigned(b), a.saturating_add_unsigned(b), a.wrapping_add_unsigned(b));
+            (added, a.checked_sub_unsigned(b), a.saturating_sub_unsigned(b), a.wrapping_sub_unsigned(b), a.checked_isqrt())
+        });
     };
     (@unsigned $ty:ident) => {
         same_as_host!(pairs(&edges!($ty), &edges!($ty)), |(a, b): ($ty, $ty)| {
             let signed = b.cast_signed();
             let added = (a.checked_add_signed(signed), a.saturating_add_signed(signed), a.wrapping_add_signed(signed));
-            (added, a.div_ceil(b | 1), a.is_multiple_of(b), (a / 2).next_multiple_of(7), a.is_power_of_two(), a.checked_next_power_of_two())
+            let subtracted = (a.checked_sub_signed(signed), a.saturating_sub_signed(signed), a.wrapping_sub_signed(signed));
+            (added, subtracted, a.checked_next_multiple_of(b), a.div_ceil(b | 1), a.is_multiple_of(b), (a / 2).next_multiple_of(7), a.is_power_of_two(), a.checked_next_power_of_two())
         });
     };
 }

@@ -47,6 +47,9 @@ fn messages_are_the_hosts_with_their_numbers() {
     ));
     panics_as_on_host!(0i128..4, |n| assert_eq!(Some(-n << 90), Some(0), "at {:#x}", n as u8 + 30));
     panics_as_on_host!(0u8..4, |n| assert!(n < 2));
+    panics_as_on_host!(0u8..4, |n| if n == 3 { todo!() } else { n });
+    panics_as_on_host!(0u8..4, |n| if n == 1 { panic!("row {n} is bad") } else { n });
+    panics_as_on_host!([1u64, 0], |n| 10 % n);
     panics_as_on_host!(0u8..4, |n| if n == 2 {
         unreachable!("{}", if n > 1 { "two" } else { "one" })
     });

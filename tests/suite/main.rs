@@ -3,6 +3,7 @@
 mod arrays;
 #[cfg(feature = "arrow")]
 mod arrow;
+mod beside_rust;
 mod cache;
 mod corpus;
 mod derive;

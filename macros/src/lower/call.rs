@@ -38,6 +38,16 @@ fn result_tie(arguments: &[ir::Expr]) -> Tie {
     if has_closure && arguments.len() > 1 { Tie::Expectant } else { Tie::Value }
 }
 
+/// Rust borrows the receiver of `items[1..4].try_into()`, which has no size.
+fn borrowed_if_subslice(receiver: ir::Expr) -> ir::Expr {
+    match &*receiver.kind {
+        ir::Kind::Index { index, .. } if matches!(*index.kind, ir::Kind::Range { .. }) => {
+            node(receiver.line, ir::Kind::Borrow { place: receiver, mutable: false })
+        }
+        _ => receiver,
+    }
+}
+
 impl Lowering {
     /// Notes the parts of a closure's `result`, whose types may only be inferred after the closure.
     pub(crate) fn note_open_results(&mut self, result: &Expr) {
@@ -178,7 +188,7 @@ impl Lowering {
             }
             "into" | "try_into" if arguments.is_empty() => ir::Kind::Call(
                 self.conversion(name == "try_into", receiver_slot, result, span),
-                vec![receiver],
+                vec![borrowed_if_subslice(receiver)],
             ),
             "unwrap_or_default" if arguments.is_empty() => {
                 arguments.push(self.default_value(result, span));
@@ -293,7 +303,9 @@ impl Lowering {
 
     fn default_callee(&mut self, result: Slot, span: Span) -> ir::Callee {
         let result = result.at(span);
-        ir::Callee::Default(self.sites.add(quote_spanned!(span=> __default(#result))))
+        ir::Callee::Default(
+            self.sites.add(quote_spanned!(span=> __has_default((&&__type_of(#result)).__default()))),
+        )
     }
 
     fn default_value(&mut self, ty: Slot, span: Span) -> ir::Expr {

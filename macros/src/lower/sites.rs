@@ -142,10 +142,11 @@ impl Sites {
         let parse = |text: String| text.parse::<TokenStream>().expect("the text is Rust");
         let slots = parse((0..self.slot_count).map(|slot| format!("let __slot{slot}: __Slot<_>;")).collect());
         let missing = (!self.twin_names.is_empty()).then(|| {
+            // With `&self`, rustc would not give our message for a receiver that is a reference.
             let functions: String =
-                self.twin_names.iter().map(|name| format!("fn {name}(&self) {{}}")).collect();
+                self.twin_names.iter().map(|name| format!("fn {name}(&mut self) {{}}")).collect();
             parse(format!(
-                "trait __Missing {{ {functions} }} impl<T: ?::core::marker::Sized + __NoTwin> __Missing for T {{}}"
+                "trait __Missing {{ {functions} }} impl<T: ?::core::marker::Sized + __InFamily<()>> __Missing for T {{}}"
             ))
         });
         let code = Literal::byte_string(&function.encode());

@@ -2,7 +2,7 @@
 //! as a twin. Neither is called.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{Error, Expr, ExprClosure, Ident, Result};
 
@@ -43,11 +43,11 @@ fn expand(runtime: &TokenStream, input: TokenStream) -> Result<TokenStream> {
 
     // Nested pairs, since there may be any number.
     let captures = lowering.captures.take().unwrap_or_default();
-    let borrow = closure.capture.is_none().then(|| quote!(&));
     let (mut values, mut names) = (quote!(()), quote!(()));
     for captured in captures.iter().rev() {
         let (place, name) = (&captured.place, &captured.name);
         let span = place.clone().into_iter().last().map_or_else(Span::call_site, |token| token.span());
+        let borrow = closure.capture.is_none().then(|| quote_spanned!(span=> &));
         let capture = Ident::new(if borrow.is_some() { "__borrowed" } else { "__moved" }, span);
         values = quote!((#runtime::__private::twin::#capture(#borrow #place), #values));
         names = quote!((#name, #names));

@@ -10,7 +10,7 @@ use super::impls::functions;
 use super::signature::{parameter_names, receiver_of, receiver_tokens};
 use crate::lower::{Lowering, Mode, TwinForm, twin_name};
 
-/// Makes a `Family` with the IR of each function. Given a marker trait, it also makes a trait with the
+/// Makes a `Family` with the IR of each function. Given a marker, it also makes a trait with the
 /// signature twins of the `pub` ones, for the types that have the marker.
 pub(crate) fn library_family(marker: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let block: ItemImpl = syn::parse2(item)?;
@@ -27,7 +27,7 @@ pub(crate) fn library_family(marker: TokenStream, item: TokenStream) -> Result<T
         output.extend(quote! {
             #[allow(missing_docs, clippy::wrong_self_convention)]
             pub trait #twins { #(#signatures)* }
-            impl<T: ?Sized + #marker> #twins for T {}
+            impl<T: ?Sized + crate::compiler::sites::InFamily<#marker>> #twins for T {}
         });
     }
     Ok(output)

@@ -10,6 +10,7 @@ use std::mem::needs_drop;
 
 use device_elt_ir::name_number;
 
+use super::library::family_marker;
 use super::twin::{Constant, Data, ElementType, Finding, HostComparison, Site, Twin};
 use super::type_name::TypeName;
 use crate::element::{DeviceElt, read_value};
@@ -136,8 +137,9 @@ pub mod constants {
     constants!(bool char i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 }
 
-/// Nothing implements it. Each twin offers its missing callees to the types that do, so that rustc gives
-/// this message.
+/// A type that has the twins of the library's family with this marker. Each twin offers its callees to the
+/// family `()`, which no type is in, so that rustc gives this message for a missing one. rustc only does so if
+/// all the candidates have failed on the same trait, which is why the families share one.
 #[diagnostic::on_unimplemented(
     message = "device code cannot call this function, which has no twin",
     label = "no twin",
@@ -145,7 +147,7 @@ pub mod constants {
     note = "if it is another crate's, the manual's `rust-library.md` lists those that have twins; \
             write what it does in a `#[device_fn]` of your own"
 )]
-pub trait NoTwin {}
+pub trait InFamily<Marker> {}
 
 /// Stands in for the type that `#[device_fn]` puts beside a free function.
 pub struct NoFunctionTwin;
@@ -313,7 +315,9 @@ probes! {
     FindsNothing::__found[const M: u64, A: ?Sized, B: ?Sized] for Probe<M, A, B> => Probe<M, A, B>;
     DescribesElement::__described[T: DeviceElt] for &TypeOf<T> => Element<T>;
     DescribesOther::__described[T: ?Sized] for TypeOf<T> => Slot<T>;
-    FindsHeap::__storage[T: OnHeap + ?Sized] for &TypeOf<T> => TypeOf<T>;
+    FindsDefault::__default[T: DeviceElt + Default] for &TypeOf<T> => DefaultOf<T>;
+    FindsNoDefault::__default[T] for TypeOf<T> => Slot<T>;
+    FindsHeap::__storage[T: InFamily<OnHeap> + ?Sized] for &TypeOf<T> => TypeOf<T>;
     FindsInline::__storage[T: ?Sized] for TypeOf<T> => ();
 }
 
@@ -353,31 +357,36 @@ site!(Element[T][T] holds T where [T: DeviceElt]
 site!(DefaultOf[T][T] holds T where [T: DeviceElt + Default]
     => Finding::Default(|| Constant(Data::element(&T::default()))));
 
-/// Lets a missing bound be reported once, on the call.
-pub trait HostDefault {
-    type Site;
-}
+#[diagnostic::on_unimplemented(
+    message = "device code has default values only of element types",
+    label = "derive `DeviceElt` for this type, or write the value out"
+)]
+pub trait HasDefault {}
 
-impl<T: DeviceElt + Default> HostDefault for T {
-    type Site = DefaultOf<T>;
-}
+#[diagnostic::do_not_recommend]
+impl<T> HasDefault for DefaultOf<T> {}
 
-pub fn default<T: HostDefault>(_: Slot<T>) -> T::Site {
+pub fn has_default<S: HasDefault>(_: S) -> S {
     stop()
 }
 
-pub trait OnHeap {}
+family_marker!(OnHeap:
+    for String, [T] for Vec<T>, [T] for VecDeque<T>, [T] for BTreeSet<T>, [K, V] for BTreeMap<K, V>,
+    [T, S] for HashSet<T, S>, [K, V, S] for HashMap<K, V, S>,
+    [T: ?Sized] for Box<T>, [T: ?Sized] for std::rc::Rc<T>, [T: ?Sized] for std::sync::Arc<T>,
+);
 
-impl OnHeap for String {}
-impl<T> OnHeap for Vec<T> {}
-impl<T> OnHeap for VecDeque<T> {}
-impl<T> OnHeap for BTreeSet<T> {}
-impl<K, V> OnHeap for BTreeMap<K, V> {}
-impl<T, S> OnHeap for HashSet<T, S> {}
-impl<K, V, S> OnHeap for HashMap<K, V, S> {}
-impl<T: ?Sized> OnHeap for Box<T> {}
-impl<T: ?Sized> OnHeap for std::rc::Rc<T> {}
-impl<T: ?Sized> OnHeap for std::sync::Arc<T> {}
+/// Lets `Box::new` be refused for the heap, and not for its missing twin.
+pub trait HeapTwins: Sized {
+    fn __path_twin_of_new(_: impl Sized, _: Self) -> Slot<()>
+    where
+        Self: NotOnHeap,
+    {
+        stop()
+    }
+}
+
+impl<T: InFamily<OnHeap>> HeapTwins for T {}
 
 #[diagnostic::on_unimplemented(message = "device code has no heap", label = "use an array or a slice")]
 pub trait NotOnHeap {}

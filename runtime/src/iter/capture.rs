@@ -124,13 +124,23 @@ references!(&C, &mut C);
 /// One captured variable. `Holder` is a `C`, or a reference to one.
 pub struct Held<Holder, C, How>(Holder, PhantomData<fn() -> (C, How)>);
 
+/// Gives `How`, but only once `Self` is known. What cannot be captured then leaves the closure's type open,
+/// and rustc does not report it again at each step of the chain.
+pub trait Once<How> {
+    type Known;
+}
+
+impl<Seen, How> Once<How> for Seen {
+    type Known = How;
+}
+
 /// Captures as a closure does by default.
-pub fn borrowed<C: Capture<How>, How>(variable: &C) -> Held<&C, C, How> {
+pub fn borrowed<C: Capture<How>, How>(variable: &C) -> Held<&C, C, <C::Seen as Once<How>>::Known> {
     Held(variable, PhantomData)
 }
 
 /// Captures as a `move` closure does.
-pub fn moved<C: Capture<How>, How>(variable: C) -> Held<C, C, How> {
+pub fn moved<C: Capture<How>, How>(variable: C) -> Held<C, C, <C::Seen as Once<How>>::Known> {
     Held(variable, PhantomData)
 }
 

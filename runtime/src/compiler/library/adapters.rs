@@ -2,9 +2,9 @@
 
 use device_elt_macros::library_family;
 
-use super::marker_trait;
+use super::family_marker;
 
-marker_trait!(IsPeekable: [I: Iterator] for std::iter::Peekable<I>);
+family_marker!(IsPeekable: [I: Iterator] for std::iter::Peekable<I>);
 
 #[library_family]
 impl SliceIter {

@@ -2,14 +2,22 @@
 
 use device_elt_macros::library_family;
 
-#[library_family(Clone)]
+use super::family_marker;
+
+family_marker!(IsClone: [T: Clone] for T);
+family_marker!(IsPartialEq: [T: PartialEq + ?Sized] for T);
+family_marker!(IsPartialOrd: [T: PartialOrd + ?Sized] for T);
+family_marker!(IsOrd: [T: Ord + ?Sized] for T);
+family_marker!(IsIntoIterator: [T: IntoIterator + ?Sized] for T);
+
+#[library_family(IsClone)]
 impl Clone {
     pub fn clone(&self) -> Self {
         intrinsic::clone(*self)
     }
 }
 
-#[library_family(PartialEq)]
+#[library_family(IsPartialEq)]
 impl PartialEq {
     pub fn eq(&self, other: &Self) -> bool {
         self == other
@@ -19,7 +27,7 @@ impl PartialEq {
     }
 }
 
-#[library_family(PartialOrd)]
+#[library_family(IsPartialOrd)]
 impl PartialOrd {
     pub fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         let outcome = intrinsic::partial_cmp(self, other);
@@ -39,7 +47,7 @@ impl PartialOrd {
     }
 }
 
-#[library_family(Ord)]
+#[library_family(IsOrd)]
 impl Ord {
     pub fn cmp(&self, other: &Self) -> Ordering {
         Ordering::from_sign(intrinsic::cmp(self, other))
@@ -62,7 +70,7 @@ impl Ord {
     }
 }
 
-#[library_family(IntoIterator)]
+#[library_family(IsIntoIterator)]
 impl IntoIterator {
     pub fn into_iter(self) -> IntoIter {
         intrinsic::into_iter(self)

@@ -4,11 +4,11 @@ use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64,
 
 use device_elt_macros::library_family;
 
-use super::marker_trait;
+use super::family_marker;
 use crate::element::{AtomicF32, AtomicF64, AtomicVector, Vector};
 
-marker_trait!(IsAtomic: for AtomicI32, for AtomicI64, for AtomicIsize, for AtomicU32, for AtomicU64, for AtomicUsize, for AtomicF32, for AtomicF64);
-marker_trait!(IsAtomicVector: [V: Vector] for AtomicVector<V>);
+family_marker!(IsAtomic: for AtomicI32, for AtomicI64, for AtomicIsize, for AtomicU32, for AtomicU64, for AtomicUsize, for AtomicF32, for AtomicF64);
+family_marker!(IsAtomicVector: [V: Vector] for AtomicVector<V>);
 
 #[library_family(IsAtomic)]
 impl Atomic {

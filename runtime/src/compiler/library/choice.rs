@@ -2,13 +2,13 @@
 
 use device_elt_macros::library_family;
 
-use super::{built_in, marker_trait};
+use super::{built_in, family_marker};
 
-marker_trait!(IsBool: for bool);
+family_marker!(IsBool: for bool);
 built_in!(for bool, for ());
-marker_trait!(IsOption: [T] for Option<T>);
-marker_trait!(IsResult: [T, E] for Result<T, E>);
-marker_trait!(IsOrdering: for std::cmp::Ordering);
+family_marker!(IsOption: [T] for Option<T>);
+family_marker!(IsResult: [T, E] for Result<T, E>);
+family_marker!(IsOrdering: for std::cmp::Ordering);
 
 #[library_family(IsBool)]
 impl Bool {
@@ -76,8 +76,18 @@ impl Option {
     pub fn zip(self, other: Option<U>) -> Option<(T, U)> {
         Some((self?, other?))
     }
+    pub fn unzip(self) -> (Option<T>, Option<U>) {
+        (self.map(|pair| pair.0), self.map(|pair| pair.1))
+    }
     pub fn flatten(self) -> T {
         self?
+    }
+    pub fn transpose(self) -> Result<Option<T>, E> {
+        if let Some(result) = self { result.map(Some) } else { Ok(None) }
+    }
+    pub fn inspect(self, function: F) -> Self {
+        Option::as_ref(&self).map(function);
+        self
     }
     pub fn copied(self) -> Option<T> {
         Some(*self?)
@@ -99,6 +109,9 @@ impl Option {
     }
     pub fn take(&mut self) -> Self {
         Mem::replace(self, None)
+    }
+    pub fn take_if(&mut self, test: F) -> Self {
+        if self.as_mut().is_some_and(test) { self.take() } else { None }
     }
     pub fn replace(&mut self, value: T) -> Self {
         Mem::replace(self, Some(value))
@@ -154,10 +167,10 @@ impl Result {
         self.unwrap_or_else(|error| panic!("{message}: {error:?}"))
     }
     pub fn unwrap_err(self) -> E {
-        match self {
-            Ok(value) => panic!("called `Result::unwrap_err()` on an `Ok` value: {value:?}"),
-            Err(error) => error,
-        }
+        self.expect_err("called `Result::unwrap_err()` on an `Ok` value")
+    }
+    pub fn expect_err(self, message: &str) -> E {
+        self.map_or_else(|error| error, |value| panic!("{message}: {value:?}"))
     }
     pub fn unwrap_or(self, other: T) -> T {
         self.unwrap_or_else(|_| other)
@@ -195,6 +208,23 @@ impl Result {
     pub fn copied(self) -> Result<T, E> {
         Ok(*self?)
     }
+    pub fn cloned(self) -> Result<T, E> {
+        Ok(intrinsic::clone(*self?))
+    }
+    pub fn flatten(self) -> T {
+        self?
+    }
+    pub fn transpose(self) -> Option<Result<T, E>> {
+        self.map_or_else(|error| Some(Err(error)), |option| option.map(Ok))
+    }
+    pub fn inspect(self, function: F) -> Self {
+        Result::as_ref(&self).map(function);
+        self
+    }
+    pub fn inspect_err(self, function: F) -> Self {
+        Result::as_ref(&self).map_err(function);
+        self
+    }
     pub fn as_ref(&self) -> Result<&T, &E> {
         match self {
             Ok(value) => Ok(value),
@@ -204,8 +234,11 @@ impl Result {
     pub fn as_mut(&mut self) -> Result<&mut T, &mut E> {
         Result::as_ref(self)
     }
-    fn iter_mut(&mut self) -> Iter {
+    pub fn iter(&self) -> Iter {
         Result::as_ref(self).into_values()
+    }
+    pub fn iter_mut(&mut self) -> Iter {
+        Result::iter(self)
     }
     fn into_values(self) -> Iter {
         Once { item: self.ok() }

@@ -4,9 +4,9 @@
 use device_elt_macros::library_family;
 use num_complex::Complex;
 
-use super::{built_in, marker_trait};
+use super::{built_in, family_marker};
 
-marker_trait!(IsComplex: for Complex<f32>, for Complex<f64>);
+family_marker!(IsComplex: for Complex<f32>, for Complex<f64>);
 built_in!(for Complex<f32>, for Complex<f64>);
 
 #[library_family(IsComplex)]

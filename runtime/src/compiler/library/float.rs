@@ -2,9 +2,9 @@
 
 use device_elt_macros::library_family;
 
-use super::{built_in, marker_trait};
+use super::{built_in, family_marker};
 
-marker_trait!(IsFloat: for f32, for f64);
+family_marker!(IsFloat: for f32, for f64);
 built_in!(for f32, for f64);
 
 #[library_family(IsFloat)]
@@ -184,6 +184,12 @@ impl Float {
     }
     pub fn from_be_bytes(bytes: [u8; N]) -> Self {
         Float::from_bits(intrinsic::zero_of_self().to_bits().with_bytes(bytes.into_values()))
+    }
+    pub fn to_ne_bytes(self) -> [u8; N] {
+        self.to_le_bytes()
+    }
+    pub fn from_ne_bytes(bytes: [u8; N]) -> Self {
+        Float::from_le_bytes(bytes)
     }
     pub fn to_bits(self) -> Bits {
         intrinsic::to_unsigned(self)

@@ -3,10 +3,10 @@
 use device_elt_macros::library_family;
 use half::{bf16, f16};
 
-use super::{built_in, marker_trait};
+use super::{built_in, family_marker};
 use crate::element::Scalar;
 
-marker_trait!(IsHalf: for f16, for bf16);
+family_marker!(IsHalf: for f16, for bf16);
 built_in!(for f16, for bf16);
 
 pub(super) fn families(scalar: Scalar) -> Vec<&'static str> {

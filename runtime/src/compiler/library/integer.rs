@@ -2,9 +2,9 @@
 
 use device_elt_macros::library_family;
 
-use super::{built_in, marker_trait};
+use super::{built_in, family_marker};
 
-marker_trait!(IsInteger: for i8, for i16, for i32, for i64, for i128, for isize, for u8, for u16, for u32, for u64, for u128, for usize);
+family_marker!(IsInteger: for i8, for i16, for i32, for i64, for i128, for isize, for u8, for u16, for u32, for u64, for u128, for usize);
 built_in!(for i8, for i16, for i32, for i64, for i128, for isize, for u8, for u16, for u32, for u64, for u128, for usize);
 
 #[library_family(IsInteger)]
@@ -48,6 +48,24 @@ impl Integer {
         let (sum, carries) = self.overflowing_add(intrinsic::cast_like(self, other));
         (sum, carries != (other < 0))
     }
+    pub fn overflowing_sub_signed(self, other: Signed) -> (Self, bool) {
+        let (difference, borrows) = self.overflowing_sub(intrinsic::cast_like(self, other));
+        (difference, borrows != (other < 0))
+    }
+    pub fn overflowing_add_unsigned(self, other: Unsigned) -> (Self, bool) {
+        let sum = self.wrapping_add(intrinsic::cast_like(self, other));
+        (sum, sum < self)
+    }
+    pub fn overflowing_sub_unsigned(self, other: Unsigned) -> (Self, bool) {
+        let difference = self.wrapping_sub(intrinsic::cast_like(self, other));
+        (difference, difference > self)
+    }
+    pub fn overflowing_div_euclid(self, divisor: Self) -> (Self, bool) {
+        if self.division_overflows(divisor) { (self, true) } else { (self.div_euclid(divisor), false) }
+    }
+    pub fn overflowing_rem_euclid(self, divisor: Self) -> (Self, bool) {
+        if self.division_overflows(divisor) { (self & 0, true) } else { (self.rem_euclid(divisor), false) }
+    }
 
     pub fn wrapping_add(self, other: Self) -> Self {
         intrinsic::wrapping_add(self, other)
@@ -81,6 +99,21 @@ impl Integer {
     }
     pub fn wrapping_add_signed(self, other: Signed) -> Self {
         self.overflowing_add_signed(other).0
+    }
+    pub fn wrapping_sub_signed(self, other: Signed) -> Self {
+        self.overflowing_sub_signed(other).0
+    }
+    pub fn wrapping_add_unsigned(self, other: Unsigned) -> Self {
+        self.overflowing_add_unsigned(other).0
+    }
+    pub fn wrapping_sub_unsigned(self, other: Unsigned) -> Self {
+        self.overflowing_sub_unsigned(other).0
+    }
+    pub fn wrapping_div_euclid(self, divisor: Self) -> Self {
+        self.overflowing_div_euclid(divisor).0
+    }
+    pub fn wrapping_rem_euclid(self, divisor: Self) -> Self {
+        self.overflowing_rem_euclid(divisor).0
     }
 
     pub fn checked_add(self, other: Self) -> Option<Self> {
@@ -122,6 +155,15 @@ impl Integer {
     pub fn checked_add_signed(self, other: Signed) -> Option<Self> {
         Integer::unless_overflowed(self.overflowing_add_signed(other))
     }
+    pub fn checked_sub_signed(self, other: Signed) -> Option<Self> {
+        Integer::unless_overflowed(self.overflowing_sub_signed(other))
+    }
+    pub fn checked_add_unsigned(self, other: Unsigned) -> Option<Self> {
+        Integer::unless_overflowed(self.overflowing_add_unsigned(other))
+    }
+    pub fn checked_sub_unsigned(self, other: Unsigned) -> Option<Self> {
+        Integer::unless_overflowed(self.overflowing_sub_unsigned(other))
+    }
 
     pub fn saturating_add(self, other: Self) -> Self {
         Integer::saturated(self.overflowing_add(other), other < 0)
@@ -146,6 +188,15 @@ impl Integer {
     }
     pub fn saturating_add_signed(self, other: Signed) -> Self {
         Integer::saturated(self.overflowing_add_signed(other), other < 0)
+    }
+    pub fn saturating_sub_signed(self, other: Signed) -> Self {
+        Integer::saturated(self.overflowing_sub_signed(other), other > 0)
+    }
+    pub fn saturating_add_unsigned(self, other: Unsigned) -> Self {
+        Integer::saturated(self.overflowing_add_unsigned(other), false)
+    }
+    pub fn saturating_sub_unsigned(self, other: Unsigned) -> Self {
+        Integer::saturated(self.overflowing_sub_unsigned(other), true)
     }
 
     pub fn pow(self, exponent: u32) -> Self {
@@ -195,6 +246,10 @@ impl Integer {
     pub fn next_multiple_of(self, step: Self) -> Self {
         if self % step == 0 { self } else { self + (step - self % step) }
     }
+    pub fn checked_next_multiple_of(self, step: Self) -> Option<Self> {
+        let remainder = self.checked_rem(step)?;
+        if remainder == 0 { Some(self) } else { self.checked_add(step - remainder) }
+    }
     pub fn is_multiple_of(self, step: Self) -> bool {
         if step == 0 { self == 0 } else { self % step == 0 }
     }
@@ -214,8 +269,17 @@ impl Integer {
         }
         root
     }
+    pub fn checked_isqrt(self) -> Option<Self> {
+        (self >= 0).then(|| self.isqrt())
+    }
     pub fn checked_ilog2(self) -> Option<u32> {
         (self > 0).then(|| intrinsic::bit_count(self) - 1 - self.leading_zeros())
+    }
+    pub fn checked_ilog10(self) -> Option<u32> {
+        self.checked_ilog(10)
+    }
+    pub fn checked_ilog(self, base: Self) -> Option<u32> {
+        (self > 0 && base >= 2).then(|| self.ilog(base))
     }
     pub fn ilog2(self) -> u32 {
         self.checked_ilog2().expect("argument of integer logarithm must be positive")
@@ -262,6 +326,12 @@ impl Integer {
     pub fn rotate_right(self, count: u32) -> Self {
         self.rotate_left(count.wrapping_neg())
     }
+    pub fn unbounded_shl(self, count: u32) -> Self {
+        self.checked_shl(count).unwrap_or(self & 0)
+    }
+    pub fn unbounded_shr(self, count: u32) -> Self {
+        self.checked_shr(count).unwrap_or(if self < 0 { !(self & 0) } else { self & 0 })
+    }
     pub fn is_power_of_two(self) -> bool {
         self.count_ones() == 1
     }
@@ -273,6 +343,18 @@ impl Integer {
     }
     pub fn swap_bytes(self) -> Self {
         self.with_bytes(self.to_le_bytes().into_values())
+    }
+    pub fn to_le(self) -> Self {
+        self
+    }
+    pub fn to_be(self) -> Self {
+        self.swap_bytes()
+    }
+    pub fn from_le(value: Self) -> Self {
+        value
+    }
+    pub fn from_be(value: Self) -> Self {
+        value.swap_bytes()
     }
     pub fn to_le_bytes(self) -> [u8; N] {
         intrinsic::array_from_fn(intrinsic::bit_count(self) / 8, |byte| (self >> (8 * byte)) as u8)

@@ -2,7 +2,13 @@
 
 use device_elt_macros::library_family;
 
-#[library_family(Iterator)]
+use super::family_marker;
+
+family_marker!(IsIterator: [T: Iterator + ?Sized] for T);
+family_marker!(IsDoubleEnded: [T: DoubleEndedIterator + ?Sized] for T);
+family_marker!(IsExactSize: [T: ExactSizeIterator + ?Sized] for T);
+
+#[library_family(IsIterator)]
 impl Iterator {
     pub fn next(&mut self) -> Option<Item> {
         intrinsic::missing_next(self)
@@ -191,10 +197,13 @@ impl Iterator {
     }
 }
 
-#[library_family(DoubleEndedIterator)]
+#[library_family(IsDoubleEnded)]
 impl DoubleEnded {
     pub fn next_back(&mut self) -> Option<Item> {
         intrinsic::missing_next(self)
+    }
+    pub fn rfold(self, total: T, combine: F) -> T {
+        Iterator::rev(self).fold(total, combine)
     }
     pub fn rfind(&mut self, test: F) -> Option<Item> {
         Iterator::rev(self).find(test)
@@ -204,7 +213,7 @@ impl DoubleEnded {
     }
 }
 
-#[library_family(ExactSizeIterator)]
+#[library_family(IsExactSize)]
 impl ExactSize {
     /// For an iterator that has no `len` of its own here. It counts a copy.
     pub fn len(&self) -> usize {

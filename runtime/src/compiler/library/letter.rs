@@ -2,10 +2,10 @@
 
 use device_elt_macros::library_family;
 
-use super::marker_trait;
+use super::family_marker;
 
-marker_trait!(IsChar: for char);
-marker_trait!(IsAscii: for char, for u8);
+family_marker!(IsChar: for char);
+family_marker!(IsAscii: for char, for u8);
 
 #[library_family(IsChar)]
 impl Char {

@@ -14,7 +14,7 @@
 //! - an operator is the function of its method's name, in the families of its first operand that is no
 //!   primitive. `is_equal_to` stands for an `==` that is not the derived one.
 //!
-//! The attribute's argument is a marker trait. Users can call the `pub` functions on the types that have it.
+//! The attribute's argument is a marker. Users can call the `pub` functions on the types that have it.
 
 mod adapters;
 mod any;
@@ -72,6 +72,7 @@ pub(crate) mod twins {
     pub use super::range::BoundsTwins as _;
     pub use super::slice::{ArrayTwins as _, SliceTwins as _};
     pub use super::wrapper::NonZeroTwins as _;
+    pub use crate::compiler::sites::HeapTwins as _;
 }
 
 pub(crate) struct Family {
@@ -82,15 +83,18 @@ pub(crate) struct Family {
 
 inventory::collect!(Family);
 
-/// Declares a marker trait, and implements it.
-macro_rules! marker_trait {
+/// Declares a family's marker, and gives it to some types.
+macro_rules! family_marker {
     ($name:ident: $($([$($generics:tt)*])? for $ty:ty),* $(,)?) => {
         #[allow(missing_docs)]
-        pub trait $name {}
-        $(impl<$($($generics)*)?> $name for $ty {})*
+        pub struct $name;
+        $(
+            #[diagnostic::do_not_recommend]
+            impl<$($($generics)*)?> $crate::compiler::sites::InFamily<$name> for $ty {}
+        )*
     };
 }
-use marker_trait;
+pub(super) use family_marker;
 
 /// Says that the library has the operators of these types.
 macro_rules! built_in {

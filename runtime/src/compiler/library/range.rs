@@ -4,9 +4,9 @@ use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 
 use device_elt_macros::library_family;
 
-use super::marker_trait;
+use super::family_marker;
 
-marker_trait!(IsRange: [T] for Range<T>, [T] for RangeInclusive<T>, [T] for RangeFrom<T>, [T] for RangeTo<T>, [T] for RangeToInclusive<T>);
+family_marker!(IsRange: [T] for Range<T>, [T] for RangeInclusive<T>, [T] for RangeFrom<T>, [T] for RangeTo<T>, [T] for RangeToInclusive<T>);
 
 #[library_family(IsRange)]
 impl Bounds {

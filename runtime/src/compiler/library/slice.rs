@@ -3,10 +3,10 @@
 
 use device_elt_macros::library_family;
 
-use super::marker_trait;
+use super::family_marker;
 
-marker_trait!(IsSlice: [T] for [T]);
-marker_trait!(IsArray: [T, const N: usize] for [T; N]);
+family_marker!(IsSlice: [T] for [T]);
+family_marker!(IsArray: [T, const N: usize] for [T; N]);
 
 #[library_family(IsSlice)]
 impl Slice {
@@ -44,6 +44,9 @@ impl Slice {
     }
     pub fn split_at_mut(&mut self, middle: usize) -> (&mut [T], &mut [T]) {
         Slice::split_at(self, middle)
+    }
+    pub fn split_at_checked(&self, middle: usize) -> Option<(&[T], &[T])> {
+        (middle <= self.len()).then(|| self.split_at(middle))
     }
     pub fn split_first(&self) -> Option<(&T, &[T])> {
         Some((self.first()?, intrinsic::subslice(self, 1, self.len() - 1)))
@@ -177,6 +180,11 @@ impl Slice {
     pub fn fill(&mut self, value: T) {
         for item in self {
             *item = intrinsic::clone(value);
+        }
+    }
+    pub fn fill_with(&mut self, mut make: F) {
+        for item in self {
+            *item = make();
         }
     }
     pub fn copy_from_slice(&mut self, source: &[T]) {

@@ -4,10 +4,10 @@ use std::num::{NonZero, Wrapping};
 
 use device_elt_macros::library_family;
 
-use super::{built_in, marker_trait};
+use super::{built_in, family_marker};
 
 built_in!([T] for Wrapping<T>);
-marker_trait!(IsNonZero: for NonZero<i8>, for NonZero<i16>, for NonZero<i32>, for NonZero<i64>, for NonZero<i128>, for NonZero<isize>,
+family_marker!(IsNonZero: for NonZero<i8>, for NonZero<i16>, for NonZero<i32>, for NonZero<i64>, for NonZero<i128>, for NonZero<isize>,
     for NonZero<u8>, for NonZero<u16>, for NonZero<u32>, for NonZero<u64>, for NonZero<u128>, for NonZero<usize>);
 
 /// The right operand of an assigning operator may be a bare integer.

@@ -11,7 +11,8 @@ mod vector;
 
 use glam::*;
 
-use super::{built_in, marker_trait};
+use super::{built_in, family_marker};
+use crate::compiler::sites::InFamily;
 use crate::compiler::type_name::TypeName;
 use crate::compiler::value::{Name, Step, Value};
 
@@ -25,25 +26,25 @@ pub(crate) mod twins {
     pub use super::vector::{IntegerVectorTwins as _, VectorTwins as _};
 }
 
-/// Gives each type of a line the marker traits before its colon, and the library's operators.
+/// Gives each type of a line the markers before its colon, and the library's operators.
 macro_rules! mark {
     ($($markers:tt: $($ty:ty),*;)*) => { $($(mark!(@one $markers $ty);)*)* };
     (@one [$($marker:ident),*] $ty:ty) => {
-        $(impl $marker for $ty {})*
+        $(#[diagnostic::do_not_recommend] impl InFamily<$marker> for $ty {})*
         built_in!(for $ty);
     };
 }
 
-marker_trait!(IsVector:);
-marker_trait!(IsIntegerVector:);
-marker_trait!(IsFloatVector:);
-marker_trait!(IsFloatVector2:);
-marker_trait!(IsFloatVector3:);
-marker_trait!(IsMask:);
-marker_trait!(IsQuat:);
-marker_trait!(IsMat:);
-marker_trait!(IsTransform:);
-marker_trait!(HasCasts:);
+family_marker!(IsVector:);
+family_marker!(IsIntegerVector:);
+family_marker!(IsFloatVector:);
+family_marker!(IsFloatVector2:);
+family_marker!(IsFloatVector3:);
+family_marker!(IsMask:);
+family_marker!(IsQuat:);
+family_marker!(IsMat:);
+family_marker!(IsTransform:);
+family_marker!(HasCasts:);
 
 mark! {
     [IsVector, HasCasts, IsFloatVector, IsFloatVector2]: Vec2, DVec2;

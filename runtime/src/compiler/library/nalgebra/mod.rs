@@ -12,7 +12,7 @@ mod unit;
 use nalgebra::{Const, Matrix, Point, Quaternion, Unit};
 use num_complex::Complex;
 
-use super::{built_in, marker_trait, type_called};
+use super::{built_in, family_marker, type_called};
 use crate::compiler::flat::Operand;
 use crate::compiler::type_name::TypeName;
 use crate::compiler::value::{Name, Step, Value, interned};
@@ -35,12 +35,12 @@ macro_rules! reals {
 
 reals!(f32, f64, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
 
-marker_trait!(IsMatrix: [T: Real, const R: usize, const C: usize, S] for Matrix<T, Const<R>, Const<C>, S>);
-marker_trait!(IsPoint: [T: Real, const D: usize] for Point<T, D>);
-marker_trait!(IsQuaternion: [T: Real] for Quaternion<T>);
-marker_trait!(IsUnitQuaternion: [T: Real] for Unit<Quaternion<T>>);
-marker_trait!(IsUnitComplex: [T: Real] for Unit<Complex<T>>);
-marker_trait!(IsUnit:
+family_marker!(IsMatrix: [T: Real, const R: usize, const C: usize, S] for Matrix<T, Const<R>, Const<C>, S>);
+family_marker!(IsPoint: [T: Real, const D: usize] for Point<T, D>);
+family_marker!(IsQuaternion: [T: Real] for Quaternion<T>);
+family_marker!(IsUnitQuaternion: [T: Real] for Unit<Quaternion<T>>);
+family_marker!(IsUnitComplex: [T: Real] for Unit<Complex<T>>);
+family_marker!(IsUnit:
     [T: Real, const R: usize, const C: usize, S] for Unit<Matrix<T, Const<R>, Const<C>, S>>,
     [T: Real] for Unit<Quaternion<T>>,
     [T: Real] for Unit<Complex<T>>,
