@@ -105,12 +105,15 @@ pub use element::{AtomicElt, AtomicF32, AtomicF64, AtomicVector, DeviceElt, Lane
 pub use error::{Error, Refused, Result};
 pub use graph::Graph;
 pub use interop::Loan;
+#[cfg(feature = "arrow")]
+pub use interop::arrow;
 #[cfg(feature = "dlpack")]
 pub use interop::dlpack;
 #[cfg(feature = "mpi")]
 pub use interop::mpi;
 pub use iter::{
-    Atomics, Chain, DeviceClosure, DeviceIter, Grid, GridOnDevice, Indexed, IntoDeviceIter, Summand,
+    Atomics, BinKey, Chain, DeviceClosure, DeviceIter, Grid, GridOnDevice, Indexed, Interleaved, IntoDeviceIter,
+    ListWriter, Lists, Ragged, Summand,
 };
 pub use kernel::{Kernel, LaunchConfig, Module, Program, param};
 pub use memory::{Device, Event, EventFuture, GraphStats, MemoryStats, Stream};

@@ -2,7 +2,7 @@
 
 use cubecl::prelude::*;
 
-use crate::{BLOCK, Client, Column, Vectors, VectorsLaunch, blocks, report, vectors};
+use crate::{BLOCK, Client, Column, Vectors, blocks, report, vectors};
 
 const WIDTH: u32 = 1280;
 const HEIGHT: u32 = 720;

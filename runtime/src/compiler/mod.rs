@@ -19,7 +19,7 @@ mod twin;
 mod type_name;
 mod value;
 
-pub(crate) use self::flat::{Access, Array, Parameters, Source};
+pub(crate) use self::flat::{Access, Array, Parameters, Source, Spacing};
 pub use self::pipeline::Captured;
 pub(crate) use self::pipeline::{Call, Combination, End, Pipeline, Step, Translation};
 pub(crate) use self::twin::ElementType;

@@ -28,12 +28,17 @@ impl<T: DeviceElt> Tile<T> {
         Self { layout: Layout::of::<T>(), bytes: vec![0; size].into(), element: PhantomData }
     }
 
-    /// Starts it afresh, and gives a function that writes a row.
+    /// Starts it afresh. A row's inactive variants are not written, and must be zero.
     #[inline(always)]
-    pub(crate) fn writer(&mut self) -> impl FnMut(usize, &T) {
+    pub(crate) fn clear(&mut self) {
         if self.layout.has_payloads() {
             self.bytes.fill(0);
         }
+    }
+
+    /// A function that writes a row.
+    #[inline(always)]
+    pub(crate) fn writer(&mut self) -> impl FnMut(usize, &T) {
         // Held by value, the address need not be loaded again after each store.
         let bytes = &mut self.bytes[..Self::ROWS * T::ROW_BYTES];
         #[inline(always)]

@@ -1,7 +1,7 @@
 //! Passing columns to and from other libraries.
 
 #[cfg(feature = "arrow")]
-mod arrow;
+pub mod arrow;
 #[cfg(feature = "dlpack")]
 pub mod dlpack;
 mod foreign;

@@ -74,6 +74,32 @@ impl<How: Combine> Ending for Total<How> {
     }
 }
 
+/// The [`Total`] of each list.
+pub(super) struct ByList<How: Combine>(pub(super) Total<How>);
+
+impl<How: Combine> Ending for ByList<How> {
+    type Output = How::Item;
+
+    fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<Option<End>> {
+        Ok(self.0.add_to(inputs)?.map(|end| match end {
+            End::Reduce(combination, identity) => End::ReduceLists(combination, identity),
+            other => other,
+        }))
+    }
+}
+
+pub(super) struct Histogram {
+    pub(super) bins: usize,
+}
+
+impl Ending for Histogram {
+    type Output = ();
+
+    fn add_to(&self, inputs: &mut Inputs<'_>) -> Result<Option<End>> {
+        Ok(Some(End::Histogram(Captured::Value(ElementType::of::<usize>(), inputs.value(&self.bins)))))
+    }
+}
+
 pub(super) struct Extreme<T, const IS_GREATEST: bool, const HAS_KEY: bool>(pub(super) PhantomData<T>);
 
 impl<T: DeviceElt, const IS_GREATEST: bool, const HAS_KEY: bool> Ending for Extreme<T, IS_GREATEST, HAS_KEY> {

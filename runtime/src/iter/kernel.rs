@@ -42,12 +42,22 @@ pub(super) enum Kernel {
         kernel: RawKernel,
         rows_per_thread: usize,
     },
-    /// With `counts`, it writes how many items there are.
-    Pass {
-        pass: Pass,
-        reduces: bool,
-        counts: bool,
-    },
+    Pass(Pass, Task),
+}
+
+/// What a pass does with its output, and with the array of numbers that it has beside it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Task {
+    /// It writes one row, and has no numbers.
+    Reduce,
+    /// It writes a row for each, and has no numbers.
+    Scan,
+    /// It writes at most a row for each, and how many to the one number.
+    CloseGaps,
+    /// It writes a row for each list. The numbers are the lists' offsets.
+    ReduceLists,
+    /// It has no output, and adds to the numbers.
+    Histogram,
 }
 
 pub(super) struct Compiled {
@@ -67,15 +77,18 @@ impl Description<'_> {
             End::Compact => Some(Algorithm::Compact),
             End::Scan(_) => Some(Algorithm::Scan),
             End::Reduce(..) | End::Extreme { .. } => Some(Algorithm::Reduce { commutes: false }),
+            End::ReduceLists(..) => Some(Algorithm::ReduceLists),
+            End::Histogram(_) => Some(Algorithm::Histogram),
         };
         // A skipped row can count as the zero of a sum, which spares the pass its counts. The identity of
         // a closure may not be a true one.
         let skips_as_identity =
             matches!(end, End::Reduce(Combination::Operator(..) | Combination::CheckedSum, _));
         let definitions = [
-            ("CHAIN_COMBINES", !matches!(end, End::Compact)),
+            ("CHAIN_COMBINES", !matches!(end, End::Compact | End::Histogram(_))),
+            ("CHAIN_TALLIES", matches!(end, End::Histogram(_))),
             ("CHAIN_REDUCES", matches!(algorithm, Some(Algorithm::Reduce { .. }))),
-            ("CHAIN_HAS_IDENTITY", matches!(end, End::Reduce(..))),
+            ("CHAIN_HAS_IDENTITY", matches!(end, End::Reduce(..) | End::ReduceLists(..))),
             ("CHAIN_SKIPS_AS_IDENTITY", skips_as_identity),
         ];
 
@@ -144,14 +157,15 @@ impl Translated {
                     rows_at_once: printed.rows_at_once,
                     cuda_options,
                 };
-                let reduces = matches!(algorithm, Algorithm::Reduce { .. });
+                let task = match algorithm {
+                    Algorithm::Reduce { .. } => Task::Reduce,
+                    Algorithm::Scan if !self.filters => Task::Scan,
+                    Algorithm::Scan | Algorithm::Compact | Algorithm::CompactCounted => Task::CloseGaps,
+                    Algorithm::ReduceLists => Task::ReduceLists,
+                    Algorithm::Histogram => Task::Histogram,
+                };
                 // SAFETY: as above.
-                let pass = unsafe { Pass::compile(stream, &recipe)? };
-                Kernel::Pass {
-                    pass,
-                    reduces,
-                    counts: !reduces && (self.filters || algorithm == Algorithm::Compact),
-                }
+                Kernel::Pass(unsafe { Pass::compile(stream, &recipe)? }, task)
             }
         };
         let explain = move |site: usize, row, numbers: &[u64]| panic_sites[site].error(row, numbers);

@@ -13,7 +13,8 @@ use super::DeviceIter;
 use super::chain::Chain;
 use super::ending::Ending;
 use super::inputs::{Extent, Inputs};
-use super::kernel::{Compiled, Description, Kernel};
+use super::lists::Offsets;
+use super::kernel::{Compiled, Description, Kernel, Task};
 use crate::array::Rows;
 use crate::compiler::{Access, Array, Source};
 use crate::element::{DeviceElt, Layout};
@@ -41,6 +42,8 @@ pub(super) enum Target<'a, 'r> {
     Rows(&'a Rows<'r>),
     /// One value for the host, laid out as its struct in the header.
     Mailbox(Span<'a>),
+    /// The numbers by which a reduction tells lists apart.
+    Offsets(&'a Offsets<'r>),
     /// For a result without bytes.
     Nowhere,
 }
@@ -105,10 +108,10 @@ impl<'a, T: DeviceElt> Launch<'a, T> {
         self.inputs.extent()
     }
 
-    /// Queues the kernel. `count` is a `usize`, for an end that closes the gaps between items.
+    /// Queues the kernel. `numbers` are the `usize`s that its [`Task`] needs.
     #[inline]
-    pub(super) fn run(&self, output: Target<'_, '_>, count: Target<'_, '_>) -> Result<()> {
-        self.entry.compiled.get().ok_or_else(changed_inputs)?.launch(&self.inputs, output, count)
+    pub(super) fn run(&self, output: Target<'_, '_>, numbers: Target<'_, '_>) -> Result<()> {
+        self.entry.compiled.get().ok_or_else(changed_inputs)?.launch(&self.inputs, output, numbers)
     }
 
     /// Runs an end that gives one value, and waits for it.
@@ -133,25 +136,46 @@ impl<'a> Target<'a, '_> {
         }
     }
 
+    /// Checks that it is what `task` needs as its numbers, and gives their address and length.
+    fn as_numbers(self, task: Task, extent: Extent<'_>, parameters: &mut Parameters<'a>) -> Result<[u64; 2]> {
+        let len = match (task, self) {
+            (Task::Reduce | Task::Scan, _) => return Ok([0, 0]),
+            (Task::ReduceLists, Self::Offsets(Offsets { rows, item_count })) if *item_count == extent.len => {
+                extent.stream.check_device(rows.stream, || "the offsets".into())?;
+                let address = parameters.address_that_may_overlap(rows.span(0), memory::Access::Read);
+                return Ok([address, rows.len() as u64]);
+            }
+            (Task::CloseGaps, _) => 1,
+            (Task::Histogram, Self::Rows(tallies)) => tallies.len(),
+            _ => return Err(changed_inputs()),
+        };
+        self.check(extent.stream, Layout::of::<usize>(), len)?;
+        Ok([self.address(Layout::of::<usize>(), 0, parameters), len as u64])
+    }
+
     /// Lets the kernel write a leaf of the results, and gives its address.
     #[inline]
     fn address(self, layout: &Layout, leaf: usize, parameters: &mut Parameters<'a>) -> u64 {
         let span = match self {
             Self::Rows(rows) => rows.span(leaf),
             Self::Mailbox(mailbox) => mailbox.skip(layout.leaves()[leaf].value_offset),
-            Self::Nowhere => return 0,
+            Self::Offsets(_) | Self::Nowhere => return 0,
         };
         parameters.address_that_may_overlap(span, memory::Access::Write)
     }
 }
 
 impl Compiled {
-    fn launch(&self, inputs: &Inputs<'_>, output: Target<'_, '_>, count: Target<'_, '_>) -> Result<()> {
+    fn launch(&self, inputs: &Inputs<'_>, output: Target<'_, '_>, numbers: Target<'_, '_>) -> Result<()> {
         let Extent { stream, len, .. } = inputs.extent();
         let output_layout = self.arrays[self.arrays.len() - 1].layout;
-        let reduces = matches!(self.kernel, Kernel::Pass { reduces: true, .. });
-        output.check(stream, output_layout, if reduces { 1 } else { len })?;
-        self.check_arrays(inputs, output)?;
+        let results = match (&self.kernel, numbers) {
+            (Kernel::Pass(_, Task::Reduce), _) => 1,
+            (_, Target::Offsets(offsets)) => offsets.list_count(),
+            _ => len,
+        };
+        output.check(stream, output_layout, results)?;
+        self.check_arrays(inputs, output, numbers)?;
 
         let mut parameters = Parameters::default();
         parameters.words.resize(self.parameters.bytes / 8, 0);
@@ -167,7 +191,7 @@ impl Compiled {
             match source {
                 Source::Column { array, leaf } => {
                     parameters.words[at / 8] = match inputs.arrays.get(array) {
-                        Some((rows, Access::WriteOwn | Access::Atomic)) => {
+                        Some((rows, access)) if access.writes() => {
                             parameters.address_that_may_overlap(rows.span(leaf), memory::Access::Write)
                         }
                         Some((rows, _)) => {
@@ -195,21 +219,19 @@ impl Compiled {
                 // SAFETY: see above.
                 unsafe { kernel.launch(stream, in_blocks(len, *rows_per_thread), &mut parameters, &[0]) }
             }
-            Kernel::Pass { pass, counts, .. } => {
-                let mut count_address = 0;
-                if *counts {
-                    count.check(stream, Layout::of::<usize>(), 1)?;
-                    count_address = count.address(Layout::of::<usize>(), 0, &mut parameters);
-                }
-                parameters.words.extend([count_address, 0]);
-                // SAFETY: see above. The count has its one row if it is written.
-                unsafe { pass.run(stream, parameters, len) }
+            Kernel::Pass(pass, task) => {
+                let words = numbers.as_numbers(*task, inputs.extent(), &mut parameters)?;
+                parameters.words.extend(words);
+                let steps = if *task == Task::ReduceLists { len + results } else { len };
+                // SAFETY: see above. The numbers are what the task needs. Only this crate's own chains are
+                // reduced by list, and those write nothing.
+                unsafe { pass.run(stream, parameters, steps) }
             }
         }
     }
 
     /// The borrow checker sees to all this, unless a hand-written `DeviceElt` gives one column twice.
-    fn check_arrays(&self, inputs: &Inputs<'_>, output: Target<'_, '_>) -> Result<()> {
+    fn check_arrays(&self, inputs: &Inputs<'_>, output: Target<'_, '_>, numbers: Target<'_, '_>) -> Result<()> {
         let mut pairs = self.arrays.iter().zip(&inputs.arrays);
         let is_as_compiled = self.arrays.len() == inputs.arrays.len() + 1
             && pairs.all(|(array, (rows, access))| {
@@ -229,8 +251,11 @@ impl Compiled {
             };
             let Array { layout, access } = self.arrays[array];
             if span.bytes() > 0 {
-                columns.push(Column { span, size: layout.leaves()[leaf].size(), access, source });
+                columns.push(Column { span, size: layout.leaves()[leaf].size(), access, source: Some(source) });
             }
+        }
+        if let Target::Rows(rows) = numbers {
+            columns.extend(rows.spans().map(|span| Column { span, size: 8, access: Access::Output, source: None }));
         }
         columns.sort_unstable_by(|a, b| a.span.cmp_start(b.span));
         for (index, column) in columns.iter().enumerate() {
@@ -251,13 +276,14 @@ struct Column<'a> {
     span: Span<'a>,
     size: usize,
     access: Access,
-    source: Source,
+    /// `None` for a pass's numbers.
+    source: Option<Source>,
 }
 
 impl Column<'_> {
     fn may_overlap(&self, other: &Self) -> bool {
         match (self.access, other.access) {
-            (Access::ReadOwn | Access::ReadAny, Access::ReadOwn | Access::ReadAny) => true,
+            (first, second) if !first.writes() && !second.writes() => true,
             (Access::Atomic, Access::Atomic) => self.size == other.size,
             _ => self.source == other.source,
         }

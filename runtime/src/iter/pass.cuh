@@ -10,8 +10,9 @@ using rust::Item;
 
 struct Parameters {
     rust::Parameters chain;
-    // Where the number of items goes, if rows may be skipped.
-    rust::usize* count;
+    // The count of the items, the offsets of the lists, or the tallies: see `Task` in kernel.rs.
+    rust::usize* numbers;
+    rust::usize number_count;
 };
 
 RUST_FN Input fetch(const Parameters& p, size_t row) { return rust::fetch(p.chain, row); }
@@ -34,25 +35,38 @@ RUST_FN Item combine(const Parameters& p, const Item& earlier, const Item& later
 #endif
 
 #if CHAIN_HAS_IDENTITY
-RUST_FN void consume(const Parameters& p, size_t, const Item& total) {
+RUST_FN void consume(const Parameters& p, size_t index, const Item& total) {
     Item identity;
     rust::identity(p.chain, identity);
-    rust::consume(p.chain, 0, combine(p, identity, total));
+    rust::consume(p.chain, index, combine(p, identity, total));
 }
+
+RUST_FN void consume_empty(const Parameters& p, size_t index) {
+    Item identity;
+    rust::identity(p.chain, identity);
+    rust::consume(p.chain, index, identity);
+}
+#elif CHAIN_TALLIES
+RUST_FN void consume(const Parameters&, size_t, const Item&) {}
+RUST_FN size_t bin_of(const Item& item) { return item.s0; }
 #else
 RUST_FN void consume(const Parameters& p, size_t index, const Item& item) { rust::consume(p.chain, index, item); }
 #endif
 
 RUST_FN void consume_nothing(const Parameters& p) {
 #if CHAIN_HAS_IDENTITY
-    Item identity;
-    rust::identity(p.chain, identity);
-    rust::consume(p.chain, 0, identity);
+    consume_empty(p, 0);
 #elif CHAIN_REDUCES
     rust::consume_nothing(p.chain, 0);
 #endif
 }
 
-RUST_FN void consume_count(const Parameters& p, size_t count) { *p.count = count; }
+RUST_FN void consume_count(const Parameters& p, size_t count) { *p.numbers = count; }
+
+RUST_FN size_t list_count(const Parameters& p) { return p.number_count - 1; }
+RUST_FN size_t list_start(const Parameters& p, size_t list) { return rust::read_only(p.numbers + list); }
+
+RUST_FN size_t bin_count(const Parameters& p) { return p.number_count; }
+RUST_FN rust::usize* tallies(const Parameters& p) { return p.numbers; }
 
 } // namespace device_elt_pass

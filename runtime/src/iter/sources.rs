@@ -3,6 +3,7 @@
 use super::DeviceIter;
 use super::chain::{Chain, Indexed, Sealed};
 use super::inputs::Inputs;
+use super::lists::{Interleaved, OwnLists, Ragged};
 use crate::array::{ArrayBase, Reborrow, Storage, StorageMut, View, ViewMut, volume};
 use crate::compiler::{Access, Step};
 use crate::element::DeviceElt;
@@ -98,7 +99,7 @@ impl<T: DeviceElt> Indexed for Iter<'_, T> {}
 impl<T: DeviceElt> Indexed for IterMut<'_, T> {}
 impl<const RANK: usize> Indexed for Indices<'_, RANK> {}
 
-/// What [`zip`](DeviceIter::zip) takes: a chain, a view, or a reference to an array.
+/// What [`zip`](DeviceIter::zip) takes: a chain, a view, or a reference to an array or to lists.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a chain, a view or a reference to a device array")]
 pub trait IntoDeviceIter {
     /// Its steps.
@@ -123,6 +124,10 @@ macro_rules! into_device_iter {
 
 into_device_iter! {
     [C: Chain] DeviceIter<C> => C, |chain| chain;
+    ['a, T: DeviceElt] &'a Ragged<T> => OwnLists<'a, T, false>, |lists| lists.iter();
+    ['a, T: DeviceElt] &'a mut Ragged<T> => OwnLists<'a, T, true>, |lists| lists.iter_mut();
+    ['a, T: DeviceElt] &'a Interleaved<T> => OwnLists<'a, T, false>, |lists| lists.iter();
+    ['a, T: DeviceElt] &'a mut Interleaved<T> => OwnLists<'a, T, true>, |lists| lists.iter_mut();
     ['a, T: DeviceElt] View<'a, T> => Iter<'a, T>, |view| DeviceIter::new(Iter(view));
     ['a, T: DeviceElt] ViewMut<'a, T> => IterMut<'a, T>, |view| DeviceIter::new(IterMut(view));
     ['a, T: DeviceElt, S: Storage] &'a ArrayBase<T, S> => Iter<'a, T>, |array| array.as_view().iter();

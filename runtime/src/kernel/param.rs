@@ -8,6 +8,8 @@
 //! | [`Texture<T>`] | as for `Array<T>` | `Texture<T>` |
 //! | [`Flat<T>`] | as for `Array<T>` | a `const` pointer for each leaf |
 //! | [`FlatMut<T>`] | as for `ArrayMut<T>` | a pointer for each leaf |
+//! | [`Lists<T>`] | `&` a [`Ragged`](crate::Ragged) | `Array<size_t> offsets, Array<T> values` |
+//! | [`ListsMut<T>`] | `&mut` a `Ragged` | `Array<size_t> offsets, ArrayMut<T> values` |
 
 use std::marker::PhantomData;
 
@@ -31,6 +33,13 @@ pub struct Flat<T>(PhantomData<T>);
 /// Like [`Flat`], for a kernel that writes.
 #[derive(Debug)]
 pub struct FlatMut<T>(PhantomData<T>);
+/// Lists that the kernel reads, through two parameters. List `i` is the values from `offsets[i]` up to
+/// `offsets[i + 1]`.
+#[derive(Debug)]
+pub struct Lists<T>(PhantomData<T>);
+/// Like [`Lists`], for a kernel that writes the values.
+#[derive(Debug)]
+pub struct ListsMut<T>(PhantomData<T>);
 
 /// A parameter: an element type, or one of this module's array types.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a kernel parameter")]
@@ -59,7 +68,7 @@ pub(crate) mod sealed {
     use super::{Arguments, Parameter, Result};
 
     pub trait Param {
-        fn describe() -> Parameter;
+        fn describe() -> Vec<Parameter>;
     }
 
     pub trait Arg<P> {
@@ -76,19 +85,28 @@ pub(crate) mod sealed {
 }
 
 macro_rules! params {
-    ($($param:ty => $passing:ident),*) => {$(
+    ($($param:ty => $($passing:ident<$element:ty>),+;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<T: DeviceElt> Param for $param {}
 
         impl<T: DeviceElt> sealed::Param for $param {
-            fn describe() -> Parameter {
-                Parameter::new(Passing::$passing, Layout::of::<T>())
+            fn describe() -> Vec<Parameter> {
+                vec![$(Parameter::new(Passing::$passing, Layout::of::<$element>())),+]
             }
         }
     )*};
 }
 
-params!(T => Value, Array<T> => Array, ArrayMut<T> => ArrayMut, Texture<T> => Texture, Flat<T> => Flat, FlatMut<T> => FlatMut);
+params! {
+    T => Value<T>;
+    Array<T> => Array<T>;
+    ArrayMut<T> => ArrayMut<T>;
+    Texture<T> => Texture<T>;
+    Flat<T> => Flat<T>;
+    FlatMut<T> => FlatMut<T>;
+    Lists<T> => Array<usize>, Array<T>;
+    ListsMut<T> => Array<usize>, ArrayMut<T>;
+}
 
 macro_rules! value_args {
     ($($argument:ty),*) => {$(
@@ -140,7 +158,7 @@ macro_rules! signatures {
 
         impl<$($param: Param),*> sealed::Signature for ($($param,)*) {
             fn describe() -> Vec<Parameter> {
-                vec![$(<$param as sealed::Param>::describe()),*]
+                <[Vec<Parameter>]>::concat(&[$(<$param as sealed::Param>::describe()),*])
             }
         }
 

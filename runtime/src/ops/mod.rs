@@ -13,7 +13,8 @@ pub(crate) use parameters::decode;
 pub(crate) use pass::{Algorithm, Pass, Recipe};
 pub use records::{RowIndex, SortKey};
 #[cfg(feature = "mpi")]
-pub(crate) use records::{check_indices, gather, sorted_order};
+pub(crate) use records::{check_indices, sorted_order};
+pub(crate) use records::{gather, sorted_with_keys};
 pub use slice::{Axis, Replicate, SliceBlock, SliceCopy, SlicePlan};
 
 pub(crate) const IN_PLACE: &str = include_str!("in_place.cuh");

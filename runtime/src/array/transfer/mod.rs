@@ -77,6 +77,17 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
         })
     }
 
+    /// Uploads records that lie in pieces. `pieces_of` yields those that make up some rows.
+    pub(crate) fn copy_from_pieces<'r, I: Iterator<Item = &'r [T]>>(
+        &mut self,
+        pieces_of: impl Fn(Range<usize>) -> I + Sync,
+    ) -> Result<()> {
+        self.rows()?.upload(&|rows, columns| {
+            split::split_pieces(pieces_of(rows.clone()), rows.len(), columns);
+            Ok(())
+        })
+    }
+
     /// Uploads records that are not side by side. `records_of` yields one for each of some rows.
     pub(crate) fn copy_from_rows<'r, I: Iterator<Item = &'r T>>(
         &mut self,

@@ -8,10 +8,24 @@ use crate::DeviceElt;
 use crate::element::Tile;
 
 pub(crate) fn split<T: DeviceElt>(records: &[T], columns: &mut [&mut [u8]]) {
-    let mut splitter = Splitter::<T>::new(columns, records.len());
-    for tile in records.chunks(Tile::<T>::ROWS) {
-        splitter.add_tile(tile, columns);
+    split_pieces([records], records.len(), columns);
+}
+
+/// For `len` records that are side by side in each piece.
+pub(super) fn split_pieces<'r, T: DeviceElt>(
+    pieces: impl IntoIterator<Item = &'r [T]>,
+    len: usize,
+    columns: &mut [&mut [u8]],
+) {
+    let mut splitter = Splitter::<T>::new(columns, len);
+    for mut piece in pieces {
+        while !piece.is_empty() {
+            let (now, later) = piece.split_at(piece.len().min(Tile::<T>::ROWS - splitter.filled));
+            splitter.add(now, columns);
+            piece = later;
+        }
     }
+    splitter.store_tile(columns);
 }
 
 /// For `len` records that are not side by side.
@@ -24,16 +38,18 @@ pub(super) fn split_scattered<'r, T: DeviceElt>(
     for start in (0..len).step_by(Tile::<T>::ROWS) {
         tile.clear();
         tile.extend(records.by_ref().take(Tile::<T>::ROWS.min(len - start)));
-        splitter.add_tile(&tile, columns);
+        splitter.add(&tile, columns);
     }
+    splitter.store_tile(columns);
 }
 
 struct Splitter<T> {
     tile: Tile<T>,
     prefetch: ColumnPrefetch<T>,
     branches: BranchOrder,
-    /// The row at which the next tile starts.
+    /// The row at which the tile starts, and how many it has so far.
     start: usize,
+    filled: usize,
 }
 
 impl<T: DeviceElt> Splitter<T> {
@@ -42,11 +58,16 @@ impl<T: DeviceElt> Splitter<T> {
 
     fn new(columns: &[&mut [u8]], len: usize) -> Self {
         let prefetch = ColumnPrefetch::new(columns, len, Self::GROUP);
-        Self { tile: Tile::new(), prefetch, branches: BranchOrder::default(), start: 0 }
+        Self { tile: Tile::new(), prefetch, branches: BranchOrder::default(), start: 0, filled: 0 }
     }
 
-    fn add_tile<R: Borrow<T>>(&mut self, records: &[R], columns: &mut [&mut [u8]]) {
-        assert!(records.len() <= Tile::<T>::ROWS);
+    /// The records must fit the tile, which is stored once it is full.
+    fn add<R: Borrow<T>>(&mut self, records: &[R], columns: &mut [&mut [u8]]) {
+        let filled = self.filled;
+        assert!(filled <= Tile::<T>::ROWS && records.len() <= Tile::<T>::ROWS - filled);
+        if filled == 0 {
+            self.tile.clear();
+        }
         let (mut order, mut distance) = (None, PAGE);
         if const { groups_by_branch::<T>() } {
             // The keys of a whole tile are read first, so all of the next one must be on its way.
@@ -56,23 +77,30 @@ impl<T: DeviceElt> Splitter<T> {
         let mut write = self.tile.writer();
         for first in (0..records.len()).step_by(Self::GROUP) {
             let rows = first..records.len().min(first + Self::GROUP);
-            self.prefetch.during(self.start, first);
+            self.prefetch.during(self.start, filled + first);
             prefetch_records(&raw const records[first], Self::GROUP, distance);
             match order {
                 Some(order) => {
                     for &row in &order[rows] {
-                        write(row.into(), records[usize::from(row)].borrow());
+                        write(filled + usize::from(row), records[usize::from(row)].borrow());
                     }
                 }
                 None => {
                     for row in rows {
-                        write(row, records[row].borrow());
+                        write(filled + row, records[row].borrow());
                     }
                 }
             }
         }
         drop(write);
-        self.tile.store(columns, self.start..self.start + records.len());
-        self.start += records.len();
+        self.filled += records.len();
+        if self.filled == Tile::<T>::ROWS {
+            self.store_tile(columns);
+        }
+    }
+
+    fn store_tile(&mut self, columns: &mut [&mut [u8]]) {
+        self.tile.store(columns, self.start..self.start + self.filled);
+        self.start += std::mem::take(&mut self.filled);
     }
 }

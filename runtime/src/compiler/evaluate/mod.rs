@@ -29,6 +29,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::junction::Junction;
 pub(super) use self::junction::JunctionId;
+pub(super) use self::panic::Shown;
 use super::flat::{Array, Builder, Checked, Operand, Operation};
 use super::message::PanicSite;
 use super::template::{Declaration, Template};

@@ -12,7 +12,7 @@ use crate::element::Scalar;
 use crate::memory::PANIC_NUMBERS;
 
 /// A part of one of the compiler's own messages.
-pub(super) enum Shown {
+pub(in crate::compiler) enum Shown {
     Text(&'static str),
     Number(Operand),
 }
@@ -24,7 +24,7 @@ struct Recorder<'a> {
 }
 
 impl Evaluator {
-    pub(super) fn assert(&mut self, holds: Operand, message: &[Shown]) -> Flow<()> {
+    pub(in crate::compiler) fn assert(&mut self, holds: Operand, message: &[Shown]) -> Flow<()> {
         let panic = |this: &mut Self| {
             this.panic(|recorder, parts| {
                 message.iter().try_for_each(|shown| match shown {

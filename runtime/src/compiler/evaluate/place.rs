@@ -9,7 +9,7 @@ use crate::compiler::value::{Enum, Name, Place, Record, Root, Step, Target, Valu
 
 impl Evaluator {
     /// A new mutable variable, which lasts until a junction that is open now is closed.
-    pub(super) fn new_local(&mut self, value: &Value) -> Flow<Place> {
+    pub(in crate::compiler) fn new_local(&mut self, value: &Value) -> Flow<Place> {
         let value = self.owned(value)?;
         let index = self.locals.len();
         self.locals.push(value);

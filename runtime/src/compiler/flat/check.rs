@@ -69,6 +69,8 @@ pub(super) fn cell_type(arrays: &[Array], cell: &Cell, usage: Use, role: Role) -
         Access::ReadOwn => usage == Use::Load && (!is_own_row || role == Role::Produce),
         Access::WriteOwn => is_own_row && usage != Use::Atomic && role == Role::Produce,
         Access::ReadAny => !is_own_row && usage == Use::Load,
+        Access::ReadList(_) => !is_own_row && usage == Use::Load,
+        Access::WriteList(_) => !is_own_row && usage != Use::Atomic,
         Access::Atomic => !is_own_row && usage == Use::Atomic,
         Access::Output => {
             is_own_row && usage == Use::Store && matches!(role, Role::Consume | Role::ConsumeNothing)

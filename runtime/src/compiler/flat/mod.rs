@@ -228,6 +228,30 @@ pub(crate) enum Access {
     Atomic,
     /// It has a row for each result, which only that result's `consume` writes.
     Output,
+    /// Each thread sees only its own list among the rows: the array's length is that of the list, and a row
+    /// is an index into it.
+    ReadList(Spacing),
+    WriteList(Spacing),
+}
+
+/// Where a thread's own list lies. A launch makes sure that the lists are in bounds, and do not overlap.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Spacing {
+    /// Between the thread's row and the next of this array of `usize`.
+    EndToEnd { offsets: usize },
+    /// Item `k` is at row `k * threads + thread`. `room` is the offset of a captured `usize`, the most items
+    /// that a list has. Without an array of `lens`, each has that many.
+    Interleaved { room: usize, lens: Option<usize> },
+}
+
+impl Access {
+    pub(crate) fn writes(self) -> bool {
+        !matches!(self, Self::ReadOwn | Self::ReadAny | Self::ReadList(_))
+    }
+
+    fn spacing(self) -> Option<Spacing> {
+        if let Self::ReadList(spacing) | Self::WriteList(spacing) = self { Some(spacing) } else { None }
+    }
 }
 
 #[derive(Clone, Copy)]

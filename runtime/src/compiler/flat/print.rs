@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::fetch::Column;
 use super::parameters::Members;
 use super::{
-    Access, Address, Builder, Cell, Checked, Contents, Exit, Function, Instruction, Operand, Operation, Role,
-    Source, Variable,
+    Address, Builder, Cell, Checked, Contents, Exit, Function, Instruction, Operand, Operation, Role,
+    Source, Spacing, Variable,
 };
 use crate::element::{Leaf, Scalar};
 
@@ -71,6 +71,9 @@ struct Locals {
     declarations: String,
     buffers: BTreeSet<usize>,
     written: BTreeSet<Column>,
+    /// The arrays in which it has a list of its own, and the columns of those that it reads ahead.
+    lists: BTreeSet<usize>,
+    read_ahead: BTreeSet<Column>,
     /// The written columns that it reaches in one way only. Each becomes a `__restrict__` parameter,
     /// with this type and argument.
     restricted: BTreeMap<Column, Option<(String, String)>>,
@@ -141,6 +144,10 @@ impl<'a> Printer<'a> {
             body += "panic:\n    report_panic(p.panics, row, site, numbers);\n    return false;\n";
         }
 
+        if !locals.lists.is_empty() && function.role != Role::Produce {
+            return Err("it uses a row's list where it has no row".into());
+        }
+
         let mut local_bytes = 0usize;
         for &id in &locals.buffers {
             let buffer = &self.builder.buffers[id];
@@ -183,13 +190,54 @@ impl<'a> Printer<'a> {
                     .expression(stored_type(ty), vec![Source::Captured { offset, size: ty.size() }]);
                 if ty == Scalar::Bool { format!("bool({member})") } else { member }
             }
-            Operand::Length(array) => self.members.expression("usize", vec![Source::Length { array }]),
+            Operand::Length(array) => match self.own_list(array, locals) {
+                Some(list) => format!("{list}.len"),
+                None => self.members.expression("usize", vec![Source::Length { array }]),
+            },
             Operand::Row => "row".into(),
             Operand::Item(_, item, scalar) => format!("item{item}.s{scalar}"),
             Operand::Fetched(ty, index, lane) => {
                 format!("{}(input.c{index}{})", cpp_type(ty), lane_of(self.leaf(self.fetched[index]), lane))
             }
         }
+    }
+
+    /// The name of the thread's `OwnList` in this array, if it has one there.
+    fn own_list(&mut self, array: usize, locals: &mut Locals) -> Option<String> {
+        let spacing = self.builder.arrays[array].access.spacing()?;
+        if locals.lists.insert(array) {
+            let numbers = |this: &mut Self, array| {
+                this.members.expression("usize*", vec![Source::Column { array, leaf: 0 }])
+            };
+            let list = match spacing {
+                Spacing::EndToEnd { offsets } => format!("OwnList::end_to_end({}, row)", numbers(self, offsets)),
+                Spacing::Interleaved { room, lens } => {
+                    let room = self.operand(Operand::Captured(Scalar::Usize, room), locals);
+                    let lens = lens.map_or("nullptr".into(), |lens| numbers(self, lens));
+                    format!("OwnList::interleaved({lens}, {room}, row, p.rows)")
+                }
+            };
+            _ = writeln!(locals.declarations, "    const OwnList list{array} = {list};");
+        }
+        Some(format!("list{array}"))
+    }
+
+    /// A load from an interleaved list that starts the load of the next item too. Each is far from the last,
+    /// and a bounds check in the loop keeps the C++ compiler from doing that itself.
+    fn read_ahead(&mut self, cell: &Cell, locals: &mut Locals) -> Option<String> {
+        let (&[leaf], Some(index)) = (&cell.leaves[..], cell.row) else { return None };
+        let array = cell.array;
+        let is_interleaved = matches!(self.builder.arrays[array].access.spacing()?, Spacing::Interleaved { .. });
+        if !is_interleaved || !self.is_read_only(cell, locals) {
+            return None;
+        }
+        let ty = row_type(self.leaf((array, leaf)));
+        if locals.read_ahead.insert((array, leaf)) {
+            _ = writeln!(locals.declarations, "    ReadAhead<{ty}> ahead{array}_{leaf};");
+        }
+        let column = self.members.expression(&format!("{ty}*"), vec![Source::Column { array, leaf }]);
+        let list = self.own_list(array, locals)?;
+        Some(format!("ahead{array}_{leaf}.read({column}, {list}, {})", self.operand(index, locals)))
     }
 
     fn operands(&mut self, operands: &[Operand], locals: &mut Locals) -> Vec<String> {
@@ -206,7 +254,7 @@ impl<'a> Printer<'a> {
                 let (guard, place) = self.address(address, locals);
                 let value = match address {
                     Address::Column(cell) if self.is_read_only(cell, locals) => {
-                        format!("read_only(&{place})")
+                        self.read_ahead(cell, locals).unwrap_or_else(|| format!("read_only(&{place})"))
                     }
                     _ => place,
                 };
@@ -233,7 +281,7 @@ impl<'a> Printer<'a> {
     fn is_read_only(&self, cell: &Cell, locals: &Locals) -> bool {
         let array = &self.builder.arrays[cell.array];
         let is_written = |leaf: &usize| locals.written.contains(&(cell.array, *leaf));
-        let may_be_written = array.access == Access::WriteOwn && cell.leaves.iter().any(is_written);
+        let may_be_written = array.access.writes() && cell.leaves.iter().any(is_written);
         !may_be_written && array.layout.leaves()[cell.leaves[0]].ty.lanes() == 1
     }
 
@@ -279,9 +327,12 @@ impl<'a> Printer<'a> {
             *restricted = Some((pointer, column));
             column = format!("column{array}_{}", cell.leaves[0]);
         }
-        let row = self.operand(cell.row.unwrap_or(Operand::Row), locals);
+        let mut row = self.operand(cell.row.unwrap_or(Operand::Row), locals);
         if cell.row.is_some() {
             guards.push(format!("{row} < {}", self.operand(Operand::Length(array), locals)));
+        }
+        if let Some(list) = self.own_list(array, locals) {
+            row = format!("{list}.row_of({row})");
         }
         ((!guards.is_empty()).then(|| guards.join(" && ")), format!("{column}[{row}]{lane}"))
     }

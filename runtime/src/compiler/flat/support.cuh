@@ -58,6 +58,38 @@ template <class T> RUST_FN T read_only(const T* address) {
     else return *address;
 }
 
+// The rows of an array that are one thread's list. `Spacing` in mod.rs.
+struct OwnList {
+    usize start, stride, len;
+
+    RUST_FN static OwnList end_to_end(const usize* offsets, usize row) {
+        const usize start = read_only(offsets + row);
+        return {start, 1, read_only(offsets + row + 1) - start};
+    }
+    RUST_FN static OwnList interleaved(const usize* lens, usize room, usize row, usize rows) {
+        const usize len = read_only(lens + row);
+        return {row, rows, len < room ? len : room};
+    }
+    RUST_FN static OwnList interleaved(decltype(nullptr), usize room, usize row, usize rows) {
+        return {row, rows, room};
+    }
+    RUST_FN usize row_of(usize index) const { return start + index * stride; }
+};
+
+// Reads items of a list, and loads the one after each before it is asked for.
+template <class T> struct ReadAhead {
+    usize next_index = ~usize(0);
+    T next_item = 0;
+
+    // `index` is in the list.
+    RUST_FN T read(const T* column, const OwnList& list, usize index) {
+        const T item = index == next_index ? next_item : read_only(column + list.row_of(index));
+        next_index = index + 1;
+        if (next_index < list.len) next_item = read_only(column + list.row_of(next_index));
+        return item;
+    }
+};
+
 #define RUST_WRAPPING(name, symbol)                                                                          \
     template <class T> RUST_FN T name(T a, T b) {                                                            \
         if constexpr (IS_FLOAT<T>) return a symbol b;                                                        \

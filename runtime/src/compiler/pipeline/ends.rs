@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use device_elt_ir::Comparison;
 
 use super::{Captured, Combination, End, Step};
-use crate::compiler::evaluate::{Evaluator, Flow};
+use crate::compiler::evaluate::{Evaluator, Flow, Shown};
 use crate::compiler::flat::{Access, Operand, Operation, Role};
 use crate::compiler::twin::Finding;
 use crate::compiler::type_name::TypeName;
@@ -29,8 +29,16 @@ impl Evaluator {
             }
             End::Compact => self.totals(steps, None, None, output),
             End::Scan(combination) => self.totals(steps, Some(combination), None, output),
-            End::Reduce(combination, identity) => {
+            End::Reduce(combination, identity) | End::ReduceLists(combination, identity) => {
                 self.totals(steps, Some(combination), Some(identity), output)
+            }
+            End::Histogram(bins) => {
+                self.builder.item = vec![Scalar::Usize];
+                self.function(Role::Produce, |this, skipped| {
+                    let key = this.item(steps, skipped)?;
+                    Ok(vec![this.bin_of(key, &bins)?])
+                })?;
+                Ok(true)
             }
             End::Extreme { is_greatest, has_key } => self.extreme(steps, is_greatest, has_key, output),
         }
@@ -38,6 +46,23 @@ impl Evaluator {
 
     fn store_result(&mut self, output: usize, value: &Value) -> Flow<Vec<Operand>> {
         self.write(&Place::at(Root::OwnRow(output)), value).map(|()| Vec::new())
+    }
+
+    /// The key as a `usize`. It panics if there is no such bin.
+    fn bin_of(&mut self, key: Value, bins: &Captured) -> Flow<Operand> {
+        let key = self.scalar(key)?;
+        let bins = self.captured(bins).and_then(|bins| self.scalar(bins))?;
+        // A negative key becomes greater than any array is long.
+        let bin = self.compute(Operation::Cast(Scalar::Usize), &[key])?;
+        let is_inside = self.compute(Operation::Compare(Comparison::Lt), &[bin, bins])?;
+        let message = [
+            Shown::Text("the key "),
+            Shown::Number(key),
+            Shown::Text(" is out of range for "),
+            Shown::Number(bins),
+            Shown::Text(" bins"),
+        ];
+        self.assert(is_inside, &message).map(|()| bin)
     }
 
     /// For the ends whose items and totals have the type of the output.

@@ -29,6 +29,8 @@ pub(crate) struct Pipeline {
 pub(crate) enum Step {
     /// A reference to the thread's row of this array.
     Rows(usize),
+    /// The thread's list in this array, as a slice.
+    List(usize),
     Indices,
     Enumerate,
     Zip,
@@ -40,6 +42,9 @@ pub(crate) enum Step {
     FilterMap(Call),
     /// Pairs the item with what the closure gives for a reference to it.
     WithKey(Call),
+    /// Takes an item and a slice. The closure gets the item, and a `ListWriter` of this type's name over the
+    /// slice. Gives the number of its pushes.
+    WriteList(Call, &'static str),
 }
 
 pub(crate) enum End {
@@ -51,6 +56,10 @@ pub(crate) enum End {
     Scan(Combination),
     /// The total of an identity and all items.
     Reduce(Combination, Captured),
+    /// The same for the items of each list.
+    ReduceLists(Combination, Captured),
+    /// Counts the items of each value. They are integers, and must be below this number.
+    Histogram(Captured),
     /// An `Option` of the first least or the last greatest item. With `has_key`, items come with their keys.
     Extreme { is_greatest: bool, has_key: bool },
 }

@@ -4,7 +4,7 @@ use super::{Call, Captured, Step};
 use crate::compiler::evaluate::{Evaluator, Flow, JunctionId};
 use crate::compiler::flat::Operand;
 use crate::compiler::type_name::TypeName;
-use crate::compiler::value::{Place, Root, Target, Value};
+use crate::compiler::value::{self, Place, Root, Target, Value};
 
 impl Evaluator {
     /// Jumps to `skipped` where the row yields no item.
@@ -14,6 +14,7 @@ impl Evaluator {
             let mut take = || items.pop().unwrap_or(Value::Unset);
             let item = match step {
                 Step::Rows(array) => Place::at(Root::OwnRow(array)).reference(),
+                Step::List(array) => self.captured(&Captured::Slice(array))?,
                 Step::Indices => Value::Scalar(Operand::Row),
                 Step::Enumerate => Value::tuple([Value::Scalar(Operand::Row), take()]),
                 Step::Zip => {
@@ -44,6 +45,12 @@ impl Evaluator {
                     let item = take();
                     let key = self.call_closure(call, vec![item.clone().shared()])?;
                     Value::tuple([item, key])
+                }
+                Step::WriteList(call, writer_type) => {
+                    let fields = vec![("room", take()), ("len", Value::Scalar(Operand::index(0)))];
+                    let writer = self.new_local(&Value::record(TypeName(writer_type), fields))?;
+                    self.call_closure(call, vec![take(), writer.clone().reference()])?;
+                    self.read(&writer.then(value::Step::Field("len")))?
                 }
             };
             items.push(item);

@@ -8,7 +8,7 @@ use crate::Layout;
 use crate::element::{self, Kind, LeafType, Member, Node, Scalar, Spelling, Variant};
 
 /// The one column of an element that is no struct in Arrow.
-const VALUE: &str = "value";
+pub(super) const VALUE: &str = "value";
 
 /// An element type as the columns of a record batch.
 pub(super) struct Table {
@@ -17,6 +17,8 @@ pub(super) struct Table {
     pub(super) slots: Vec<Slot>,
     /// The number of mappings, at all depths.
     pub(super) arrays: usize,
+    /// Whether the columns are the element's fields, and not the element itself.
+    pub(super) is_struct: bool,
 }
 
 /// Where one scalar of each row lies in the device's columns.
@@ -75,15 +77,16 @@ impl Slot {
 impl Table {
     pub(super) fn new(layout: &Layout) -> Self {
         let mut builder = Builder::default();
-        let columns = match builder.node(&layout.root, VALUE) {
-            Some(Mapping { presence: Presence::Always, form: Form::Struct(fields), .. }) => fields,
-            root => root.into_iter().collect(),
+        let (columns, is_struct) = match builder.node(&layout.root, VALUE) {
+            Some(Mapping { presence: Presence::Always, form: Form::Struct(fields), .. }) => (fields, true),
+            Some(root) => (vec![root], false),
+            None => (Vec::new(), true),
         };
         let slots = layout.leaves().iter().enumerate().flat_map(|(leaf, description)| {
             let (width, lanes) = (description.ty.scalar.size(), description.ty.lanes());
             (0..lanes).map(move |lane| Slot { leaf, width, lane, lanes })
         });
-        let mut table = Self { columns, slots: slots.collect(), arrays: 0 };
+        let mut table = Self { columns, slots: slots.collect(), arrays: 0, is_struct };
         for column in &mut table.columns {
             column.complete(column.name.clone(), false, &mut table.arrays);
         }

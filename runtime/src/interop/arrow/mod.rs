@@ -1,8 +1,12 @@
-//! Arrow record batches. Values go from column to column, and are never records on the way.
+//! Arrow's lists and strings, as a [`Ragged`](crate::Ragged).
+//!
+//! For record batches see [`DeviceArray::from_record_batches`] and [`ArrayBase::to_record_batch`]. Values go
+//! from column to column, and are never records on the way.
 
 mod export;
 mod fault;
 mod import;
+mod lists;
 mod mapping;
 mod picks;
 mod source;
@@ -11,6 +15,7 @@ mod unsigned;
 use arrow_array::RecordBatch;
 use arrow_schema::Schema;
 
+pub use self::lists::{download_lists, download_strings, upload_lists};
 use self::mapping::Table;
 use self::source::Batches;
 use crate::{ArrayBase, DeviceArray, DeviceElt, Layout, Result, Storage, Stream};

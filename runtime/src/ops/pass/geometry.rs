@@ -24,14 +24,15 @@ pub(super) struct Geometry {
 }
 
 impl Geometry {
-    pub(super) fn for_gpu(item_bytes: usize, rows_at_once: usize) -> Result<Self> {
+    /// A block of one warp keeps `shared_totals` beside its items.
+    pub(super) fn for_gpu(item_bytes: usize, rows_at_once: usize, shared_totals: usize) -> Result<Self> {
         let slot_bytes = item_bytes.max(1).next_multiple_of(4);
-        // Where this bounds the items there is one warp, and so two totals.
-        let room = STAGE_BYTES.min(SHARED_BYTES.saturating_sub(2 * slot_bytes));
+        // Where this bounds the items there is one warp.
+        let room = STAGE_BYTES.min(SHARED_BYTES.saturating_sub(shared_totals * slot_bytes));
         match room / slot_bytes {
             0 => Err(Error::invalid(format!(
                 "items of {item_bytes} bytes cannot be combined: the limit is {}",
-                SHARED_BYTES / 12 * 4
+                SHARED_BYTES / (shared_totals + 1) / 4 * 4
             ))),
             rows => Ok(Self::within(rows, MAX_WARPS, rows_at_once.clamp(1, MAX_RUN))),
         }

@@ -1,4 +1,4 @@
-//! Reductions, scans and compaction, each one launch over what some C++ produces for each row.
+//! Reductions, scans, compaction and histograms, each one launch over what some C++ produces for each row.
 //!
 //! The C++ defines these in `namespace device_elt_pass`, the functions as `__device__ __forceinline__`:
 //!
@@ -12,6 +12,9 @@
 //! | `void consume_nothing(const Parameters&)` | For a reduction, and a scan that does not filter: called instead if there is no item. |
 //! | `void consume_count(const Parameters&, size_t)` | For compaction, and a scan that filters: called once, with the number of items. |
 //! | `size_t items_before(const Parameters&, size_t row)` | For `CompactCounted`, in place of `consume_count`. With items of up to 1 KiB, `row` is a multiple of 32. |
+//! | `size_t list_count(const Parameters&)`, `size_t list_start(const Parameters&, size_t list)` | For `ReduceLists`. The starts rise from 0, and one more, for `list_count`, is the number of rows. |
+//! | `void consume_empty(const Parameters&, size_t list)` | For `ReduceLists`: called in place of `consume` for a list without rows. |
+//! | `size_t bin_count(const Parameters&)`, `size_t bin_of(const Item&)`, `Note* tallies(const Parameters&)` | For `Histogram`, which consumes nothing. |
 //!
 //! With `DEVICE_ELT_PASS_FETCHES` defined, there is also `Input fetch(const Parameters&, size_t row)`, whose
 //! result `produce` takes after the row. A thread fetches several rows before it produces any.
@@ -33,6 +36,10 @@ use crate::{LaunchConfig, Result, Stream};
 const MAX_NARROW_BYTES: usize = 64;
 /// A reduction's blocks for each processor: enough to fill the bus, and few enough to run at once.
 const BLOCKS_PER_PROCESSOR: usize = 4;
+/// Rows that take long differ in how long, so they are shared out more finely.
+const BLOCKS_PER_PROCESSOR_FOR_HEAVY_ROWS: usize = 32;
+/// A histogram's block counts in 32 bits.
+const MAX_HISTOGRAM_SHARE: usize = 1 << 27;
 /// `Board::FIRST_ENTRY` in `total.cuh`.
 const FIRST_ENTRY: usize = 16;
 
@@ -47,6 +54,11 @@ pub(crate) enum Algorithm {
     Compact,
     /// The same where the items have been counted beforehand, so that no block waits for another.
     CompactCounted,
+    /// Consumes the total of each list of neighbouring rows, at the list's number. It may produce a row more
+    /// than once, and is run over the number of rows and lists together.
+    ReduceLists,
+    /// Adds one to the tally of each item's bin, if there is such a bin.
+    Histogram,
 }
 
 /// What a [`Pass`] is compiled from.
@@ -70,6 +82,8 @@ pub(crate) struct Pass {
     geometry: Geometry,
     /// At least `Board::ENTRY_NOTES`.
     entry_words: usize,
+    /// `None` if each block takes one tile.
+    blocks_per_processor: Option<usize>,
 }
 
 impl Pass {
@@ -77,15 +91,18 @@ impl Pass {
     /// As for [`RawKernel::compile`].
     pub(crate) unsafe fn compile(stream: &Stream, recipe: &Recipe<'_>) -> Result<Self> {
         let Recipe { algorithm, source, item_bytes, cuda_options, .. } = *recipe;
-        let combines = matches!(algorithm, Algorithm::Reduce { .. } | Algorithm::Scan);
+        let combines = matches!(algorithm, Algorithm::Reduce { .. } | Algorithm::ReduceLists | Algorithm::Scan);
         let filters = recipe.filters || !combines;
         let (name, kernel) = match algorithm {
             Algorithm::Reduce { .. } => ("device_elt_reduce", include_str!("reduce.cu")),
             Algorithm::Scan | Algorithm::Compact => ("device_elt_scan", include_str!("scan.cu")),
             Algorithm::CompactCounted => ("device_elt_compact_counted", include_str!("counted.cu")),
+            Algorithm::ReduceLists => ("device_elt_reduce_lists", include_str!("lists.cu")),
+            Algorithm::Histogram => ("device_elt_histogram", include_str!("histogram.cu")),
         };
         // The text holds both, since the host backend can compile it for a GPU as well.
-        let on_gpu = Geometry::for_gpu(item_bytes, recipe.rows_at_once)?;
+        let shared_totals = if algorithm == Algorithm::ReduceLists { 3 } else { 2 };
+        let on_gpu = Geometry::for_gpu(item_bytes, recipe.rows_at_once, shared_totals)?;
         let on_host = Geometry::for_host(item_bytes);
         let text = format!(
             "{source}\n#line 1 \"{name}.cu\"
@@ -114,6 +131,11 @@ impl Pass {
             algorithm,
             geometry: if stream.backend().info().is_host { on_host } else { on_gpu },
             entry_words: usize::from(combines) * item_bytes.max(1).div_ceil(4) + 2 * usize::from(filters),
+            blocks_per_processor: match algorithm {
+                Algorithm::Scan | Algorithm::Compact | Algorithm::CompactCounted => None,
+                _ if recipe.rows_at_once == 1 => Some(BLOCKS_PER_PROCESSOR_FOR_HEAVY_ROWS),
+                _ => Some(BLOCKS_PER_PROCESSOR),
+            },
         })
     }
 
@@ -129,11 +151,13 @@ impl Pass {
         len: usize,
     ) -> Result<()> {
         let Geometry { warps, warp_rows, .. } = self.geometry;
-        let reduces = matches!(self.algorithm, Algorithm::Reduce { .. });
         let mut share = warp_rows;
-        if reduces {
-            let most_warps = stream.backend().info().processors * BLOCKS_PER_PROCESSOR * warps;
+        if let Some(blocks_per_processor) = self.blocks_per_processor {
+            let most_warps = stream.backend().info().processors * blocks_per_processor * warps;
             share *= len.div_ceil(most_warps * warp_rows).max(1);
+        }
+        if self.algorithm == Algorithm::Histogram {
+            share = share.min(MAX_HISTOGRAM_SHARE);
         }
         let blocks = len.div_ceil(share.saturating_mul(warps)).max(1);
         // Too many blocks become the launch's own error.
@@ -144,13 +168,13 @@ impl Pass {
         let board_index = end + 1;
         parameters.words.extend([len as u64, 0, share as u64]);
         let offsets = [0, end, board_index, end + 2].map(|word| 8 * word);
-        let offsets = &offsets[..3 + usize::from(reduces)];
+        let offsets = &offsets[..3 + usize::from(self.blocks_per_processor.is_some())];
         // SAFETY: these are the kernel's parameters, and the board has an entry for each total that the
         // blocks post. The rest is the caller's promise.
         let launch = |parameters: &mut Parameters<'_>| unsafe {
             self.kernel.launch(stream, config, parameters, offsets)
         };
-        if blocks == 1 || self.algorithm == Algorithm::CompactCounted {
+        if blocks == 1 || matches!(self.algorithm, Algorithm::CompactCounted | Algorithm::Histogram) {
             return launch(&mut parameters);
         }
         // A scan's tree has fewer than one further entry for every 31 tiles.

@@ -24,17 +24,6 @@ __device__ __forceinline__ Total reduce_rows(const Parameters& p, size_t first, 
     return total;
 }
 
-// From the total in each warp's last lane to the block's in its first thread.
-__device__ __forceinline__ void reduce_warps(const Parameters& p, Total& total) {
-    __shared__ Total totals[WARPS];
-    if (lane() == 31) totals[warp()] = total;
-    __syncthreads();
-    if (threadIdx.x != 0) return;
-    total = totals[0];
-    DEVICE_ELT_UNROLL_NARROW
-    for (unsigned other = 1; other < WARPS; ++other) extend(p, total, totals[other]);
-}
-
 } // namespace device_elt_grid
 
 // Every block has rows, unless there are none.
@@ -51,12 +40,7 @@ extern "C" __global__ void __launch_bounds__(device_elt_grid::THREADS)
         if (threadIdx.x == 0) board.publish(blockIdx.x, total);
         if (board.ticket != gridDim.x - 1) return;
         __syncthreads();
-        const unsigned each = (gridDim.x + grid::THREADS - 1) / grid::THREADS, own = threadIdx.x * each;
-        total.count = 0;
-        for (unsigned block = own; block < own + each && block < gridDim.x; ++block)
-            grid::extend(p, total, board.wait_for(block));
-        grid::scan_lanes(p, total);
-        grid::reduce_warps(p, total);
+        grid::reduce_entries(p, board, 0, gridDim.x, total);
     }
     if (threadIdx.x != 0) return;
     if (total.count) total.value.consume(p, 0);

@@ -182,4 +182,26 @@ struct Board {
     }
 };
 
+// From the total in each warp's last lane to the block's in its first thread.
+__device__ __forceinline__ void reduce_warps(const Parameters& p, Total& total) {
+    __shared__ Total totals[WARPS];
+    if (lane() == 31) totals[warp()] = total;
+    __syncthreads();
+    if (threadIdx.x != 0) return;
+    total = totals[0];
+    DEVICE_ELT_UNROLL_NARROW
+    for (unsigned other = 1; other < WARPS; ++other) extend(p, total, totals[other]);
+}
+
+// For all threads of the block. Leaves the total of the entries in `first..end` in its first thread.
+__device__ __forceinline__ void reduce_entries(const Parameters& p, const Board& board, unsigned first,
+                                               unsigned end, Total& total) {
+    const unsigned each = (end - first + THREADS - 1) / THREADS, own = first + threadIdx.x * each;
+    total.count = 0;
+    for (unsigned entry = own; entry < own + each && entry < end; ++entry)
+        extend(p, total, board.wait_for(entry));
+    scan_lanes(p, total);
+    reduce_warps(p, total);
+}
+
 } // namespace device_elt_grid

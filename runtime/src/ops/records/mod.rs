@@ -8,7 +8,7 @@ mod sort;
 
 pub(crate) use mover::{DROPPED, check_indices, gather};
 pub use sort::SortKey;
-pub(crate) use sort::sorted_order;
+pub(crate) use sort::{sorted_order, sorted_with_keys};
 
 use crate::error::same_shape;
 use crate::{ArrayBase, DeviceArray, DeviceElt, Result, Storage, StorageMut};

@@ -63,6 +63,14 @@ macro_rules! tuple_keys {
 
 tuple_keys!(A B C D E F G H I J K L);
 
+/// The keys of one sort.
+#[derive(Clone, Copy)]
+pub(super) struct Keys<'r, 'a> {
+    pub(super) rows: &'r Rows<'a>,
+    /// As many rows of their type, to take them in their order. That needs keys of one word.
+    pub(super) sorted: Option<&'r Rows<'a>>,
+}
+
 /// One number of up to 8 bytes in each key. `Part` in `keys.cuh`.
 #[derive(Clone, Copy)]
 struct Part {
@@ -113,15 +121,17 @@ impl KeyWord {
     }
 
     /// Adds the number of parts, and the array of them, as in `Keys` of `keys.cuh`.
-    pub(super) fn encode<'a, 'k: 'a>(&self, keys: &Rows<'k>, parameters: &mut Parameters<'a>) {
+    pub(super) fn encode<'a, 'k: 'a>(&self, keys: Keys<'_, 'k>, parameters: &mut Parameters<'a>) {
         parameters.word(self.0.len() as u64);
-        let end = parameters.words.len() + 4 * WORD_BYTES;
+        let end = parameters.words.len() + 5 * WORD_BYTES;
         let mut shift = 0;
         for part in &self.0 {
             let small = [part.bytes as u8, part.stride as u8, shift, part.is_bool.into()];
-            let column = parameters.address(keys.span(part.leaf), Access::Read);
+            let column = parameters.address(keys.rows.span(part.leaf), Access::Read);
+            let sorted = keys.sorted.map_or(0, |rows| parameters.address(rows.span(part.leaf), Access::Write));
             parameters.words.extend([
                 column + part.offset as u64,
+                sorted,
                 part.flip,
                 part.flip_if_negative,
                 u32::from_le_bytes(small).into(),

@@ -11,6 +11,8 @@ __device__ __forceinline__ unsigned digit_of(Key key, unsigned pass) {
 // One number in a key. `Part` in key.rs.
 struct Part {
     const char* column;
+    // Where it goes in sorted order, if the keys are kept.
+    char* sorted;
     // The bits to invert, and those to invert as well if the number's top bit is set.
     unsigned long long flip, flip_if_negative;
     unsigned char bytes, stride, shift, is_bool;
@@ -55,6 +57,22 @@ __device__ __forceinline__ void read_keys(const Keys& from, size_t first, unsign
         else if (part.bytes == 2) add_part<unsigned short>(part, rows, keys);
         else if (part.bytes == 4) add_part<unsigned>(part, rows, keys);
         else add_part<Key>(part, rows, keys);
+    }
+}
+
+__device__ __forceinline__ bool are_kept(const Keys& keys) { return keys.parts[0].sorted; }
+
+// Undoes `read_keys` for one key, which goes to this row of the sorted ones.
+__device__ __forceinline__ void write_key(const Keys& to, unsigned row, Key key) {
+    for (unsigned index = 0; index < to.part_count; ++index) {
+        const Part& part = to.parts[index];
+        Key bits = key >> part.shift ^ Key(part.flip);
+        if (bits >> (8 * part.bytes - 1) & 1) bits ^= Key(part.flip_if_negative);
+        void* const place = part.sorted + size_t(row) * part.stride;
+        if (part.bytes == 1) *static_cast<unsigned char*>(place) = bits;
+        else if (part.bytes == 2) *static_cast<unsigned short*>(place) = bits;
+        else if (part.bytes == 4) *static_cast<unsigned*>(place) = bits;
+        else *static_cast<Key*>(place) = bits;
     }
 }
 

@@ -6,7 +6,7 @@ mod radix;
 
 pub use key::SortKey;
 
-use self::key::KeyWord;
+use self::key::{KeyWord, Keys};
 use self::radix::{Input, MAX_CARRIED_BYTES};
 use super::{RowIndex, gather, record};
 use crate::array::Rows;
@@ -18,28 +18,52 @@ pub(super) fn sorted<T: DeviceElt, K: SortKey>(
     keys: View<'_, K>,
     descending: bool,
 ) -> Result<DeviceArray<T>> {
-    assert_eq!(values.len(), keys.len());
-    let keys = sortable(&keys)?;
-    let words = KeyWord::all_of::<K>(&keys, descending);
-    match &words[..] {
+    let rows = sortable(&keys)?;
+    sorted_by_words(values, Keys { rows: &rows, sorted: None }, &KeyWord::all_of::<K>(&rows, descending))
+}
+
+/// Like [`sorted`], with the keys in that order too.
+pub(crate) fn sorted_with_keys<T: DeviceElt, K: SortKey>(
+    values: View<'_, T>,
+    keys: View<'_, K>,
+) -> Result<(DeviceArray<K>, DeviceArray<T>)> {
+    let rows = sortable(&keys)?;
+    let words = KeyWord::all_of::<K>(&rows, false);
+    if words.len() > 1 {
+        let order = order_by(Keys { rows: &rows, sorted: None }, &words)?;
+        return Ok((gather(keys, order.as_view(), true)?, gather(values, order.as_view(), true)?));
+    }
+    let sorted_keys = DeviceArray::unwritten(keys.stream(), &[keys.len()])?;
+    let values = sorted_by_words(values, Keys { rows: &rows, sorted: Some(&sorted_keys.rows()?) }, &words)?;
+    Ok((sorted_keys, values))
+}
+
+/// `keys` have passed `sortable`, and `words` are of them.
+fn sorted_by_words<T: DeviceElt>(
+    values: View<'_, T>,
+    keys: Keys<'_, '_>,
+    words: &[KeyWord],
+) -> Result<DeviceArray<T>> {
+    assert_eq!(values.len(), keys.rows.len());
+    match words {
         [word] if record::size_within(Layout::of::<T>(), MAX_CARRIED_BYTES).is_some() => {
             // SAFETY: the length and the record's size were checked, and the word is of these keys.
-            unsafe { radix::sort(&Input::new(&keys, word, None, Some(&values.rows()?))) }
+            unsafe { radix::sort(&Input::new(keys, word, None, Some(&values.rows()?))) }
         }
-        _ => gather(values, order_by(&keys, &words)?.as_view(), true),
+        _ => gather(values, order_by(keys, words)?.as_view(), true),
     }
 }
 
 /// The rows of `keys` in their order.
 pub(super) fn argsort<K: SortKey>(keys: View<'_, K>, descending: bool) -> Result<DeviceArray<u32>> {
     let keys = sortable(&keys)?;
-    order_by(&keys, &KeyWord::all_of::<K>(&keys, descending))
+    order_by(Keys { rows: &keys, sorted: None }, &KeyWord::all_of::<K>(&keys, descending))
 }
 
 /// The rows of `keys` in their order, for which the lowest `bits` of each suffice.
 pub(crate) fn sorted_order<I: RowIndex>(keys: View<'_, I>, bits: u32) -> Result<DeviceArray<u32>> {
     let keys = sortable(&keys)?;
-    order_by(&keys, &[KeyWord::lowest_bits(&keys, bits)])
+    order_by(Keys { rows: &keys, sorted: None }, &[KeyWord::lowest_bits(&keys, bits)])
 }
 
 fn sortable<'a, K: SortKey>(keys: &'a View<'_, K>) -> Result<Rows<'a>> {
@@ -52,7 +76,7 @@ fn sortable<'a, K: SortKey>(keys: &'a View<'_, K>) -> Result<Rows<'a>> {
 }
 
 /// `keys` have passed `sortable`, and `words` are of them.
-fn order_by(keys: &Rows<'_>, words: &[KeyWord]) -> Result<DeviceArray<u32>> {
+fn order_by(keys: Keys<'_, '_>, words: &[KeyWord]) -> Result<DeviceArray<u32>> {
     // SAFETY: the length was checked, and the values are row numbers.
     let first = unsafe { radix::sort(&Input::new(keys, &words[0], None, None))? };
     words[1..].iter().try_fold(first, |order, word| {

@@ -51,6 +51,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
         exchange(keys, places, shared.keys, first);
     }
 
+    if (are_kept(p.keys)) {
+#pragma unroll
+        for (unsigned n = 0; n < BLOCK_ROUNDS; ++n)
+            if (first + 32 * n < len) write_key(p.keys, first + 32 * n, keys[n]);
+    }
+
     Value values[BLOCK_ROUNDS];
 #pragma unroll
     for (unsigned n = 0; n < BLOCK_ROUNDS; ++n) values[n] = p.source.at(first + 32 * n < len ? rows[n] : 0);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::key::KeyWord;
+use super::key::{KeyWord, Keys};
 use crate::array::Rows;
 use crate::kernel::RawKernel;
 use crate::memory::{Access, Allocation, Parameters};
@@ -38,7 +38,7 @@ impl<'a> Input<'a> {
     /// With an `order`, the key of value `i` is in row `order[i]`. Without `values`, each value is the
     /// number of its row, as a `u32`.
     pub(super) fn new<'k: 'a, 'v: 'a>(
-        keys: &Rows<'k>,
+        keys: Keys<'_, 'k>,
         word: &KeyWord,
         order: Option<&Rows<'v>>,
         values: Option<&Rows<'v>>,
@@ -47,7 +47,7 @@ impl<'a> Input<'a> {
         parameters.optional_columns(order);
         word.encode(keys, &mut parameters);
         parameters.optional_columns(values);
-        Self { stream: keys.stream, len: keys.len(), word_bytes: word.bytes(), parameters }
+        Self { stream: keys.rows.stream, len: keys.rows.len(), word_bytes: word.bytes(), parameters }
     }
 
     /// `sizeof(Key)`.

@@ -155,6 +155,12 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) sweep(const DEVICE_ELT_
         if (left > 0 && place < size) keys_to[offsets[digit_of(key, pass)] + place] = key;
     }
 
+    if (left == 0 && are_kept(p.keys)) {
+#pragma unroll 2
+        for (unsigned place = threadIdx.x; place < size; place += THREADS)
+            write_key(p.keys, offsets[digit_of(staged.keys[place], pass)] + place, staged.keys[place]);
+    }
+
     // The values swap buffers so that the last pass leaves them in `sorted`.
     const Values from = done == 0 ? p.source : left % 2 ? p.sorted : p.spare;
     const Values to = left % 2 ? p.spare : p.sorted;

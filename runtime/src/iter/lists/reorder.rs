@@ -1,0 +1,92 @@
+//! Picks whole lists, and sorts within each. Threads share out the items, so the lengths do not matter.
+
+use super::{Ragged, offsets};
+use crate::array::{ArrayBase, DeviceArray, Storage, View};
+use crate::element::DeviceElt;
+use crate::error::Result;
+use crate::iter::closure::{Captures, Describe, DeviceClosure};
+use crate::ops::{self, RowIndex, SortKey};
+use crate::{device, device_fn};
+
+/// The list that holds the value at `position`.
+#[device_fn]
+fn list_at(offsets: &[usize], position: usize) -> usize {
+    offsets.partition_point(|&offset| offset <= position).saturating_sub(1)
+}
+
+impl<T: DeviceElt> Ragged<T> {
+    /// The lists that `indices` name. It waits, to check those and to count the items.
+    pub fn gather<I: RowIndex>(&self, indices: &ArrayBase<I, impl Storage>) -> Result<Self> {
+        self.picked(&self.bounds()?.gather(indices)?)
+    }
+
+    /// The lists whose `mask` is true, in their order. It waits, to count them and their items.
+    pub fn filter(&self, mask: &ArrayBase<bool, impl Storage>) -> Result<Self> {
+        self.picked(&self.bounds()?.filter(mask)?)
+    }
+
+    /// The start and the length of each list.
+    fn bounds(&self) -> Result<DeviceArray<(usize, usize)>> {
+        let (starts, ends) = (self.offsets().view(..self.len())?, self.offsets().view(1..)?);
+        starts.iter().zip(ends).map(device!(|(&start, &end)| (start, end - start))).collect()
+    }
+
+    /// `bounds` are some of its own.
+    fn picked(&self, bounds: &DeviceArray<(usize, usize)>) -> Result<Self> {
+        let (starts, lens) = bounds.fields();
+        let mut offsets = offsets::of_empty_lists(self.stream(), bounds.len())?;
+        let item_count = offsets::add_up(lens.iter(), &mut offsets)?;
+        let sources = self.stream().indices(item_count).map(device!(|position| {
+            let list = list_at(offsets, position);
+            starts[list] + (position - offsets[list])
+        }));
+        let values = ops::gather(self.values(), sources.collect()?.as_view(), false)?;
+        Ok(Self { offsets, values })
+    }
+
+    /// Sorts each list by its items' keys. Equal ones keep their order. It takes fewer than 2^32 items in all,
+    /// and leaves the lists as they were if it fails.
+    ///
+    /// ```
+    /// use device_elt::{Device, Ragged, device};
+    ///
+    /// let device = Device::new()?;
+    /// let mut lists = Ragged::from_lists(&device, &[&[-3i32, 1, 2][..], &[5, -4]])?;
+    /// lists.sort_lists_by_key(device!(|item| item.abs()))?;
+    /// assert_eq!(lists.to_vecs()?, [&[1, 2, -3][..], &[-4, 5]]);
+    /// # Ok::<(), device_elt::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn sort_lists_by_key<K: SortKey, V: Captures, F: Describe>(
+        &mut self,
+        key: DeviceClosure<(&'static T,), K, V, F>,
+    ) -> Result<()> {
+        self.values = self.sorted_within_lists(self.values.iter().map(key).collect()?)?;
+        Ok(())
+    }
+
+    /// Sorts each list of items that are their own keys.
+    pub fn sort_lists(&mut self) -> Result<()>
+    where
+        T: SortKey,
+    {
+        self.values = self.sorted_within_lists(self.values.try_clone()?)?;
+        Ok(())
+    }
+
+    fn sorted_within_lists<K: SortKey>(&self, keys: DeviceArray<K>) -> Result<DeviceArray<T>> {
+        let keys = DeviceArray::zip((list_keys(self.offsets(), keys.len())?, keys))?;
+        self.values.sorted_by_key(&keys)
+    }
+}
+
+/// For each item, a key that sorts as its list does: the list's number, or else its start where that is the
+/// smaller. A sort refuses as many items as would not fit.
+fn list_keys(offsets: View<'_, usize>, item_count: usize) -> Result<DeviceArray<u32>> {
+    let has_few_lists = offsets.len() <= item_count;
+    let key = device!(|position| {
+        let list = list_at(offsets, position);
+        (if has_few_lists { list } else { offsets[list] }) as u32
+    });
+    offsets.stream().indices(item_count).map(key).collect()
+}
