@@ -15,6 +15,7 @@ mod program;
 mod raw;
 mod signature;
 
+pub(crate) use arguments::Arguments;
 pub use config::LaunchConfig;
 pub(crate) use header::{HALF_CONVERSIONS, cpp_type};
 pub use launch::Kernel;

@@ -145,7 +145,7 @@ impl<C: Indexed> DeviceIter<C> {
 
 impl<T: DeviceElt> fmt::Debug for Interleaved<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = Layout::of::<T>().name;
+        let name = &Layout::of::<T>().name;
         write!(f, "{} lists of up to {} of {name} on {}", self.len(), self.room, self.values.device())
     }
 }

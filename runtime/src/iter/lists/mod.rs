@@ -123,7 +123,7 @@ impl<T: DeviceElt> Ragged<T> {
 
 impl<T: DeviceElt> fmt::Debug for Ragged<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (values, name) = (&self.values, Layout::of::<T>().name);
+        let (values, name) = (&self.values, &Layout::of::<T>().name);
         write!(f, "{} lists with {} of {name} on {}", self.len(), values.len(), values.device())
     }
 }
