@@ -27,14 +27,14 @@ pub(crate) fn sorted_with_keys<T: DeviceElt, K: SortKey>(
     values: View<'_, T>,
     keys: View<'_, K>,
 ) -> Result<(DeviceArray<K>, DeviceArray<T>)> {
-    let rows = sortable(&keys)?;
-    let words = KeyWord::all_of::<K>(&rows, false);
+    let words = KeyWord::all_of::<K>(&sortable(&keys)?, false);
     if words.len() > 1 {
-        let order = order_by(Keys { rows: &rows, sorted: None }, &words)?;
+        let order = order_by(Keys { rows: &keys.rows()?, sorted: None }, &words)?;
         return Ok((gather(keys, order.as_view(), true)?, gather(values, order.as_view(), true)?));
     }
     let sorted_keys = DeviceArray::unwritten(keys.stream(), &[keys.len()])?;
-    let values = sorted_by_words(values, Keys { rows: &rows, sorted: Some(&sorted_keys.rows()?) }, &words)?;
+    let values =
+        sorted_by_words(values, Keys { rows: &keys.rows()?, sorted: Some(&sorted_keys.rows()?) }, &words)?;
     Ok((sorted_keys, values))
 }
 
