@@ -1,6 +1,8 @@
 //! A Lennard-Jones fluid of large and small atoms, in a periodic cube.
 
-use device_elt::{Device, DeviceArray, DeviceElt, Interleaved, Packed, Random, Result, device, device_fn};
+use device_elt::{
+    Device, DeviceArray, DeviceElt, Interleaved, ListWriter, Packed, Random, Result, device, device_fn,
+};
 use glam::{DVec2, IVec3, Vec3, dvec2, ivec3};
 
 pub const DENSITY: f32 = 0.75;
@@ -111,8 +113,9 @@ impl Fluid {
         let side = self.side;
         let per_side = (side / (CUTOFF + SKIN)) as i32;
         let own_cell = device!(|atom: &Atom| cell_near(atom.site, IVec3::ZERO, side, per_side) as u32);
-        let cells = self.atoms.binned(&self.atoms.iter().map(own_cell).collect()?, per_side.pow(3) as usize)?;
-        let search = device!(|(own, atom): (usize, &Atom), list| {
+        let cells =
+            self.atoms.binned(&self.atoms.iter().map(own_cell).collect()?, per_side.pow(3) as usize)?;
+        let search = device!(|(own, atom): (usize, &Atom), list: &mut ListWriter<u32>| {
             for around in 0..27 {
                 let shift = ivec3(around % 3, around / 3 % 3, around / 9) - 1;
                 for other in cells.range(cell_near(atom.site, shift, side, per_side)) {
@@ -149,7 +152,8 @@ impl Fluid {
         pairs.map(accelerate).sum_into(&mut self.energies, time as usize % STEPS_PER_ROUND)?;
 
         let fly = device!(|(row, (atom, &listed_at)): (usize, (&mut Atom, &Site))| {
-            let kick = thermal_velocity(&mut Random::new(time, row as u64)) * (1.0 - DAMPING * DAMPING).sqrt();
+            let kick =
+                thermal_velocity(&mut Random::new(time, row as u64)) * (1.0 - DAMPING * DAMPING).sqrt();
             let velocity = atom.velocity * DAMPING + kick;
             let place = position(atom.site) + (atom.velocity + velocity) * (DT / 2.0);
             *atom = Atom { site: site_at(place, atom.site.0[3]), velocity };

@@ -57,11 +57,12 @@ fn main() -> anyhow::Result<()> {
 /// Adds each pair within the cut-off to the count of its shell, once from either end.
 fn count_pairs(fluid: &Fluid, counts: &mut DeviceArray<usize>) -> device_elt::Result<()> {
     let (sites, side) = (fluid.atoms.fields().site, fluid.side);
-    let shells = sites.iter().zip(&fluid.neighbours).collect_lists(device!(|(&site, neighbours), shells| {
-        for &other in neighbours {
-            shells.push((separation(site, sites[other as usize], side).length() / SHELL_WIDTH) as u16);
-        }
-    }))?;
+    let shells =
+        sites.iter().zip(&fluid.neighbours).collect_lists(device!(|(&site, neighbours), shells| {
+            for &other in neighbours {
+                shells.push((separation(site, sites[other as usize], side).length() / SHELL_WIDTH) as u16);
+            }
+        }))?;
     shells.values().iter().filter(device!(|shell| usize::from(**shell) < SHELLS)).add_to_histogram(counts)
 }
 
@@ -73,7 +74,13 @@ fn plot(counts: &DeviceArray<usize>, pairs_per_volume: f32) -> anyhow::Result<()
         let radius = ((x / SCALE) as f32 + 0.5) * SHELL_WIDTH;
         let ideal = pairs_per_volume * 4.0 * std::f32::consts::PI * radius * radius * SHELL_WIDTH;
         let is_in_bar = ((3 * UNIT - y) as f32) < counts[x / SCALE] as f32 / ideal * UNIT as f32;
-        if y % UNIT == 0 { [160; 3] } else if is_in_bar { [40, 90, 170] } else { [255; 3] }
+        if y % UNIT == 0 {
+            [160; 3]
+        } else if is_in_bar {
+            [40, 90, 170]
+        } else {
+            [255; 3]
+        }
     }));
     support::write_png("molecules.png", SCALE * SHELLS, &pixels.collect()?.to_vec()?)
 }

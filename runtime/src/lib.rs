@@ -112,8 +112,8 @@ pub use interop::dlpack;
 #[cfg(feature = "mpi")]
 pub use interop::mpi;
 pub use iter::{
-    Atomics, BinKey, Chain, DeviceClosure, DeviceIter, Grid, GridOnDevice, Indexed, Interleaved, IntoDeviceIter,
-    ListWriter, Lists, Ragged, Summand,
+    Atomics, BinKey, Chain, DeviceClosure, DeviceIter, Grid, GridOnDevice, Indexed, Interleaved,
+    IntoDeviceIter, ListWriter, Lists, Ragged, Summand,
 };
 pub use kernel::{Kernel, LaunchConfig, Module, Program, param};
 pub use memory::{Device, Event, EventFuture, GraphStats, MemoryStats, Stream};

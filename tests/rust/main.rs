@@ -19,6 +19,8 @@ mod idioms;
 mod items;
 mod iterators;
 mod limits;
+mod lists;
+mod molecules;
 mod nalgebra_types;
 mod numbers;
 mod panics;

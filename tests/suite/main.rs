@@ -16,6 +16,7 @@ mod graphs;
 mod host_array;
 mod kernels;
 mod language;
+mod lists;
 mod model;
 mod modules;
 mod ndarray;

@@ -38,10 +38,7 @@ pub(super) struct Translated {
 }
 
 pub(super) enum Kernel {
-    EachRow {
-        kernel: RawKernel,
-        rows_per_thread: usize,
-    },
+    EachRow { kernel: RawKernel, rows_per_thread: usize },
     Pass(Pass, Task),
 }
 

@@ -13,8 +13,8 @@ use super::DeviceIter;
 use super::chain::Chain;
 use super::ending::Ending;
 use super::inputs::{Extent, Inputs};
-use super::lists::Offsets;
 use super::kernel::{Compiled, Description, Kernel, Task};
+use super::lists::Offsets;
 use crate::array::Rows;
 use crate::compiler::{Access, Array, Source};
 use crate::element::{DeviceElt, Layout};
@@ -231,7 +231,12 @@ impl Compiled {
     }
 
     /// The borrow checker sees to all this, unless a hand-written `DeviceElt` gives one column twice.
-    fn check_arrays(&self, inputs: &Inputs<'_>, output: Target<'_, '_>, numbers: Target<'_, '_>) -> Result<()> {
+    fn check_arrays(
+        &self,
+        inputs: &Inputs<'_>,
+        output: Target<'_, '_>,
+        numbers: Target<'_, '_>,
+    ) -> Result<()> {
         let mut pairs = self.arrays.iter().zip(&inputs.arrays);
         let is_as_compiled = self.arrays.len() == inputs.arrays.len() + 1
             && pairs.all(|(array, (rows, access))| {
@@ -251,11 +256,21 @@ impl Compiled {
             };
             let Array { layout, access } = self.arrays[array];
             if span.bytes() > 0 {
-                columns.push(Column { span, size: layout.leaves()[leaf].size(), access, source: Some(source) });
+                columns.push(Column {
+                    span,
+                    size: layout.leaves()[leaf].size(),
+                    access,
+                    source: Some(source),
+                });
             }
         }
         if let Target::Rows(rows) = numbers {
-            columns.extend(rows.spans().map(|span| Column { span, size: 8, access: Access::Output, source: None }));
+            columns.extend(rows.spans().map(|span| Column {
+                span,
+                size: 8,
+                access: Access::Output,
+                source: None,
+            }));
         }
         columns.sort_unstable_by(|a, b| a.span.cmp_start(b.span));
         for (index, column) in columns.iter().enumerate() {

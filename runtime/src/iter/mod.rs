@@ -24,9 +24,9 @@ pub use self::closure::{ClosureTypes, DeviceClosure};
 pub use self::ending::Summand;
 pub use self::grid::{Grid, GridOnDevice};
 pub use self::inputs::Inputs;
+pub use self::lists::{BinKey, Interleaved, ListWriter, Lists, Ragged};
 #[cfg(feature = "arrow")]
 pub(crate) use self::lists::{in_list, not_utf8};
-pub use self::lists::{BinKey, Interleaved, ListWriter, Lists, Ragged};
 pub use self::sources::IntoDeviceIter;
 
 /// An iterator whose steps run on a device, as one kernel.

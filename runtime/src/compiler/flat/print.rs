@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::fetch::Column;
 use super::parameters::Members;
 use super::{
-    Address, Builder, Cell, Checked, Contents, Exit, Function, Instruction, Operand, Operation, Role,
-    Source, Spacing, Variable,
+    Address, Builder, Cell, Checked, Contents, Exit, Function, Instruction, Operand, Operation, Role, Source,
+    Spacing, Variable,
 };
 use crate::element::{Leaf, Scalar};
 
@@ -210,7 +210,9 @@ impl<'a> Printer<'a> {
                 this.members.expression("usize*", vec![Source::Column { array, leaf: 0 }])
             };
             let list = match spacing {
-                Spacing::EndToEnd { offsets } => format!("OwnList::end_to_end({}, row)", numbers(self, offsets)),
+                Spacing::EndToEnd { offsets } => {
+                    format!("OwnList::end_to_end({}, row)", numbers(self, offsets))
+                }
                 Spacing::Interleaved { room, lens } => {
                     let room = self.operand(Operand::Captured(Scalar::Usize, room), locals);
                     let lens = lens.map_or("nullptr".into(), |lens| numbers(self, lens));
@@ -227,7 +229,8 @@ impl<'a> Printer<'a> {
     fn read_ahead(&mut self, cell: &Cell, locals: &mut Locals) -> Option<String> {
         let (&[leaf], Some(index)) = (&cell.leaves[..], cell.row) else { return None };
         let array = cell.array;
-        let is_interleaved = matches!(self.builder.arrays[array].access.spacing()?, Spacing::Interleaved { .. });
+        let is_interleaved =
+            matches!(self.builder.arrays[array].access.spacing()?, Spacing::Interleaved { .. });
         if !is_interleaved || !self.is_read_only(cell, locals) {
             return None;
         }

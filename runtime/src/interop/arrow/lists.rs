@@ -43,9 +43,12 @@ pub fn upload_lists<T: DeviceElt>(stream: &Stream, chunks: &[&dyn Array]) -> Res
             return Err(null_at(first_list + row, "it is null, but a list cannot be"));
         }
         let items = append_lists(*chunk, &mut offsets)?;
-        batches.push(as_batch(items, is_struct).map_err(|error| in_list(error, first_list, &offsets[first_list..]))?);
+        batches.push(
+            as_batch(items, is_struct).map_err(|error| in_list(error, first_list, &offsets[first_list..]))?,
+        );
     }
-    let values = DeviceArray::from_record_batches(stream, &batches).map_err(|error| in_list(error, 0, &offsets))?;
+    let values =
+        DeviceArray::from_record_batches(stream, &batches).map_err(|error| in_list(error, 0, &offsets))?;
     Ok(Ragged::from_parts(DeviceArray::from_slice(stream, &offsets)?, values)?)
 }
 
@@ -55,7 +58,9 @@ pub fn download_lists<T: DeviceElt>(lists: &Ragged<T>) -> Result<LargeListArray>
     let offsets = lists.offsets().to_vec()?;
     let batch = lists.values().to_record_batch().map_err(|error| in_list(error, 0, &offsets))?;
     let (items, is_nullable): (ArrayRef, _) = match Table::new(Layout::of::<T>()).is_struct {
-        true if batch.num_columns() == 0 => (Arc::new(StructArray::new_empty_fields(batch.num_rows(), None)), false),
+        true if batch.num_columns() == 0 => {
+            (Arc::new(StructArray::new_empty_fields(batch.num_rows(), None)), false)
+        }
         true => (Arc::new(StructArray::from(batch)), false),
         false => (batch.column(0).clone(), batch.schema_ref().field(0).is_nullable()),
     };
@@ -69,7 +74,9 @@ pub fn download_strings(strings: &Ragged<u8>) -> Result<LargeStringArray> {
     let bytes = Buffer::from_vec(strings.values().to_vec()?);
     LargeStringArray::try_new(offsets.clone(), bytes.clone(), None).map_err(|error| {
         let check = |(row, bounds): (usize, &[i64])| {
-            str::from_utf8(&bytes[bounds[0] as usize..bounds[1] as usize]).err().map(|error| not_utf8(row, error))
+            str::from_utf8(&bytes[bounds[0] as usize..bounds[1] as usize])
+                .err()
+                .map(|error| not_utf8(row, error))
         };
         offsets.windows(2).enumerate().find_map(check).unwrap_or_else(|| Error::invalid(error.to_string()))
     })
@@ -77,11 +84,18 @@ pub fn download_strings(strings: &Ragged<u8>) -> Result<LargeStringArray> {
 
 /// Adds where each list of `chunk` ends, and gives their items.
 fn append_lists(chunk: &dyn Array, offsets: &mut Vec<usize>) -> Result<ArrayRef> {
-    fn from_offsets<O: OffsetSizeTrait>(own: &[O], items: &dyn Array, offsets: &mut Vec<usize>) -> Result<ArrayRef> {
+    fn from_offsets<O: OffsetSizeTrait>(
+        own: &[O],
+        items: &dyn Array,
+        offsets: &mut Vec<usize>,
+    ) -> Result<ArrayRef> {
         let count = append_lens(own.windows(2).map(|bounds| (bounds[1] - bounds[0]).as_usize()), offsets)?;
         Ok(items.slice(own[0].as_usize(), count))
     }
-    fn from_views<'a>(lists: impl Iterator<Item = &'a [u8]> + Clone, offsets: &mut Vec<usize>) -> Result<ArrayRef> {
+    fn from_views<'a>(
+        lists: impl Iterator<Item = &'a [u8]> + Clone,
+        offsets: &mut Vec<usize>,
+    ) -> Result<ArrayRef> {
         append_lens(lists.clone().map(<[u8]>::len), offsets)?;
         Ok(Arc::new(UInt8Array::from(lists.collect::<Vec<_>>().concat())))
     }
@@ -99,9 +113,13 @@ fn append_lists(chunk: &dyn Array, offsets: &mut Vec<usize>) -> Result<ArrayRef>
         DataType::LargeUtf8 => cut!(chunk.as_string::<i64>(), bytes),
         DataType::Binary => cut!(chunk.as_binary::<i32>(), bytes),
         DataType::LargeBinary => cut!(chunk.as_binary::<i64>(), bytes),
-        DataType::Utf8View => from_views(rows.map(|row| chunk.as_string_view().value(row).as_bytes()), offsets),
+        DataType::Utf8View => {
+            from_views(rows.map(|row| chunk.as_string_view().value(row).as_bytes()), offsets)
+        }
         DataType::BinaryView => from_views(rows.map(|row| chunk.as_binary_view().value(row)), offsets),
-        DataType::FixedSizeBinary(_) => from_views(rows.map(|row| chunk.as_fixed_size_binary().value(row)), offsets),
+        DataType::FixedSizeBinary(_) => {
+            from_views(rows.map(|row| chunk.as_fixed_size_binary().value(row)), offsets)
+        }
         DataType::FixedSizeList(_, size) => {
             let count = append_lens(rows.map(|_| *size as usize), offsets)?;
             Ok(chunk.as_fixed_size_list().values().slice(0, count))
@@ -115,7 +133,8 @@ fn append_lens(lens: impl Iterator<Item = usize>, offsets: &mut Vec<usize>) -> R
     let start = offsets[offsets.len() - 1];
     let mut end = start;
     for len in lens {
-        let overflows = || Error::invalid(format!("the number of items overflows at list {}", offsets.len() - 1));
+        let overflows =
+            || Error::invalid(format!("the number of items overflows at list {}", offsets.len() - 1));
         end = end.checked_add(len).ok_or_else(overflows)?;
         offsets.push(end);
     }

@@ -69,7 +69,11 @@ impl<'a, T> Lists<'a, T> {
     /// # Panics
     /// If there is no such list.
     pub fn range(&self, list: usize) -> Range<usize> {
-        assert!(list < self.len(), "index out of bounds: there are {} lists but the index is {list}", self.len());
+        assert!(
+            list < self.len(),
+            "index out of bounds: there are {} lists but the index is {list}",
+            self.len()
+        );
         self.offsets[list]..self.offsets[list + 1]
     }
 }

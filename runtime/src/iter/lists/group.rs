@@ -127,7 +127,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 
 /// The error for the first such key.
 fn key_out_of_range<K: BinKey>(keys: View<'_, K>, bins: usize) -> Result<Option<Error>> {
-    let bad_row = device!(|(row, key): (usize, &K)| (!(0..bins as i128).contains(&key.widened())).then_some(row));
+    let bad_row =
+        device!(|(row, key): (usize, &K)| (!(0..bins as i128).contains(&key.widened())).then_some(row));
     let Some(row) = keys.iter().enumerate().filter_map(bad_row).min()? else { return Ok(None) };
     let reason = format!("the key {} is out of range for {bins} bins", keys.get(row)?.widened());
     Ok(Some(Error::InvalidValue { row, path: String::new(), reason }))

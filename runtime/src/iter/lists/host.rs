@@ -31,9 +31,9 @@ impl<T: DeviceElt> Ragged<T> {
         values.copy_from_pieces(|rows| {
             let first = offsets.partition_point(|&offset| offset <= rows.start) - 1;
             let lists = slices[first..].iter().zip(&offsets[first..]);
-            lists
-                .take_while(move |&(_, &start)| start < rows.end)
-                .map(move |(list, &start)| &list[rows.start.saturating_sub(start)..list.len().min(rows.end - start)])
+            lists.take_while(move |&(_, &start)| start < rows.end).map(move |(list, &start)| {
+                &list[rows.start.saturating_sub(start)..list.len().min(rows.end - start)]
+            })
         })?;
         Ok(Self { offsets: DeviceArray::from_slice(stream, &offsets)?, values })
     }
@@ -77,7 +77,8 @@ impl Ragged<u8> {
 
     /// Downloads all lists as strings. If some are not UTF-8, the error names the first.
     pub fn to_strings(&self) -> Result<Vec<String>> {
-        let string = |(row, bytes)| String::from_utf8(bytes).map_err(|error| not_utf8(row, error.utf8_error()));
+        let string =
+            |(row, bytes)| String::from_utf8(bytes).map_err(|error| not_utf8(row, error.utf8_error()));
         self.to_vecs()?.into_iter().enumerate().map(string).collect()
     }
 }

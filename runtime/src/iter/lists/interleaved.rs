@@ -18,12 +18,12 @@ use crate::{device, ops};
 /// memory. Each list takes as much room as the longest; where lengths differ widely, use a [`Ragged`].
 ///
 /// ```
-/// use device_elt::{Device, DeviceArray, Interleaved, device};
+/// use device_elt::{Device, DeviceArray, Interleaved, ListWriter, device};
 ///
 /// let device = Device::new()?;
 /// let places = DeviceArray::from_slice(&device, &[0.0f32, 0.5, 1.2, 9.0])?;
 /// let mut near = Interleaved::new(&device)?;
-/// let find = device!(|(own, place): (usize, &f32), list| {
+/// let find = device!(|(own, place): (usize, &f32), list: &mut ListWriter<usize>| {
 ///     for (other, other_place) in places.iter().enumerate() {
 ///         if other != own && (other_place - place).abs() < 1.0 {
 ///             list.push(other);

@@ -41,7 +41,10 @@ pub(super) fn add_up(
 pub(super) fn check_against(offsets: View<'_, usize>, item_count: usize) -> Result<()> {
     match check(offsets)? {
         last if last == item_count => Ok(()),
-        last => Err(bad_offset(offsets.len() - 1, format!("the last is {last}, but there are {item_count} values"))),
+        last => Err(bad_offset(
+            offsets.len() - 1,
+            format!("the last is {last}, but there are {item_count} values"),
+        )),
     }
 }
 
@@ -62,7 +65,8 @@ fn check(offsets: View<'_, usize>) -> Result<usize> {
         (NO_ROW, last) => Ok(last),
         (0, _) => Err(bad_offset(0, format!("the first is {}, and not 0", offsets.get(0)?))),
         (row, _) => {
-            let reason = format!("{} is less than the {} before it", offsets.get(row)?, offsets.get(row - 1)?);
+            let reason =
+                format!("{} is less than the {} before it", offsets.get(row)?, offsets.get(row - 1)?);
             Err(bad_offset(row, reason))
         }
     }

@@ -71,11 +71,15 @@ impl<T: DeviceElt, const IS_MUTABLE: bool> Sealed for OwnLists<'_, T, IS_MUTABLE
         let [count] = self.shape;
         inputs.source(self.values.stream(), &self.shape, count)?;
         let spacing = match &self.places {
-            Places::EndToEnd { offsets } => Spacing::EndToEnd { offsets: inputs.array(offsets, Access::ReadAny)? },
+            Places::EndToEnd { offsets } => {
+                Spacing::EndToEnd { offsets: inputs.array(offsets, Access::ReadAny)? }
+            }
             Places::Interleaved { room, lens } => {
                 let len = self.values.len();
                 if room.checked_mul(count).is_none_or(|needed| needed > len) {
-                    return Err(Error::invalid(format!("{count} lists of {room} items do not fit {len} rows")));
+                    return Err(Error::invalid(format!(
+                        "{count} lists of {room} items do not fit {len} rows"
+                    )));
                 }
                 let lens = lens.as_ref().map(|lens| inputs.rows(lens, Access::ReadOwn)).transpose()?;
                 Spacing::Interleaved { room: inputs.value(room), lens }

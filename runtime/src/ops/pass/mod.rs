@@ -91,7 +91,8 @@ impl Pass {
     /// As for [`RawKernel::compile`].
     pub(crate) unsafe fn compile(stream: &Stream, recipe: &Recipe<'_>) -> Result<Self> {
         let Recipe { algorithm, source, item_bytes, cuda_options, .. } = *recipe;
-        let combines = matches!(algorithm, Algorithm::Reduce { .. } | Algorithm::ReduceLists | Algorithm::Scan);
+        let combines =
+            matches!(algorithm, Algorithm::Reduce { .. } | Algorithm::ReduceLists | Algorithm::Scan);
         let filters = recipe.filters || !combines;
         let (name, kernel) = match algorithm {
             Algorithm::Reduce { .. } => ("device_elt_reduce", include_str!("reduce.cu")),

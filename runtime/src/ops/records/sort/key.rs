@@ -128,7 +128,8 @@ impl KeyWord {
         for part in &self.0 {
             let small = [part.bytes as u8, part.stride as u8, shift, part.is_bool.into()];
             let column = parameters.address(keys.rows.span(part.leaf), Access::Read);
-            let sorted = keys.sorted.map_or(0, |rows| parameters.address(rows.span(part.leaf), Access::Write));
+            let sorted =
+                keys.sorted.map_or(0, |rows| parameters.address(rows.span(part.leaf), Access::Write));
             parameters.words.extend([
                 column + part.offset as u64,
                 sorted,
