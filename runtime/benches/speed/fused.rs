@@ -44,7 +44,7 @@ pub fn run(device: &Device) -> Result<()> {
 
     let ours = time(|| Ok(chain.sum()?))?;
     let mut peers = cuda_peer(include_str!("fused.cu"))?;
-    peers.extend(python_peers("fused")?);
+    peers.extend(python_peers(&["fused"])?);
     for peer in ["Thrust on structs", "CuPy", "PyTorch"] {
         ensure!((peers[&format!("{peer} sum")] / expected - 1.0).abs() < 1e-9, "{peer} finds another sum");
         report("filter, map and `sum`", ours, peer, peers[peer]);

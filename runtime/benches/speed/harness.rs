@@ -60,7 +60,7 @@ pub fn medians<const N: usize>(mut contenders: [&mut dyn FnMut() -> Result<f64>;
 /// Prints a row of the table. A ratio below 1 means that we take less time.
 pub fn report(case: &str, ours: f64, baseline: &str, theirs: f64) {
     let show = |seconds: f64| {
-        if seconds < 1e-3 { format!("{:.1} µs", seconds * 1e6) } else { format!("{:.2} ms", seconds * 1e3) }
+        if seconds < 1e-6 { format!("{:.2} µs", seconds * 1e6) } else if seconds < 1e-3 { format!("{:.1} µs", seconds * 1e6) } else { format!("{:.2} ms", seconds * 1e3) }
     };
     let ratio = ours / theirs;
     println!(
@@ -104,7 +104,12 @@ pub fn cuda_peer(source: &str) -> Result<HashMap<String, f64>> {
     run_peer(&mut Command::new(folder.path().join("peer")))
 }
 
-/// Runs a section of `peers.py`, which needs CuPy and PyTorch.
-pub fn python_peers(section: &str) -> Result<HashMap<String, f64>> {
-    run_peer(Command::new("python3").args(["-c", include_str!("peers.py"), section]))
+/// The same for one that needs `cub.cuh`.
+pub fn cub_peer(source: &str) -> Result<HashMap<String, f64>> {
+    cuda_peer(&[include_str!("cub.cuh"), source].concat())
+}
+
+/// Runs a section of `peers.py`, which needs CuPy and PyTorch. Its name is the first argument.
+pub fn python_peers(arguments: &[&str]) -> Result<HashMap<String, f64>> {
+    run_peer(Command::new("python3").args(["-c", include_str!("peers.py")]).args(arguments))
 }

@@ -4,11 +4,16 @@
 mod corpus;
 mod fft;
 mod fused;
+mod graphs;
 mod harness;
 mod kernels;
+mod lists;
+mod molecules;
 mod numbers;
 mod ops;
+mod queries;
 mod rust;
+mod scaling;
 mod streams;
 mod transfers;
 
@@ -28,6 +33,11 @@ const SECTIONS: &[(&str, Section)] = &[
     ("slices", ops::slices),
     ("records", ops::records),
     ("numbers", numbers::run),
+    ("graphs", graphs::run),
+    ("scaling", scaling::run),
+    ("lists", lists::run),
+    ("molecules", molecules::run),
+    ("queries", queries::run),
     ("fft", fft::run),
 ];
 
@@ -46,12 +56,17 @@ fn main() -> Result<()> {
     // The same primary context, made current for the peers.
     let _context = cust::quick_init()?;
     println!("{device}, {} cores", std::thread::available_parallelism()?);
+    let mut failed = Vec::new();
     for (name, section) in
         SECTIONS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|w| w == name))
     {
         println!("\n## {name}\n\n| Case | Ours | Baseline | Its time | Ratio |\n|---|---|---|---|---|");
-        section(&device)?;
+        if let Err(error) = section(&device) {
+            println!("\nIt failed: {error:#}");
+            failed.push(name);
+        }
         device.trim()?;
     }
+    ensure!(failed.is_empty(), "these sections failed: {failed:?}");
     Ok(())
 }

@@ -41,7 +41,7 @@ struct Pool {
 // The median seconds of `work`, and of the GPU finishing it.
 template <class Work> double median_time(Work work) {
     std::vector<double> times;
-    for (int run = 0; run < 101; ++run) {
+    for (double total = 0; times.size() < 3 || (times.size() < 101 && total < 1); total += times.back()) {
         const auto start = std::chrono::steady_clock::now();
         work();
         check(cudaDeviceSynchronize());

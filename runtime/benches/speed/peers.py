@@ -107,5 +107,68 @@ def fused() -> None:
     )
 
 
+def cupy_queries(columns: list[np.ndarray]) -> None:
+    quantity, price, discount, tax, flag, status, date = (cupy.asarray(column) for column in columns)
+    terms = cupy.ElementwiseKernel(
+        "int64 quantity, int64 price, int64 discount, int64 tax, uint8 flag, uint8 status, int32 date",
+        "int32 group, raw float64 terms",
+        """const long long discounted = price * (100 - discount), rows = _ind.size();
+        const long long own[] = {quantity, price, discounted, discounted * (100 + tax), discount, 1};
+        for (int n = 0; n < 6; ++n) terms[n * rows + i] = own[n];
+        group = date <= 10471 ? 2 * flag + status : 6""",
+    )
+    groups, values = cupy.empty(len(date), "i4"), cupy.empty((6, len(date)))
+    numbers = cupy.arange(6, dtype="i4")[:, None]
+
+    def summary(add_up: Callable[[], cupy.ndarray]) -> float:
+        terms(quantity, price, discount, tax, flag, status, date, groups, values)
+        return float(add_up().get()[5].sum())
+
+    fastest(
+        "CuPy 1",
+        [
+            lambda: summary(lambda: cupy.stack([cupy.bincount(groups, row, 7)[:6] for row in values])),
+            lambda: summary(lambda: values @ (groups == numbers).astype("f8").T),
+        ],
+    )
+    read = "int64 quantity, int64 price, int64 discount, int32 date"
+    term = "date >= 8766 && date < 9131 && discount >= 5 && discount <= 7 && quantity < 2400 ? price * discount : 0"
+    reduction = cupy.ReductionKernel(read, "int64 sum", term, "a + b", "sum = a", "0")
+    products = cupy.ElementwiseKernel(read, "int64 product", f"product = {term}")
+    inputs = (quantity, price, discount, date)
+    fastest("CuPy 6", [lambda: float(reduction(*inputs)), lambda: float(products(*inputs).sum())])
+
+
+def torch_queries(columns: list[np.ndarray]) -> None:
+    quantity, price, discount, tax, flag, status, date = (torch.from_numpy(column).cuda() for column in columns)
+    numbers = torch.arange(6, device="cuda")[:, None]
+
+    def summary(add_up: Callable[[torch.Tensor, list[torch.Tensor]], torch.Tensor]) -> float:
+        discounted = price * (100 - discount)
+        terms = [quantity, price, discounted, discounted * (100 + tax), discount, torch.ones_like(tax)]
+        return float(add_up(torch.where(date <= 10471, 2 * flag + status, 6), terms).cpu()[5].sum())
+
+    def by_bincount(groups: torch.Tensor, terms: list[torch.Tensor]) -> torch.Tensor:
+        return torch.stack([torch.bincount(groups, term.double(), 7)[:6] for term in terms])
+
+    def by_product(groups: torch.Tensor, terms: list[torch.Tensor]) -> torch.Tensor:
+        return torch.stack(terms).double() @ (groups == numbers).double().T
+
+    def revenue() -> float:
+        counted = (date >= 8766) & (date < 9131) & (discount >= 5) & (discount <= 7) & (quantity < 2400)
+        return float((price * discount * counted).sum())
+
+    fastest("PyTorch 1", [lambda: summary(by_bincount), lambda: summary(by_product)])
+    fastest("PyTorch 6", [revenue])
+
+
+def queries() -> None:
+    """TPC-H's queries over the columns that queries.rs has written. Query 1's checksum is its count of rows."""
+    kinds = {"quantity": "i8", "price": "i8", "discount": "i8", "tax": "i8", "flag": "u1", "status": "u1", "date": "i4"}
+    columns = [np.fromfile(f"{sys.argv[2]}/{name}", kind) for name, kind in kinds.items()]
+    cupy_queries(columns)
+    torch_queries(columns)
+
+
 if __name__ == "__main__":
-    {"transfers": transfers, "fused": fused}[sys.argv[1]]()
+    {"transfers": transfers, "fused": fused, "queries": queries}[sys.argv[1]]()

@@ -188,7 +188,7 @@ pub fn standard(device: &Device) -> Result<()> {
     }
     device.set_transfer_threads(thread::available_parallelism()?.get());
 
-    let python = python_peers("transfers")?;
+    let python = python_peers(&["transfers"])?;
     for peer in ["CuPy", "PyTorch"] {
         report_both(
             "",
