@@ -77,7 +77,7 @@ impl Fluid {
             site: site_at(Vec3::new(x as f32, y as f32, z as f32) * spacing, RADII[(x + y + z) % 2]),
             velocity: thermal_velocity(&mut Random::new(u64::MAX, row as u64)),
         }));
-        Self::new(atoms.collect()?, per_side as f32 * spacing, 0)
+        Self::new(atoms.collect()?.reshape(&[per_side.pow(3)])?, per_side as f32 * spacing, 0)
     }
 
     pub fn new(atoms: DeviceArray<Atom>, side: f32, time: u64) -> Result<Self> {

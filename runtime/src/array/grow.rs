@@ -10,8 +10,8 @@ impl<T: DeviceElt> DeviceArray<T> {
         self.storage.capacity
     }
 
-    /// Makes room for `additional` more elements. To grow, it doubles if memory allows; meanwhile the
-    /// old and the new columns both count against the limit.
+    /// Makes room for `additional` more elements. To grow, it doubles, or else grows by as large a part
+    /// as memory allows. Meanwhile the old and the new columns both count against the limit.
     pub fn reserve(&mut self, additional: usize) -> Result<()> {
         let [len] = self.dims()?;
         let too_large = Error::TooLarge { rows: additional, row_bytes: Layout::of::<T>().row_bytes() };
@@ -19,10 +19,12 @@ impl<T: DeviceElt> DeviceArray<T> {
         if needed <= self.capacity() {
             return Ok(());
         }
-        let doubled = needed.max(self.capacity().saturating_mul(2));
-        let mut grown = match Self::unwritten(self.stream(), &[doubled]) {
-            Err(Error::OutOfMemory { .. }) if doubled > needed => Self::unwritten(self.stream(), &[needed])?,
-            other => other?,
+        let mut spare = self.capacity().saturating_mul(2).saturating_sub(needed);
+        let mut grown = loop {
+            match Self::unwritten(self.stream(), &[needed + spare]) {
+                Err(Error::OutOfMemory { .. }) if spare > 0 => spare /= 2,
+                allocated => break allocated?,
+            }
         };
         grown.set_len(len);
         grown.copy_from_array(self)?;

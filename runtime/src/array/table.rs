@@ -1,24 +1,24 @@
 //! Device copies of host arrays, uploaded once.
 
 use std::any::TypeId;
-use std::collections::HashMap;
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
 
+use hashlink::LinkedHashMap;
 use parking_lot::{Mutex, MutexGuard};
+use rustc_hash::FxBuildHasher;
 
 use super::storage::{Borrowed, Owned, Reborrow, Sealed, Storage};
 use super::{DeviceArray, Lease};
-use crate::memory::Evictable;
-use crate::{DeviceElt, Result, Stream};
+use crate::memory::{Evictable, SWEEP_STEP};
+use crate::{DeviceElt, Layout, Result, Stream};
 
 /// Maps host arrays, by identity, to read-only copies on a device.
 ///
 /// An entry without a lease stays as a cache, until any allocation on the device needs its room;
-/// the least recently used goes first. An entry whose host array is gone is swept by the next call
-/// on the table, each of which looks at all entries, or under pressure. Until then it holds the
+/// the least recently used goes first. An entry whose host array is gone is swept by later calls
+/// on the table, each of which looks at 16 entries, or under pressure. Until then it holds the
 /// device copy and the host array's emptied allocation, so no other array can take that address.
 ///
 /// Clones are the same table.
@@ -36,65 +36,95 @@ use crate::{DeviceElt, Result, Stream};
 /// ```
 #[derive(Clone)]
 pub struct MemoryTable {
-    entries: Arc<Entries>,
+    entries: Arc<Mutex<Entries>>,
     stream: Stream,
 }
 
 type Key = (usize, TypeId);
 
 #[derive(Default)]
-struct Entries(Mutex<HashMap<Key, Arc<Entry>>>);
+struct Entries {
+    /// The one that a sweep has looked at least recently comes first.
+    all: LinkedHashMap<Key, Entry, FxBuildHasher>,
+    /// Those that may be evicted, with their last use and their bytes. The least recently used comes first.
+    idle: LinkedHashMap<Key, (Instant, usize), FxBuildHasher>,
+    idle_bytes: usize,
+}
 
-/// Every reference but the table's is a lease, or is about to become one.
 struct Entry {
     host_is_alive: Box<dyn Fn() -> bool + Send + Sync>,
+    upload: Arc<Upload>,
+    bytes: usize,
+    /// It is not removed while it has any.
+    holds: usize,
+    is_bound: bool,
+}
+
+#[derive(Default)]
+struct Upload {
     copy: OnceLock<Owned>,
     uploading: Mutex<()>,
-    bound: AtomicBool,
-    last_use: Mutex<Instant>,
+}
+
+/// Keeps an entry from eviction, during its upload and for a lease and its clones.
+struct Hold {
+    /// `None` only while it is dropped.
+    upload: Option<Arc<Upload>>,
+    key: Key,
+    entries: Weak<Mutex<Entries>>,
 }
 
 impl MemoryTable {
     /// An empty table, which uploads on `stream`. That may be a [`Device`](crate::Device).
     pub fn new(stream: &Stream) -> Self {
-        let entries = Arc::<Entries>::default();
-        stream.device().add_evictable(Arc::<Entries>::downgrade(&entries));
+        let entries = Arc::<Mutex<Entries>>::default();
+        stream.device().add_evictable(Arc::<Mutex<Entries>>::downgrade(&entries));
         Self { entries, stream: stream.clone() }
     }
 
     /// Leases the device copy of `host`. If there is none, one of the threads that ask uploads it.
     pub fn acquire<T: DeviceElt>(&self, host: &Arc<[T]>) -> Result<Lease<T>> {
-        self.stream.backend().status()?;
-        let entry = self.entries.swept().entry(key(host)).or_insert_with(|| Entry::new(host)).clone();
-        let uploading = entry.uploading.lock();
-        if entry.copy.get().is_none() {
-            _ = entry.copy.set(DeviceArray::from_slice(&self.stream, host)?.storage);
+        let backend = self.stream.backend();
+        backend.status()?;
+        let bytes = Layout::of::<T>().place(host.len(), backend.info().alignment)?.bytes;
+        let upload = Some(self.swept().hold(host, bytes));
+        let hold = Hold { upload, key: key(host), entries: Arc::downgrade(&self.entries) };
+        let uploading = hold.upload().uploading.lock();
+        if hold.upload().copy.get().is_none() {
+            _ = hold.upload().copy.set(DeviceArray::from_slice(&self.stream, host)?.storage);
         }
         drop(uploading);
-        Ok(Lease::from_storage(Leased(entry)))
+        Ok(Lease::from_storage(Leased(Arc::new(hold))))
     }
 
     /// Whether `host` has a device copy now.
     pub fn contains<T: DeviceElt>(&self, host: &Arc<[T]>) -> bool {
-        self.entries.swept().get(&key(host)).is_some_and(|entry| entry.copy.get().is_some())
+        self.swept().all.get(&key(host)).is_some_and(|entry| entry.upload.copy.get().is_some())
     }
 
     /// Uploads `host` if need be, and keeps it from eviction until it is unbound or gone.
     pub fn bind<T: DeviceElt>(&self, host: &Arc<[T]>) -> Result<()> {
-        self.acquire(host).map(|lease| lease.storage.0.bound.store(true, Relaxed))
+        let _lease = self.acquire(host)?;
+        self.entries.lock().update(key(host), |entry| entry.is_bound = true);
+        Ok(())
     }
 
     /// Lets `host`'s copy be evicted again, however often it was bound.
     pub fn unbind<T: DeviceElt>(&self, host: &Arc<[T]>) {
-        if let Some(entry) = self.entries.swept().get(&key(host)) {
-            entry.bound.store(false, Relaxed);
-        }
+        self.swept().update(key(host), |entry| entry.is_bound = false);
+    }
+
+    fn swept(&self) -> MutexGuard<'_, Entries> {
+        let mut entries = self.entries.lock();
+        entries.sweep(SWEEP_STEP);
+        entries
     }
 }
 
 impl fmt::Debug for MemoryTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MemoryTable").field("entries", &self.entries.0.lock().len()).finish_non_exhaustive()
+        let entries = self.entries.lock().all.len();
+        f.debug_struct("MemoryTable").field("entries", &entries).finish_non_exhaustive()
     }
 }
 
@@ -102,65 +132,102 @@ fn key<T: 'static>(host: &Arc<[T]>) -> Key {
     (host.as_ptr().addr(), TypeId::of::<T>())
 }
 
-impl Entry {
-    fn new<T: DeviceElt>(host: &Arc<[T]>) -> Arc<Self> {
-        // The weak reference also keeps `Arc::get_mut` from changing the array under its copy.
-        let host = Arc::downgrade(host);
-        Arc::new(Self {
-            host_is_alive: Box::new(move || host.strong_count() > 0),
-            copy: OnceLock::new(),
-            uploading: Mutex::default(),
-            bound: false.into(),
-            last_use: Instant::now().into(),
-        })
-    }
-}
-
-impl Entries {
-    fn swept(&self) -> MutexGuard<'_, HashMap<Key, Arc<Entry>>> {
-        self.sweep();
-        self.0.lock()
-    }
-}
-
-fn oldest_idle(entries: &HashMap<Key, Arc<Entry>>) -> Option<(Instant, Key)> {
-    let idle =
-        entries.iter().filter(|(_, entry)| Arc::strong_count(entry) == 1 && !entry.bound.load(Relaxed));
-    idle.map(|(key, entry)| (*entry.last_use.lock(), *key)).min()
-}
-
 /// Entries are dropped under the lock, so that a thread that finds none left also finds their room.
-impl Evictable for Entries {
-    fn sweep(&self) -> bool {
-        let upload_failed = |entry: &Arc<Entry>| Arc::strong_count(entry) == 1 && entry.copy.get().is_none();
-        self.0.lock().extract_if(|_, entry| !(entry.host_is_alive)() || upload_failed(entry)).count() > 0
+impl Entries {
+    fn hold<T: DeviceElt>(&mut self, host: &Arc<[T]>, bytes: usize) -> Arc<Upload> {
+        let entry = self.all.entry(key(host)).or_insert_with(|| {
+            // The weak reference also keeps `Arc::get_mut` from changing the array under its copy.
+            let host = Arc::downgrade(host);
+            let host_is_alive = Box::new(move || host.strong_count() > 0);
+            Entry { host_is_alive, upload: Arc::default(), bytes, holds: 0, is_bound: false }
+        });
+        let upload = entry.upload.clone();
+        self.update(key(host), |entry| entry.holds += 1);
+        upload
+    }
+
+    /// Changes an entry, and then files it as in use, idle or gone.
+    fn update(&mut self, key: Key, change: impl FnOnce(&mut Entry)) {
+        let Some(entry) = self.all.get_mut(&key) else { return };
+        change(entry);
+        let is_useless = entry.upload.copy.get().is_none() || !(entry.host_is_alive)();
+        if entry.holds == 0 && is_useless {
+            self.remove(key);
+        } else if entry.holds > 0 || entry.is_bound {
+            self.end_idleness(key);
+        } else if !self.idle.contains_key(&key) {
+            self.idle_bytes += entry.bytes;
+            self.idle.insert(key, (Instant::now(), entry.bytes));
+        }
+    }
+
+    fn end_idleness(&mut self, key: Key) {
+        self.idle_bytes -= self.idle.remove(&key).map_or(0, |(_, bytes)| bytes);
+    }
+
+    fn remove(&mut self, key: Key) {
+        self.all.remove(&key);
+        self.end_idleness(key);
+    }
+
+    fn sweep(&mut self, entries: usize) -> bool {
+        let len_before = self.all.len();
+        for _ in 0..entries.min(len_before) {
+            let Some((&key, entry)) = self.all.front() else { break };
+            if entry.holds == 0 && !(entry.host_is_alive)() {
+                self.remove(key);
+            } else {
+                self.all.to_back(&key);
+            }
+        }
+        self.all.len() < len_before
+    }
+}
+
+impl Evictable for Mutex<Entries> {
+    fn sweep(&self, entries: usize) -> bool {
+        self.lock().sweep(entries)
+    }
+
+    fn idle_bytes(&self) -> usize {
+        self.lock().idle_bytes
     }
 
     fn oldest_idle(&self) -> Option<Instant> {
-        oldest_idle(&self.0.lock()).map(|(last_use, _)| last_use)
+        self.lock().idle.front().map(|(_, &(last_use, _))| last_use)
     }
 
     fn evict_oldest(&self) {
-        let mut entries = self.0.lock();
-        if let Some((_, key)) = oldest_idle(&entries) {
-            entries.remove(&key);
+        let mut entries = self.lock();
+        if let Some((&key, _)) = entries.idle.front() {
+            entries.remove(key);
+        }
+    }
+}
+
+impl Hold {
+    fn upload(&self) -> &Upload {
+        self.upload.as_ref().expect("it is only taken by drop")
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        // First, so that evicting the entry frees its copy at once.
+        self.upload = None;
+        if let Some(entries) = self.entries.upgrade() {
+            entries.lock().update(self.key, |entry| entry.holds -= 1);
         }
     }
 }
 
 /// The storage of a [`Lease`].
 #[derive(Clone)]
-pub struct Leased(Arc<Entry>);
+pub struct Leased(Arc<Hold>);
 
 impl Leased {
     fn copy(&self) -> &Owned {
-        self.0.copy.get().expect("a lease is made after the upload")
-    }
-}
-
-impl Drop for Leased {
-    fn drop(&mut self) {
-        *self.0.last_use.lock() = Instant::now();
+        self.0.upload().copy.get().expect("a lease is made after the upload")
     }
 }
 

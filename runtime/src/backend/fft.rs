@@ -5,7 +5,7 @@ use arrayvec::ArrayVec;
 use super::Queue;
 use crate::Result;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum FftKind {
     Forward,
     Inverse,
@@ -16,7 +16,7 @@ pub(crate) enum FftKind {
 }
 
 /// `batch` unscaled transforms of row-major signals that lie end to end.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Transform {
     pub(crate) kind: FftKind,
     /// Whether the values are `f64` and not `f32`.

@@ -59,6 +59,10 @@ pub(crate) trait Backend: Send + Sync {
     fn pinned(&self, bytes: usize) -> Result<Box<dyn Pinned>>;
     /// What the allocator holds, in use or not.
     fn reserved_bytes(&self) -> usize;
+    /// What the allocator holds, and what it could still get from the system.
+    fn reachable_bytes(&self) -> Result<usize> {
+        Ok(self.info().total_memory)
+    }
     /// Gives unused reserve back to the system.
     fn trim(&self) -> Result<()>;
     /// Blocks until the work that other libraries have queued on the device has ended.

@@ -3,10 +3,8 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::panic::Location;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::DeviceIter;
@@ -19,22 +17,16 @@ use crate::array::Rows;
 use crate::compiler::{Access, Array, Source};
 use crate::element::{DeviceElt, Layout};
 use crate::error::{Error, Result, same_len};
-use crate::memory::{self, Parameters, Span, Stream};
+use crate::memory::{self, Cache, Parameters, Span, Stream};
 use crate::ops::{self, in_blocks};
 
 /// The types of the chain and its end, whether it has fast maths, and the address of the end's `Location`.
 type Key = (TypeId, bool, usize);
 
-/// A device's kernels. There are only as many as the program has chains.
-#[derive(Default)]
-struct Kernels(RwLock<FxHashMap<Key, Arc<Entry>>>);
+/// More than a program has chains.
+const MAX_KERNELS: u64 = 1 << 16;
 
-/// One thread compiles it, while the others that need it wait.
-#[derive(Default)]
-struct Entry {
-    compiled: OnceLock<Compiled>,
-    compiling: Mutex<()>,
-}
+type Kernels = Cache<Key, Arc<Compiled>, MAX_KERNELS>;
 
 /// Where a kernel leaves a result.
 #[derive(Clone, Copy)]
@@ -51,7 +43,7 @@ pub(super) enum Target<'a, 'r> {
 /// A chain whose kernel is ready, and which gives elements of type `T`.
 pub(super) struct Launch<'a, T> {
     inputs: Inputs<'a>,
-    entry: Arc<Entry>,
+    compiled: Arc<Compiled>,
     output: PhantomData<T>,
 }
 
@@ -64,14 +56,10 @@ impl<C: Chain> DeviceIter<C> {
         end.add_to(&mut inputs)?;
         let stream = inputs.extent().stream;
         let location = Location::caller();
-        let entry =
-            entry(stream, (typeid::of::<(C, E)>(), self.has_fast_math, std::ptr::from_ref(location).addr()));
-        if entry.compiled.get().is_none() {
-            entry.compile(&|| {
-                self.describe(end, location)?.translate()?.compile(stream, self.has_fast_math)
-            })?;
-        }
-        Ok(Launch { inputs, entry, output: PhantomData })
+        let key = (typeid::of::<(C, E)>(), self.has_fast_math, std::ptr::from_ref(location).addr());
+        let compile = || self.describe(end, location)?.translate()?.compile(stream, self.has_fast_math);
+        let compiled = find_or_compile(stream, key, &compile)?;
+        Ok(Launch { inputs, compiled, output: PhantomData })
     }
 
     pub(super) fn describe<'a, E: Ending>(
@@ -86,21 +74,8 @@ impl<C: Chain> DeviceIter<C> {
     }
 }
 
-fn entry(stream: &Stream, key: Key) -> Arc<Entry> {
-    let kernels = stream.device().cache::<Kernels>();
-    let known = kernels.0.read().get(&key).cloned();
-    known.unwrap_or_else(|| kernels.0.write().entry(key).or_default().clone())
-}
-
-impl Entry {
-    #[cold]
-    fn compile(&self, compile: &dyn Fn() -> Result<Compiled>) -> Result<()> {
-        let _compiling = self.compiling.lock();
-        if self.compiled.get().is_none() {
-            _ = self.compiled.set(compile()?);
-        }
-        Ok(())
-    }
+fn find_or_compile(stream: &Stream, key: Key, compile: &dyn Fn() -> Result<Compiled>) -> Result<Arc<Compiled>> {
+    stream.device_state::<Kernels>().get_or_make(&key, || compile().map(Arc::new))
 }
 
 impl<'a, T: DeviceElt> Launch<'a, T> {
@@ -111,7 +86,7 @@ impl<'a, T: DeviceElt> Launch<'a, T> {
     /// Queues the kernel. `numbers` are the `usize`s that its [`Task`] needs.
     #[inline]
     pub(super) fn run(&self, output: Target<'_, '_>, numbers: Target<'_, '_>) -> Result<()> {
-        self.entry.compiled.get().ok_or_else(changed_inputs)?.launch(&self.inputs, output, numbers)
+        self.compiled.launch(&self.inputs, output, numbers)
     }
 
     /// Runs an end that gives one value, and waits for it.

@@ -28,12 +28,18 @@ pub struct MemoryStats {
 
 /// A cache of device memory that can give some of it up.
 pub(crate) trait Evictable: Send + Sync {
-    /// Frees what can never be used again. Returns whether there was any.
-    fn sweep(&self) -> bool;
+    /// Looks at up to `entries` entries, and frees those that can never be used again. Returns whether there
+    /// were any.
+    fn sweep(&self, entries: usize) -> bool;
+    /// What evicting every idle entry would free.
+    fn idle_bytes(&self) -> usize;
     /// When its least recently used idle entry was last used.
     fn oldest_idle(&self) -> Option<Instant>;
     fn evict_oldest(&self);
 }
+
+/// How many entries of a cache are swept in passing. A constant keeps a large cache as quick as a small one.
+pub(crate) const SWEEP_STEP: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Budget {
@@ -112,14 +118,39 @@ impl Budget {
         }
     }
 
-    /// Frees dead entries, or else the least recently used one of any cache.
-    pub(super) fn evict(&self) -> bool {
-        let caches: Vec<_> = self.caches.lock().iter().filter_map(Weak::upgrade).collect();
-        if caches.iter().filter(|cache| cache.sweep()).count() > 0 {
-            return true;
-        }
+    fn live_caches(&self) -> Vec<Arc<dyn Evictable>> {
+        self.caches.lock().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    fn sweep(&self, entries: usize) -> bool {
+        self.live_caches().iter().filter(|cache| cache.sweep(entries)).count() > 0
+    }
+
+    /// Frees the least recently used entry of any cache.
+    fn evict_oldest(&self) -> bool {
+        let caches = self.live_caches();
         let idle = caches.iter().filter_map(|cache| Some((cache.oldest_idle()?, cache)));
         idle.min_by_key(|(last_use, _)| *last_use).inspect(|(_, cache)| cache.evict_oldest()).is_some()
+    }
+
+    pub(super) fn evict_all(&self) {
+        self.sweep(usize::MAX);
+        while self.evict_oldest() {}
+    }
+
+    /// The live bytes that no eviction would free.
+    fn unevictable_bytes(&self) -> usize {
+        let idle_bytes = || self.live_caches().iter().map(|cache| cache.idle_bytes()).sum::<usize>();
+        // Other threads may change both counts meanwhile, and a result that is too low only costs evictions.
+        let idle_before = idle_bytes();
+        let live = self.counts.lock().live;
+        live.saturating_sub(idle_before.max(idle_bytes()))
+    }
+
+    /// Frees something, if that can lead to room for `bytes` within `capacity`.
+    fn make_room(&self, bytes: usize, capacity: usize) -> bool {
+        let eviction_can_help = || self.unevictable_bytes().saturating_add(bytes) <= capacity;
+        self.sweep(SWEEP_STEP) || (eviction_can_help() && self.evict_oldest()) || self.sweep(usize::MAX)
     }
 }
 
@@ -143,7 +174,7 @@ impl Shared {
                 self.synchronize()?;
                 self.backend.trim()?;
                 trimmed = true;
-            } else if could_fit && self.budget.evict() {
+            } else if could_fit && self.budget.make_room(bytes, limit.min(self.backend.reachable_bytes()?)) {
                 trimmed = false;
             } else {
                 let counts = self.budget.counts.lock();

@@ -1,13 +1,13 @@
 //! Opening a device, and what its streams share.
 
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 use std::{env, fmt};
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use super::budget::Budget;
 use super::panics::PanicLog;
@@ -57,7 +57,7 @@ pub(super) struct Shared {
     pub(super) transfer_threads: AtomicUsize,
     pub(super) panics: OnceLock<PanicLog>,
     deferred_error: Mutex<Option<Error>>,
-    caches: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+    states: Mutex<FxHashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
     pub(super) backend: Arc<dyn Backend>,
 }
 
@@ -108,7 +108,7 @@ impl Device {
             transfer_threads: cores().min(MAX_TRANSFER_THREADS).into(),
             panics: OnceLock::new(),
             deferred_error: Mutex::default(),
-            caches: Mutex::default(),
+            states: Mutex::default(),
             backend,
         })))
     }
@@ -168,7 +168,7 @@ impl Device {
     /// Hands memory back for other libraries to use: it evicts idle table entries, waits for all
     /// streams, and releases the pool's reserve and the staging buffers.
     pub fn trim(&self) -> Result<()> {
-        while self.shared.budget.evict() {}
+        self.shared.budget.evict_all();
         let timelines = self.shared.timelines.lock().clone();
         timelines.into_iter().try_for_each(|timeline| timeline.free_board())?;
         self.synchronize()?;
@@ -187,17 +187,15 @@ impl Device {
         caches.retain(|known| known.strong_count() > 0);
         caches.push(cache);
     }
+}
 
-    /// The device's one `C`, for the layers above. It must not hold the device, or neither is freed.
-    pub(crate) fn cache<C: Default + Send + Sync + 'static>(&self) -> Arc<C> {
-        let cache = self
-            .shared
-            .caches
-            .lock()
-            .entry(TypeId::of::<C>())
-            .or_insert_with(|| Arc::new(C::default()))
-            .clone();
-        cache.downcast().expect("it is stored under its type")
+impl Stream {
+    /// The device's one `S`, such as a cache of a layer above. It must not hold the device, or neither is freed.
+    #[inline]
+    pub(crate) fn device_state<S: Default + Send + Sync + 'static>(&self) -> Arc<S> {
+        let mut states = self.shared.states.lock();
+        let state = states.entry(TypeId::of::<S>()).or_insert_with(|| Arc::new(S::default())).clone();
+        state.downcast().expect("it is stored under its type")
     }
 }
 

@@ -3,10 +3,11 @@
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
-use std::time::{Duration, Instant};
-use std::{fmt, thread};
+use std::time::Duration;
+use std::{fmt, mem, thread};
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use super::Device;
 use crate::backend::Signal;
@@ -33,9 +34,23 @@ use crate::{Error, Result};
 pub struct Event {
     pub(super) signal: Arc<dyn Signal>,
     pub(super) device: Device,
+    waiters: Arc<Mutex<Waiters>>,
+}
+
+/// The futures that await one event. A thread sleeps on it for all of them, because the driver runs no host
+/// function after a fault.
+#[derive(Default)]
+struct Waiters {
+    wakers: FxHashMap<u64, Waker>,
+    next_number: u64,
+    has_thread: bool,
 }
 
 impl Event {
+    pub(super) fn new(signal: Arc<dyn Signal>, device: Device) -> Self {
+        Self { signal, device, waiters: Arc::default() }
+    }
+
     /// Whether the work before it has ended.
     pub fn is_done(&self) -> Result<bool> {
         let is_reached = self.signal.is_reached()?;
@@ -71,7 +86,11 @@ impl IntoFuture for Event {
     type IntoFuture = EventFuture;
 
     fn into_future(self) -> EventFuture {
-        EventFuture { event: self, watch: None }
+        let mut waiters = self.waiters.lock();
+        let number = waiters.next_number;
+        waiters.next_number += 1;
+        drop(waiters);
+        EventFuture { event: self, number }
     }
 }
 
@@ -80,50 +99,48 @@ impl IntoFuture for Event {
 #[must_use = "a future does nothing unless it is awaited"]
 pub struct EventFuture {
     event: Event,
-    watch: Option<Arc<Mutex<Watch>>>,
-}
-
-#[derive(Debug)]
-struct Watch {
-    waker: Waker,
-    outcome: Option<Result<()>>,
+    /// Among the event's waiters.
+    number: u64,
 }
 
 impl Future for EventFuture {
     type Output = Result<()>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        if let Some(watch) = &self.watch {
-            let mut watch = watch.lock();
-            watch.waker.clone_from(context.waker());
-            let Some(outcome) = watch.outcome.take() else { return Poll::Pending };
-            return Poll::Ready(outcome.and_then(|()| self.event.device.report_panic()));
-        }
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
         if self.event.is_done()? {
             return Poll::Ready(Ok(()));
         }
-        // A thread polls, because the driver runs no host function after a fault, and its wait spins.
-        let watch = Arc::new(Mutex::new(Watch { waker: context.waker().clone(), outcome: None }));
-        let (signal, shared) = (self.event.signal.clone(), watch.clone());
+        // A waker's clone and drop are the executor's code, so they run outside the lock.
+        let waker = context.waker().clone();
+        let mut waiters = self.event.waiters.lock();
+        let _replaced = waiters.wakers.insert(self.number, waker);
+        let started = if waiters.has_thread { Ok(()) } else { self.event.start_waiting_thread() };
+        waiters.has_thread = started.is_ok();
+        drop(waiters);
+        started.map_or_else(|error| Poll::Ready(Err(error)), |()| Poll::Pending)
+    }
+}
+
+impl Drop for EventFuture {
+    fn drop(&mut self) {
+        let _dropped_outside_the_lock = self.event.waiters.lock().wakers.remove(&self.number);
+    }
+}
+
+impl Event {
+    fn start_waiting_thread(&self) -> Result<()> {
+        let signal = self.signal.clone();
+        let waiters = self.waiters.clone();
         let wait_and_wake = move || {
-            let started = Instant::now();
-            let outcome = loop {
-                match signal.is_reached() {
-                    Ok(false) if Arc::strong_count(&shared) == 1 => return,
-                    Ok(false) => thread::sleep((started.elapsed() / 16).min(Duration::from_millis(1))),
-                    ended => break ended.map(drop),
-                }
-            };
-            let mut watch = shared.lock();
-            watch.outcome = Some(outcome);
-            let waker = watch.waker.clone();
-            drop(watch);
-            waker.wake();
+            // Each future meets a failure again when it is polled.
+            _ = signal.wait();
+            let mut waiters = waiters.lock();
+            waiters.has_thread = false;
+            let wakers = mem::take(&mut waiters.wakers);
+            drop(waiters);
+            wakers.into_values().for_each(Waker::wake);
         };
-        thread::Builder::new()
-            .spawn(wait_and_wake)
-            .map_err(Error::io("starting a thread to await an event"))?;
-        self.watch = Some(watch);
-        Poll::Pending
+        let thread = thread::Builder::new().name("device-elt wait".into());
+        thread.spawn(wait_and_wake).map(drop).map_err(Error::io("starting a thread to await an event"))
     }
 }

@@ -60,7 +60,7 @@ impl Stream {
 
     /// If `exchange` succeeds, its work has done with the mailbox.
     fn with_mailbox<R>(&self, exchange: impl FnOnce(Span<'_>) -> Result<R>) -> Result<R> {
-        let idle = self.device().cache::<Idle>();
+        let idle = self.device_state::<Idle>();
         let kept = idle.0.lock().pop();
         let mailbox = kept.map_or_else(|| self.backend().pinned(MAILBOX_BYTES), Ok)?;
         let tracker = Tracker::new(self);

@@ -16,11 +16,12 @@
 //! | The budget's counts; a staging pool; the device's list of timelines | A timeline is asked how far it has come |
 //! | A timeline's marks | A signal is recorded |
 //! | A timeline's recorder | Held work is added to or flushed |
-//! | The list of retired objects; the deferred error; the backend's own locks | No other lock is taken |
+//! | The list of retired objects; an event's waiters; the deferred error; the backend's own locks | No other lock is taken |
 
 mod allocation;
 mod board;
 mod budget;
+mod cache;
 mod code;
 mod command;
 mod device;
@@ -40,8 +41,9 @@ mod timeline;
 mod tracker;
 
 pub(crate) use allocation::Allocation;
-pub(crate) use budget::Evictable;
 pub use budget::MemoryStats;
+pub(crate) use budget::{Evictable, SWEEP_STEP};
+pub(crate) use cache::Cache;
 pub(crate) use code::{LoadedCode, LoadedKernel, LoadedPlan};
 pub(crate) use command::{Command, Pitched};
 pub use device::Device;

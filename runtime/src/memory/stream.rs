@@ -55,7 +55,7 @@ impl Stream {
     pub fn record(&self) -> Result<Event> {
         let signal = self.backend().signal(true)?;
         self.timeline.record(&*signal)?;
-        Ok(Event { signal, device: self.device() })
+        Ok(Event::new(signal, self.device()))
     }
 
     /// Holds later work on this stream back until `event` is reached. The host goes on.

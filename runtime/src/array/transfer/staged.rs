@@ -53,6 +53,17 @@ impl<'a> Staged<'a> {
         self.rows.copy_pinned(direction, self.buffer.span(), |leaf| self.placement.offsets[leaf])
     }
 
+    /// Overwrites what earlier transfers have left between the columns. It waits for the buffer's copies.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn zero_gaps(&mut self) -> Result<()> {
+        let bytes = self.buffer.bytes()?;
+        for leaf in 0..self.placement.offsets.len() {
+            let end = self.placement.offset(self.rows.layout, leaf, self.rows.len());
+            bytes[end..end.next_multiple_of(ALIGNMENT)].fill(0);
+        }
+        Ok(())
+    }
+
     /// Each leaf's bytes, once the copy has ended.
     fn columns(&mut self) -> Result<SmallVec<[&mut [u8]; 16]>> {
         Ok(self.placement.split(self.rows.layout, self.buffer.bytes()?, 0..self.rows.len()))

@@ -120,6 +120,13 @@ impl Backend for Cuda {
         self.pool.reserved_bytes()
     }
 
+    fn reachable_bytes(&self) -> Result<usize> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: both pointers are valid.
+        unsafe { call!(self.context, cuMemGetInfo_v2(&mut free, &mut total))? };
+        Ok(free + self.reserved_bytes())
+    }
+
     fn trim(&self) -> Result<()> {
         self.pool.trim()
     }

@@ -2,7 +2,7 @@
 
 use std::ptr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cust::sys;
 
@@ -16,6 +16,9 @@ use crate::{Error, Result};
 
 /// From this width on, a call per run costs nothing to speak of, and plain copies are faster.
 const WIDE_RUN: usize = 16 << 20;
+
+/// Waking from sleep takes tens of microseconds, which a wait shorter than this would feel.
+const SPIN_TIME: Duration = Duration::from_millis(2);
 
 pub(super) struct Stream {
     context: &'static Context,
@@ -209,19 +212,22 @@ impl Drop for Stream {
 pub(super) struct Event {
     context: &'static Context,
     raw: Handle<sys::CUevent>,
+    /// Whether the driver's wait sleeps. Otherwise it spins.
+    sleeps: bool,
 }
 
 impl Event {
     pub(super) fn new(context: &'static Context, timed: bool) -> Result<Self> {
+        // The timed ones are the user's, who may await them for a long time.
         let flags = if timed {
-            sys::CUevent_flags::CU_EVENT_DEFAULT
+            sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC
         } else {
             sys::CUevent_flags::CU_EVENT_DISABLE_TIMING
         };
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is valid.
         unsafe { call!(context, cuEventCreate(&mut raw, flags as u32))? };
-        Ok(Self { context, raw: Handle(raw) })
+        Ok(Self { context, raw: Handle(raw), sleeps: timed })
     }
 }
 
@@ -232,6 +238,12 @@ impl Signal for Event {
     }
 
     fn wait(&self) -> Result<()> {
+        let started = Instant::now();
+        while self.sleeps && started.elapsed() < SPIN_TIME {
+            if self.is_reached()? {
+                return Ok(());
+            }
+        }
         // SAFETY: the event is live.
         unsafe { call!(self.context, cuEventSynchronize(self.raw.0)) }
     }

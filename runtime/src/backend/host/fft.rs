@@ -2,19 +2,19 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::slice;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{hint, slice};
 
 use bytemuck::Pod;
 use num_complex::Complex;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
 
-use super::memory::pointer;
+use super::memory::{Block, pointer};
 use super::queue::Worker;
-use crate::Result;
 use crate::backend::{FftBuffers, FftKind, FftPlan, Queue, Transform, cores, in_parallel, own};
+use crate::{Error, Result};
 
 /// Fewer take less time than starting a thread does.
 const VALUES_PER_THREAD: usize = 1 << 16;
@@ -25,12 +25,28 @@ const TILE_LINES: usize = 16;
 /// Keeps the threads' parts of the work area on separate cache lines.
 const SCRATCH_MULTIPLE: usize = 16;
 
-pub(super) fn plan(transform: &Transform) -> Box<dyn FftPlan> {
-    if transform.is_double {
+pub(super) fn plan(transform: &Transform) -> Result<Box<dyn FftPlan>> {
+    // The planner aborts the process if an allocation fails, so its room is asked for here first.
+    let values = transform.extents.iter().map(|&extent| planner_values(extent)).fold(0, usize::saturating_add);
+    let requested = values.saturating_mul(transform.complex_bytes());
+    drop(hint::black_box(Block::new(requested)).ok_or(Error::OutOfHostMemory { requested })?);
+    Ok(if transform.is_double {
         Box::new(Plan::<f64>::new(transform))
     } else {
         Box::new(Plan::<f32>::new(transform))
+    })
+}
+
+/// An upper bound on the complex values that planning one axis allocates.
+fn planner_values(extent: usize) -> usize {
+    let mut rest = extent;
+    for prime in [2, 3, 5, 7, 11] {
+        while rest.is_multiple_of(prime) {
+            rest /= prime;
+        }
     }
+    // A large prime factor takes a convolution of up to four times its length, with three tables that long.
+    extent.saturating_mul(3).saturating_add(rest.saturating_mul(13))
 }
 
 struct Plan<T>(Arc<[Pass<T>]>);

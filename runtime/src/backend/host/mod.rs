@@ -137,7 +137,7 @@ impl Backend for Host {
 
     fn plan_fft(&self, transform: &Transform) -> Result<Box<dyn FftPlan>> {
         self.state.call()?;
-        Ok(fft::plan(transform))
+        fft::plan(transform)
     }
 }
 

@@ -144,9 +144,10 @@ impl<'a> Piece<'a> {
         progress.attempt(|| rows.stream.rule_out_panics());
         let mut piece = Self::new(rank, rows, progress);
         progress.attempt(|| match &mut piece.staged {
-            Some(staged) => staged.copy(Direction::Download),
+            Some(staged) => staged.zero_gaps().and_then(|()| staged.copy(Direction::Download)),
             None => {
                 let mut staged = Staged::new(piece.rows.clone())?;
+                staged.zero_gaps()?;
                 staged.copy(Direction::Download)?;
                 staged.buffer.bytes().map(|bytes| piece.plain = bytes[..piece.size].to_vec())
             }

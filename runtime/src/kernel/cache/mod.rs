@@ -3,50 +3,47 @@
 mod disk;
 mod includes;
 
-use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use blake3::Hash;
-use parking_lot::Mutex;
 
 use self::disk::Folder;
-use crate::Result;
 use crate::backend::{Compiler, Image, Unit};
+use crate::memory::Cache;
+use crate::{Error, Result};
 
-const MAX_MEMORY_BYTES: usize = 64 << 20;
+const MAX_MEMORY_BYTES: u64 = 64 << 20;
 
-/// Oldest first.
-static MEMORY: Mutex<VecDeque<(Hash, Arc<Image>)>> = Mutex::new(VecDeque::new());
+static MEMORY: LazyLock<Cache<Hash, Arc<Image>, MAX_MEMORY_BYTES>> =
+    LazyLock::new(|| Cache::weighing(|image: &Arc<Image>| image.bytes.len() as u64));
+
+/// Why there is nothing to keep under a hash.
+enum NotKept {
+    Failed(Error),
+    /// An included file was saved while the compiler ran, so the image may be of either version.
+    SourceChanged(Arc<Image>),
+}
 
 pub(super) fn compile(compiler: &dyn Compiler, unit: &Unit<'_>) -> Result<Arc<Image>> {
     let identity = compiler.identity();
     let Some(known_as) = key(&identity, unit) else { return compiler.compile(unit).map(Arc::new) };
-    if let Some((_, image)) = MEMORY.lock().iter().find(|(key, _)| *key == known_as) {
-        return Ok(image.clone());
-    }
-
-    let folder = Folder::open_default();
-    let image = match folder.as_ref().and_then(|folder| folder.read(&known_as)) {
-        Some(image) => Arc::new(image),
-        None => {
-            let image = Arc::new(compiler.compile(unit)?);
-            // An included file may have been saved while the compiler ran.
-            if key(&identity, unit) != Some(known_as) {
-                return Ok(image);
-            }
-            // A cache that cannot be written only costs time.
-            _ = folder.map(|folder| folder.write(&known_as, &image));
-            image
+    let read_or_compile = || {
+        let folder = Folder::open_default();
+        if let Some(image) = folder.as_ref().and_then(|folder| folder.read(&known_as)) {
+            return Ok(Arc::new(image));
         }
+        let image = Arc::new(compiler.compile(unit).map_err(NotKept::Failed)?);
+        if key(&identity, unit) != Some(known_as) {
+            return Err(NotKept::SourceChanged(image));
+        }
+        // A cache that cannot be written only costs time.
+        _ = folder.map(|folder| folder.write(&known_as, &image));
+        Ok(image)
     };
-
-    let mut memory = MEMORY.lock();
-    memory.push_back((known_as, image.clone()));
-    let mut bytes: usize = memory.iter().map(|(_, image)| image.bytes.len()).sum();
-    while bytes > MAX_MEMORY_BYTES {
-        bytes -= memory.pop_front().map_or(bytes, |(_, image)| image.bytes.len());
+    match MEMORY.get_or_make(&known_as, read_or_compile) {
+        Ok(image) | Err(NotKept::SourceChanged(image)) => Ok(image),
+        Err(NotKept::Failed(error)) => Err(error),
     }
-    Ok(image)
 }
 
 /// `None` if we cannot tell which files the unit includes.
