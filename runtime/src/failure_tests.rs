@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::backend::Backend;
 use crate::backend::host::Host;
 use crate::param::{ArrayMut, Texture};
-use crate::{Axis, Device, DeviceArray, Graph, HostArray, MemoryTable, Result};
+use crate::{Axis, Device, DeviceArray, Graph, HostArray, MemoryTable, Result, device};
 
 type Row = (u64, bool, [f32; 2]);
 
@@ -73,6 +73,41 @@ fn failing_any_one_backend_call_gives_an_error_and_loses_nothing() {
         assert_eq!(Arc::strong_count(&host), 1, "call {failing_call}");
     }
     assert!(errors > 100 && errors + 20 > failing_call, "{errors} errors from {failing_call} calls");
+}
+
+#[test]
+fn failing_any_one_backend_call_under_chains_and_lists_gives_an_error_and_leaks_nothing() {
+    let workload = |device: &Device| -> Result<()> {
+        let mut numbers = device.indices(5000).map(device!(|row| (row as u32 * 7919) % 5000)).collect()?;
+        numbers.retain(device!(|number| *number < 4500))?;
+        numbers.sort()?;
+        let keys = numbers.iter().map(device!(|number| number % 3)).collect()?;
+        let lists = numbers.binned(&keys, 3)?;
+        assert_eq!(lists.sum_lists()?.iter().sum()?, (0..4500).sum::<u32>());
+        assert_eq!(keys.iter().histogram(3)?.to_vec()?, [1500; 3]);
+        drop((numbers, keys, lists));
+        device.synchronize()
+    };
+    let mut errors = 0;
+    for failing_call in 1.. {
+        let host = Arc::new(Host::new());
+        let device = Device::open(host.clone()).unwrap();
+        host.state.calls_until_failure.store(failing_call, Relaxed);
+        let outcome = workload(&device);
+        if host.state.calls_until_failure.swap(0, Relaxed) > 0 {
+            outcome.unwrap();
+            break;
+        }
+        if let Err(error) = outcome {
+            assert!(error.to_string().contains("injected"), "call {failing_call}: {error}");
+            errors += 1;
+        }
+        device.synchronize().unwrap();
+        assert_eq!(device.memory_stats().live_bytes, 0, "call {failing_call}");
+        drop(device);
+        assert_eq!(Arc::strong_count(&host), 1, "call {failing_call}");
+    }
+    assert!(errors > 30, "{errors} errors");
 }
 
 #[test]

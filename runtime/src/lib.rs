@@ -1,7 +1,7 @@
-//! Puts Rust structs on a GPU, as one column per field.
+//! Puts Rust structs on a GPU, as one column per field, and computes on them in plain, safe Rust.
 //!
 //! ```
-//! use device_elt::{Device, DeviceArray, DeviceElt};
+//! use device_elt::{Device, DeviceArray, DeviceElt, device};
 //!
 //! #[derive(DeviceElt)]
 //! struct Star { position: [f32; 3], mass: f64 }
@@ -9,6 +9,7 @@
 //! let device = Device::new()?; // a GPU with the `cuda` feature, and the host without it
 //! let stars = DeviceArray::from_slice(&device, &[Star { position: [0.0; 3], mass: 2.0 }])?;
 //! assert_eq!(stars.fields().mass.to_vec()?, [2.0]);
+//! assert_eq!(stars.iter().filter(device!(|star| star.mass > 1.4)).count()?, 1);
 //! # Ok::<(), device_elt::Error>(())
 //! ```
 //!
@@ -16,6 +17,8 @@
 //! |---|---|
 //! | [`trait@DeviceElt`] | Which types derive, and their attributes |
 //! | [`ArrayBase`] | Transfers, views, slices and operations on records |
+//! | [`DeviceIter`], [`device!`], [`device_fn`] | Rust that runs on the device |
+//! | [`Ragged`] | Lists of different lengths, strings and groups |
 //! | [`Kernel`], [`Program`] | CUDA C++ over your types |
 //! | [`Device`], [`Stream`], [`HostArray`], [`MemoryTable`] | Memory, ordering and overlap |
 //! | [`Graph`] | Loops of small kernels |
@@ -178,6 +181,9 @@ mod manual {
         elements: "docs/elements.md",
         rust: "docs/rust.md",
         rust_library: "docs/rust-library.md",
+        chains: "docs/chains.md",
+        lists: "docs/lists.md",
+        graphs: "docs/graphs.md",
         kernels: "docs/kernels.md",
         memory: "docs/memory.md",
         operations: "docs/operations.md",

@@ -256,3 +256,15 @@ fn shifted_views_of_one_column_cannot_be_zipped() {
         earlier.iter_mut().zip(second.view(1..).unwrap()).for_each(device!(|(to, from)| *to = *from));
     assert_error(shifted, &["also reaches in another way"]);
 }
+
+#[test]
+fn no_operation_writes_one_column_for_two_fields() {
+    let device = device();
+    let (mut array, source) = (twice(&device), twice(&device));
+    let indices = device.indices(100).collect().unwrap();
+    assert_error(array.scatter(&indices, &source), &["overlap"]);
+    assert_error(
+        array.assign_slice(&[device_elt::Axis::Reversed { start: 0, end: 100, step: 1 }], &source),
+        &["overlap"],
+    );
+}

@@ -8,10 +8,10 @@ use crate::support::*;
 
 #[test]
 fn a_message_shows_its_first_24_numbers() {
-    let rows: [[u8; 26]; 1] = [std::array::from_fn(|index| index as u8)];
+    let rows: [[[u8; 13]; 2]; 1] = [[0, 13].map(|first| std::array::from_fn(|index| first + index as u8))];
     let device = device();
-    upload(&device, &rows).iter().for_each(device!(|row| assert!(row[0] > 0, "{row:?}"))).unwrap();
-    assert_error(device.synchronize(), &["[0, 1, 2, ", " 22, 23, .., ..]"]);
+    upload(&device, &rows).iter().for_each(device!(|row| assert!(row[0][0] > 0, "{row:?}"))).unwrap();
+    assert_error(device.synchronize(), &["[[0, 1, 2, ", " 22, 23, .., ..]]"]);
 }
 
 #[test]
@@ -30,8 +30,9 @@ fn a_refused_chain_names_its_line_and_changes_nothing() {
 
 #[test]
 fn local_arrays_may_fill_a_threads_room() {
-    same_as_host!([0usize, 8190], |n| {
-        let mut large = [7u64; 8192];
+    same_as_host!([0usize, 4094], |n| {
+        // The expression and the variable each count.
+        let mut large = [7u64; 4096];
         large[n] = 5;
         (large[n + 1], large[n / 2])
     });

@@ -391,6 +391,21 @@ fn the_work_area_counts_against_the_memory_limit() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "limits memory with prlimit")]
+fn a_host_plan_that_does_not_fit_is_an_error() {
+    if passed_in_child(&[]) {
+        return;
+    }
+    const LEN: usize = 30_000_001;
+    let device = Device::host().unwrap();
+    let mut array = DeviceArray::<Complex<f32>>::zeroed(&device, LEN).unwrap();
+    let limit = ["--as=1024000000", "--pid", &std::process::id().to_string()];
+    assert!(std::process::Command::new("prlimit").args(limit).status().unwrap().success());
+    let outcome = Fft::<f32>::new(&device, &[LEN]).unwrap().forward_in_place(&mut array);
+    assert!(matches!(outcome, Err(Error::OutOfHostMemory { .. })), "{outcome:?}");
+}
+
+#[test]
 fn threads_and_streams_share_one_fft() {
     let (device, grid) = (device(), Grid::random(&[6, 131]));
     let (fft, expected) = (Fft::<f32>::new(&device, &[6, 131]).unwrap(), grid.real().dft(2, FORWARD));

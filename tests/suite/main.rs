@@ -23,6 +23,7 @@ mod ndarray;
 mod ops;
 mod passes;
 mod pressure;
+mod profiler;
 mod slices;
 mod sorting;
 mod streams;

@@ -67,3 +67,15 @@ fn large_a_full_gpu_evicts_and_waits_for_frees_before_it_fails() {
     held.truncate(held.len() - 2);
     assert_eq!(DeviceArray::<u64>::zeroed(&other, 1 << 28).unwrap().get(9).unwrap(), 0);
 }
+
+#[test]
+fn an_array_that_cannot_double_grows_by_a_smaller_factor() {
+    const LEN: usize = 100_000;
+    let device = device();
+    device.set_memory_limit(LEN * 5 / 2);
+    let mut array = DeviceArray::<u8>::zeroed(&device, LEN).unwrap();
+    array.extend(&[1]).unwrap();
+    let capacity = array.capacity();
+    (0..1000).for_each(|_| array.extend(&[2]).unwrap());
+    assert_eq!((array.capacity(), array.get(LEN).unwrap(), array.get(LEN + 1000).unwrap()), (capacity, 1, 2));
+}

@@ -1,10 +1,13 @@
 //! Ordering between streams. Each test stalls a stream, so a missing wait gives a wrong value.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::sync::Barrier;
+use std::task::{Context, Waker};
 use std::time::Duration;
 
 use device_elt::param::{Array, ArrayMut};
-use device_elt::{Device, DeviceArray, Stream};
+use device_elt::{Device, DeviceArray, DeviceElt, HostArray, Stream};
 
 use crate::support::*;
 
@@ -157,4 +160,93 @@ fn stalled_a_loan_is_ordered_before_and_after_even_if_it_panics() {
     copy.copy_from_array(&array.fields().1).unwrap();
     later.open_later();
     assert_eq!(copy.to_vec().unwrap(), [21, 42]);
+}
+
+#[test]
+fn stalled_a_stream_does_not_hold_up_the_drop_of_what_it_never_used() {
+    let (device, slow, _, gate) = setup();
+    let pinned = HostArray::<u64>::zeroed(&device, 1000).unwrap();
+    let kernel = device.kernel::<(u8,)>("idle", r#"extern "C" __global__ void idle(uint8_t) {}"#).unwrap();
+    gate.stall(&slow);
+    let stalled = slow.record().unwrap();
+    drop((pinned, kernel));
+    assert!(!stalled.is_done().unwrap());
+}
+
+#[test]
+fn stalled_small_uploads_share_one_block_of_staging() {
+    let (device, _, _, gate) = setup();
+    let streams = [(); 13].map(|()| device.new_stream().unwrap());
+    let mut arrays: Vec<_> = streams.iter().cycle().take(64).map(|stream| upload(stream, &[0u32])).collect();
+    streams.iter().for_each(|stream| gate.stall(stream));
+    let stalled = streams[0].record().unwrap();
+    arrays.iter_mut().for_each(|array| array.set(0, &1).unwrap());
+    assert_eq!(device.memory_stats().staging_bytes, 4 << 20);
+    assert!(!stalled.is_done().unwrap());
+    gate.open();
+    assert!(arrays.iter().all(|array| array.get(0).unwrap() == 1));
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "counts threads in /proc")]
+fn stalled_the_futures_of_one_event_share_one_thread() {
+    if passed_in_child(&[]) {
+        return;
+    }
+    let thread_count = || std::fs::read_dir("/proc/self/task").unwrap().count();
+    let (_device, slow, _, gate) = setup();
+    gate.stall(&slow);
+    let event = slow.record().unwrap();
+    let before = thread_count();
+    let mut futures: Vec<_> = (0..1000).map(|_| event.clone().into_future()).collect();
+    let mut context = Context::from_waker(Waker::noop());
+    assert!(futures.iter_mut().all(|future| Pin::new(future).poll(&mut context).is_pending()));
+    // The host backend may start its workers meanwhile.
+    let allowed = before + 1 + std::thread::available_parallelism().unwrap().get();
+    assert!(thread_count() <= allowed, "{} threads, from {before}", thread_count());
+    gate.open();
+    futures.into_iter().for_each(|future| pollster::block_on(future).unwrap());
+}
+
+#[test]
+fn conversions_that_read_another_array_do_not_deadlock() {
+    /// As many as there are large buffers.
+    const THREADS: usize = 31;
+    /// Too many rows for a small buffer, as are `LOOKUP`'s.
+    const ROWS: usize = 10_000;
+    static LOOKUP: std::sync::OnceLock<DeviceArray<u8>> = std::sync::OnceLock::new();
+    static ALL_HOLD_A_BUFFER: Barrier = Barrier::new(THREADS);
+
+    #[derive(Clone)]
+    struct LookedUp(u8);
+    impl From<LookedUp> for u8 {
+        fn from(value: LookedUp) -> Self {
+            value.0
+        }
+    }
+    impl From<u8> for LookedUp {
+        fn from(stored: u8) -> Self {
+            if stored == 0 {
+                return Self(0);
+            }
+            ALL_HOLD_A_BUFFER.wait();
+            Self(LOOKUP.get().unwrap().to_vec().unwrap()[0])
+        }
+    }
+    #[derive(DeviceElt)]
+    struct Row(#[device_elt(stored_as = u8)] LookedUp);
+
+    let device = device();
+    LOOKUP.set(upload(&device, &[7; ROWS])).unwrap();
+    let arrays = (0..THREADS).map(|_| {
+        let mut array = DeviceArray::<Row>::zeroed(&device, ROWS).unwrap();
+        array.set(0, &Row(LookedUp(1))).unwrap();
+        array
+    });
+    let arrays: Vec<_> = arrays.collect();
+    std::thread::scope(|scope| {
+        for array in &arrays {
+            scope.spawn(move || assert_eq!(array.to_vec().unwrap()[0].0.0, 7));
+        }
+    });
 }

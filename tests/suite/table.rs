@@ -92,3 +92,26 @@ fn a_working_set_larger_than_the_limit_runs_on_several_threads() {
     });
     assert_eq!(device.memory_stats().peak_bytes, 5 * BYTES);
 }
+
+#[test]
+fn an_allocation_that_eviction_cannot_help_leaves_the_table_alone() {
+    let (device, [idle, bound]) = (device(), hosts());
+    let table = MemoryTable::new(&device);
+    device.set_memory_limit(3 * BYTES);
+    table.acquire(&idle).unwrap();
+    table.bind(&bound).unwrap();
+    assert_error(DeviceArray::<u8>::zeroed(&device, 3 * BYTES), &["12288 bytes"]);
+    assert!(table.contains(&idle));
+    DeviceArray::<u8>::zeroed(&device, 2 * BYTES).unwrap();
+    assert!(!table.contains(&idle));
+}
+
+#[test]
+fn later_calls_sweep_all_of_a_large_table() {
+    let (device, [kept], gone) = (device(), hosts(), hosts::<200>());
+    let table = MemoryTable::new(&device);
+    gone.iter().chain([&kept]).for_each(|host| table.bind(host).unwrap());
+    drop(gone);
+    assert!((0..20).all(|_| table.contains(&kept)));
+    assert_eq!(device.memory_stats().live_bytes, BYTES);
+}

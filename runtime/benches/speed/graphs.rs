@@ -53,7 +53,10 @@ impl Counters {
 }
 
 /// The time of a step inside a graph, and outside.
-fn inside_and_outside(device: &Device, step: fn(&mut Counters) -> device_elt::Result<()>) -> Result<[f64; 2]> {
+fn inside_and_outside(
+    device: &Device,
+    step: fn(&mut Counters) -> device_elt::Result<()>,
+) -> Result<[f64; 2]> {
     let mut graph = Graph::new(device);
     let mut inside = Counters::new(device)?;
     let mut outside = Counters::new(device)?;

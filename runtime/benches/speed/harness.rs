@@ -60,7 +60,13 @@ pub fn medians<const N: usize>(mut contenders: [&mut dyn FnMut() -> Result<f64>;
 /// Prints a row of the table. A ratio below 1 means that we take less time.
 pub fn report(case: &str, ours: f64, baseline: &str, theirs: f64) {
     let show = |seconds: f64| {
-        if seconds < 1e-6 { format!("{:.2} µs", seconds * 1e6) } else if seconds < 1e-3 { format!("{:.1} µs", seconds * 1e6) } else { format!("{:.2} ms", seconds * 1e3) }
+        if seconds < 1e-6 {
+            format!("{:.2} µs", seconds * 1e6)
+        } else if seconds < 1e-3 {
+            format!("{:.1} µs", seconds * 1e6)
+        } else {
+            format!("{:.2} ms", seconds * 1e3)
+        }
     };
     let ratio = ours / theirs;
     println!(

@@ -34,7 +34,10 @@ fn by_key(device: &Device, cub: &HashMap<String, f64>, bins: usize) -> Result<()
     show("binned", time(|| Ok(values.binned(&keys, bins)?))?, "binned", "`SortPairs` and a search");
     ensure!(values.binned(&keys, bins)?.to_vecs()? == expected, "the bins are wrong");
     show("histogram", time(|| Ok(keys.iter().histogram(bins)?))?, "histogram", "`HistogramEven`");
-    ensure!(keys.iter().histogram(bins)?.to_vec()?.into_iter().eq(expected.iter().map(Vec::len)), "wrong counts");
+    ensure!(
+        keys.iter().histogram(bins)?.to_vec()?.into_iter().eq(expected.iter().map(Vec::len)),
+        "wrong counts"
+    );
 
     let add = device!(|a: u32, b: u32| a.wrapping_add(b));
     let calls = "`SortPairs` and `ReduceByKey`";
@@ -61,10 +64,18 @@ fn offsets(first: usize, mean: usize) -> Vec<usize> {
     offsets
 }
 
-fn by_list(device: &Device, cub: &HashMap<String, f64>, shape: &str, first: usize, mean: usize) -> Result<()> {
+fn by_list(
+    device: &Device,
+    cub: &HashMap<String, f64>,
+    shape: &str,
+    first: usize,
+    mean: usize,
+) -> Result<()> {
     let (offsets, mut values) = (offsets(first, mean), (0..ROWS).map(mix).collect::<Vec<_>>());
-    let lists =
-        Ragged::from_parts(DeviceArray::from_slice(device, &offsets)?, DeviceArray::from_slice(device, &values)?)?;
+    let lists = Ragged::from_parts(
+        DeviceArray::from_slice(device, &offsets)?,
+        DeviceArray::from_slice(device, &values)?,
+    )?;
     let show = |ours: &str, seconds, theirs: &str, call| {
         let case = format!("`{ours}`, of about {mean}, {shape}");
         report(&case, seconds, call, cub[&format!("{theirs}, {shape} {mean}")]);
@@ -88,11 +99,11 @@ fn by_list(device: &Device, cub: &HashMap<String, f64>, shape: &str, first: usiz
 
 fn upload(device: &Device) -> Result<()> {
     let records = standard_records(ROWS);
-    let lists: Vec<_> = offsets(100, 100).array_windows().map(|&[start, end]| records[start..end].to_vec()).collect();
-    let [ragged, flat] = medians([
-        &mut || once(|| Ok(Ragged::from_lists(device, &lists)?)),
-        &mut || once(|| Ok(DeviceArray::from_slice(device, &records)?)),
-    ])?;
+    let lists: Vec<_> =
+        offsets(100, 100).array_windows().map(|&[start, end]| records[start..end].to_vec()).collect();
+    let [ragged, flat] = medians([&mut || once(|| Ok(Ragged::from_lists(device, &lists)?)), &mut || {
+        once(|| Ok(DeviceArray::from_slice(device, &records)?))
+    }])?;
     report("upload of lists of about 100 records", ragged, "the same records flat", flat);
     ensure!(Ragged::from_lists(device, &lists)?.values().to_vec()? == records, "other records came back");
     Ok(())

@@ -25,7 +25,10 @@ pub fn run(device: &Device) -> Result<()> {
         let atoms = per_side.pow(3);
         let potential = fluid.energies.iter().sum()?.x / (fluid.atoms.len() * STEPS_PER_ROUND) as f64;
         let theirs = peer[&format!("potential {atoms}")];
-        ensure!((potential / theirs - 1.0).abs() < 0.03, "an atom's energy is {potential}, but {theirs} in C++");
+        ensure!(
+            (potential / theirs - 1.0).abs() < 0.03,
+            "an atom's energy is {potential}, but {theirs} in C++"
+        );
         let case = format!("a step of {atoms} atoms, or {:.0} a second", step.recip());
         report(&case, step, "CUDA and CUB", peer[&format!("step {atoms}")]);
     }

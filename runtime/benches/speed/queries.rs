@@ -49,7 +49,8 @@ fn write_columns(items: &[LineItem], folder: &Path) -> std::io::Result<()> {
 pub fn run(device: &Device) -> Result<()> {
     let (records, folder) = (line_items(), tempfile::tempdir()?);
     write_columns(&records, folder.path())?;
-    let peers = python_peers(&["queries", folder.path().to_str().context("the folder's name is not UTF-8")?])?;
+    let peers =
+        python_peers(&["queries", folder.path().to_str().context("the folder's name is not UTF-8")?])?;
 
     let items = DeviceArray::from_slice(device, &records)?;
     let (summary, revenue) = (pricing_summary(&items)?, forgone_revenue(&items)?);

@@ -175,6 +175,7 @@ fn start_transfer(
     offset: impl Fn(usize) -> usize,
 ) -> Result<Event> {
     if !array.has_no_bytes() {
+        let _range = array.profiler_range(direction);
         array.copy_pinned(direction, host, offset)?;
     }
     array.stream.record()

@@ -59,6 +59,8 @@ pub(super) enum Task {
 
 pub(super) struct Compiled {
     pub(super) kernel: Kernel,
+    /// For a profiler.
+    pub(super) name: String,
     /// What the code was checked against, with the output last.
     pub(super) arrays: Vec<Array>,
     pub(super) parameters: Parameters,
@@ -120,7 +122,7 @@ fn rows_per_thread(translation: &Translation) -> usize {
 }
 
 impl Translated {
-    pub(super) fn compile(self, stream: &Stream, has_fast_math: bool) -> Result<Compiled> {
+    pub(super) fn compile(self, stream: &Stream, name: String, has_fast_math: bool) -> Result<Compiled> {
         let rows_per_thread = rows_per_thread(&self.translation);
         let Translation { printed, panic_sites, .. } = self.translation;
         if std::env::var_os("DEVICE_ELT_PRINT_SOURCE").is_some_and(|value| value == "1") {
@@ -168,6 +170,14 @@ impl Translated {
         let explain = move |site: usize, row, numbers: &[u64]| panic_sites[site].error(row, numbers);
         let log = printed.parameters.can_panic.then(|| stream.panic_log()).transpose()?;
         let panic_number = log.map(|log| log.add_kernel(Box::new(explain)));
-        Ok(Compiled { kernel, arrays: self.arrays, parameters: printed.parameters, panic_number })
+        Ok(Compiled { kernel, name, arrays: self.arrays, parameters: printed.parameters, panic_number })
     }
+}
+
+/// Such as `galaxy::step (src/galaxy.rs:79)`: the function that holds the chain's last closure, if it has one,
+/// and the place of its end. `chain_type` is the name of the chain's type.
+pub(super) fn chain_name(chain_type: &str, end: &Location<'_>) -> String {
+    let mut paths = chain_type.rsplit([' ', '<', '(']);
+    let function = paths.find_map(|path| path.split_once("::{{closure}}")).map_or("chain", |(path, _)| path);
+    format!("{function} ({}:{})", end.file(), end.line())
 }

@@ -11,9 +11,10 @@ use super::DeviceIter;
 use super::chain::Chain;
 use super::ending::Ending;
 use super::inputs::{Extent, Inputs};
-use super::kernel::{Compiled, Description, Kernel, Task};
+use super::kernel::{Compiled, Description, Kernel, Task, chain_name};
 use super::lists::Offsets;
 use crate::array::Rows;
+use crate::backend::profiler;
 use crate::compiler::{Access, Array, Source};
 use crate::element::{DeviceElt, Layout};
 use crate::error::{Error, Result, same_len};
@@ -57,7 +58,10 @@ impl<C: Chain> DeviceIter<C> {
         let stream = inputs.extent().stream;
         let location = Location::caller();
         let key = (typeid::of::<(C, E)>(), self.has_fast_math, std::ptr::from_ref(location).addr());
-        let compile = || self.describe(end, location)?.translate()?.compile(stream, self.has_fast_math);
+        let compile = || {
+            let name = chain_name(std::any::type_name::<C>(), location);
+            self.describe(end, location)?.translate()?.compile(stream, name, self.has_fast_math)
+        };
         let compiled = find_or_compile(stream, key, &compile)?;
         Ok(Launch { inputs, compiled, output: PhantomData })
     }
@@ -74,7 +78,11 @@ impl<C: Chain> DeviceIter<C> {
     }
 }
 
-fn find_or_compile(stream: &Stream, key: Key, compile: &dyn Fn() -> Result<Compiled>) -> Result<Arc<Compiled>> {
+fn find_or_compile(
+    stream: &Stream,
+    key: Key,
+    compile: &dyn Fn() -> Result<Compiled>,
+) -> Result<Arc<Compiled>> {
     stream.device_state::<Kernels>().get_or_make(&key, || compile().map(Arc::new))
 }
 
@@ -142,6 +150,7 @@ impl<'a> Target<'a, '_> {
 
 impl Compiled {
     fn launch(&self, inputs: &Inputs<'_>, output: Target<'_, '_>, numbers: Target<'_, '_>) -> Result<()> {
+        let _range = profiler::range(|| self.name.clone());
         let Extent { stream, len, .. } = inputs.extent();
         let output_layout = self.arrays[self.arrays.len() - 1].layout;
         let results = match (&self.kernel, numbers) {

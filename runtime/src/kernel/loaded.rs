@@ -36,7 +36,9 @@ impl Stream {
         let types = TypeId::of::<(Key, Code)>();
         let code = match loaded.get(&BorrowedKey(types, text)) {
             Some(code) => code,
-            None => loaded.get_or_make(&(types, text.into()), || compile().map(|code| Arc::new(code) as _))?,
+            None => {
+                loaded.get_or_make(&(types, text.into()), || compile().map(|code| Arc::new(code) as _))?
+            }
         };
         Ok(code.downcast().expect("its type is part of its key"))
     }

@@ -7,7 +7,9 @@ use quick_cache::{Equivalent, OptionsBuilder, Weighter};
 use rustc_hash::FxBuildHasher;
 
 /// Keeps values up to a total weight of `CAPACITY`, and then lets go of those that are least used.
-pub(crate) struct Cache<K, V, const CAPACITY: u64>(quick_cache::sync::Cache<K, V, ByWeight<V>, FxBuildHasher>);
+pub(crate) struct Cache<K, V, const CAPACITY: u64>(
+    quick_cache::sync::Cache<K, V, ByWeight<V>, FxBuildHasher>,
+);
 
 struct ByWeight<V>(fn(&V) -> u64);
 
@@ -80,7 +82,8 @@ mod tests {
             start.wait();
             cache.get_or_make(&7, make)
         };
-        let mut results = thread::scope(|scope| [(); 8].map(|()| scope.spawn(ask)).map(|t| t.join().unwrap()));
+        let mut results =
+            thread::scope(|scope| [(); 8].map(|()| scope.spawn(ask)).map(|t| t.join().unwrap()));
         results.sort();
         assert_eq!(results, [Ok(1), Ok(1), Ok(1), Ok(1), Ok(1), Ok(1), Ok(1), Err(())]);
     }

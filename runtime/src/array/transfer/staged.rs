@@ -8,6 +8,7 @@ use super::{Chunks, ColumnSource, Drain, Fill};
 use crate::Result;
 use crate::array::Rows;
 use crate::array::column_copy::Direction;
+use crate::backend::profiler;
 use crate::element::Placement;
 use crate::memory::{BUFFER_BYTES, Buffer, Command};
 
@@ -76,6 +77,7 @@ impl<'a> Rows<'a> {
         if self.has_no_bytes() {
             return Ok(());
         }
+        let _range = self.profiler_range(Direction::Upload);
         self.chunks().for_each(&|rows| self.upload_chunk(rows, fill))
     }
 
@@ -99,6 +101,14 @@ impl<'a> Rows<'a> {
         self.stream.submit(&[Command::copy(buffer.span(), stretch)?])
     }
 
+    pub(crate) fn profiler_range(&self, direction: Direction) -> Option<profiler::Range> {
+        let verb = match direction {
+            Direction::Upload => "upload",
+            Direction::Download => "download",
+        };
+        profiler::range(|| format!("{verb} {} of {}", self.len(), self.layout.name))
+    }
+
     fn start_download(&self, rows: &Range<usize>, buffer: Result<Buffer<'a>>) -> Result<Staged<'a>> {
         let rows = self.narrow(rows.clone());
         let mut staged = Staged { placement: Staged::place(&rows)?, rows, buffer: buffer? };
@@ -115,6 +125,7 @@ impl ColumnSource for Rows<'_> {
     }
 
     fn read(&self, chunks: &Chunks, drain: Drain<'_>) -> Result<()> {
+        let _range = self.profiler_range(Direction::Download);
         // Without a column there is no copy, whose end would tell that the rows' kernel has ended.
         if self.layout.leaves().is_empty() {
             self.stream.rule_out_panics()?;

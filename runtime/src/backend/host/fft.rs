@@ -27,7 +27,8 @@ const SCRATCH_MULTIPLE: usize = 16;
 
 pub(super) fn plan(transform: &Transform) -> Result<Box<dyn FftPlan>> {
     // The planner aborts the process if an allocation fails, so its room is asked for here first.
-    let values = transform.extents.iter().map(|&extent| planner_values(extent)).fold(0, usize::saturating_add);
+    let values =
+        transform.extents.iter().map(|&extent| planner_values(extent)).fold(0, usize::saturating_add);
     let requested = values.saturating_mul(transform.complex_bytes());
     drop(hint::black_box(Block::new(requested)).ok_or(Error::OutOfHostMemory { requested })?);
     Ok(if transform.is_double {
