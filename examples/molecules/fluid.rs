@@ -118,10 +118,11 @@ impl Fluid {
         let search = device!(|(own, atom): (usize, &Atom), list: &mut ListWriter<u32>| {
             for around in 0..27 {
                 let shift = ivec3(around % 3, around / 3 % 3, around / 9) - 1;
-                for other in cells.range(cell_near(atom.site, shift, side, per_side)) {
-                    let apart = separation(atom.site, cells.values()[other].site, side);
-                    if apart.length_squared() < (CUTOFF + SKIN).powi(2) && other != own {
-                        list.push(other as u32);
+                let cell = cell_near(atom.site, shift, side, per_side);
+                for (other, candidate) in (cells.range(cell).start as u32..).zip(&cells[cell]) {
+                    let apart = separation(atom.site, candidate.site, side);
+                    if apart.length_squared() < (CUTOFF + SKIN).powi(2) && other != own as u32 {
+                        list.push(other);
                     }
                 }
             }

@@ -32,6 +32,13 @@ pub struct LineItem {
     pub l_shipdate: i32,
 }
 
+#[device_fn]
+impl LineItem {
+    fn group(&self) -> usize {
+        2 * self.l_returnflag as usize + self.l_linestatus as usize
+    }
+}
+
 /// Each product of decimals has two more places. The sums fit up to scale factor 80.
 #[derive(DeviceElt, Clone, Copy, Default)]
 struct Sums {
@@ -72,13 +79,15 @@ impl Sums {
 /// Query 1: a line for each return flag and status that occur together.
 pub fn pricing_summary(items: &DeviceArray<LineItem>) -> Result<Vec<String>> {
     const GROUPS: [&str; 6] = ["A|F", "A|O", "N|F", "N|O", "R|F", "R|O"];
-    let shipped = items
-        .iter()
-        .filter(device!(|item| item.l_shipdate <= SEPTEMBER_2_1998))
-        .map(device!(|item| (2 * item.l_returnflag as u8 + item.l_linestatus as u8, Sums::of(item))))
-        .collect()?;
-    let (groups, sums) = shipped.fields();
-    let totals = sums.reduce_by_bin(&groups, GROUPS.len(), Sums::default(), device!(|a, b| a.plus(b)))?;
+    let shipped = items.iter().filter(device!(|item| item.l_shipdate <= SEPTEMBER_2_1998));
+    let counts = shipped.map(device!(|item| item.group())).histogram(GROUPS.len())?.to_vec()?;
+    // For so few groups, a pass for each is faster than `reduce_by_bin`, which sorts the rows.
+    let mut totals = DeviceArray::zeroed(items.stream(), GROUPS.len())?;
+    for group in (0..GROUPS.len()).filter(|&group| counts[group] > 0) {
+        let members = shipped.filter(device!(|item| item.group() == group));
+        let sums = members.map(device!(|item| Sums::of(item)));
+        sums.reduce_into(Sums::default(), device!(|a, b| a.plus(b)), &mut totals, group)?;
+    }
 
     let line = |(group, sums): (&str, Sums)| {
         let columns = [

@@ -92,7 +92,10 @@ fn halves(word: u64) -> [u32; 2] {
 
 #[device_fn]
 fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
-    for _ in 0..ROUNDS {
+    // A `for` would be written out at each call, which makes a chain slow to translate.
+    let mut round = 0;
+    while round < ROUNDS {
+        round += 1;
         let [first_low, first_high] = halves(MULTIPLIERS[0].wrapping_mul(counter[0].into()));
         let [second_low, second_high] = halves(MULTIPLIERS[1].wrapping_mul(counter[2].into()));
         counter =

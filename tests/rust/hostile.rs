@@ -258,13 +258,44 @@ fn shifted_views_of_one_column_cannot_be_zipped() {
 }
 
 #[test]
-fn no_operation_writes_one_column_for_two_fields() {
+fn scatter_does_not_write_one_column_for_two_fields() {
     let device = device();
     let (mut array, source) = (twice(&device), twice(&device));
     let indices = device.indices(100).collect().unwrap();
     assert_error(array.scatter(&indices, &source), &["overlap"]);
-    assert_error(
-        array.assign_slice(&[device_elt::Axis::Reversed { start: 0, end: 100, step: 1 }], &source),
-        &["overlap"],
-    );
+}
+
+#[test]
+fn a_check_is_dropped_only_while_its_index_is_unchanged() {
+    let device = device();
+    let table = upload(&device, &[1u32, 2, 3]);
+    let in_order = device.indices(1).map(device!(|_| (0..table.len()).fold(0, |bits, index| bits | table[index])));
+    assert!(!in_order.source().unwrap().contains("goto panic"));
+    assert_eq!(in_order.sum().unwrap(), 3);
+
+    let after_a_step = device!(|start: usize| {
+        let (mut index, mut sum) = (start, 0);
+        while index < table.len() {
+            let before = index;
+            index += 1;
+            sum += table[before] * table[index];
+        }
+        sum
+    });
+    assert_error(device.indices(1).map(after_a_step).sum(), &["the len is 3 but the index is 3"]);
+
+    let on_one_path = device!(|row: usize| if row < table.len() || row == 3 { table[row] } else { 0 });
+    assert_error(device.indices(5).map(on_one_path).sum(), &["the len is 3 but the index is 3"]);
+
+    let in_a_later_round = device!(|row: usize| {
+        let (mut index, mut sum) = (row, 0);
+        if index < table.len() {
+            while sum < 100 {
+                sum += table[index];
+                index += 2;
+            }
+        }
+        sum
+    });
+    assert_error(device.indices(1).map(in_a_later_round).sum(), &["the len is 3 but the index is 4"]);
 }

@@ -24,7 +24,7 @@ struct Part {
 impl Part {
     fn cell(&self, marker: Marker) -> Cell {
         let leaves = self.leaf_distances.iter().map(|distance| marker.leaf + distance).collect();
-        Cell { array: self.array, leaves, pick: self.pick, lane: marker.lane, row: self.row }
+        Cell::new(self.array, leaves, self.pick, marker.lane, self.row)
     }
 }
 

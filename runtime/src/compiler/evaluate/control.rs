@@ -37,10 +37,7 @@ impl Evaluator {
                 })
             }
             Kind::Loop(label, body) => self.breakable(|this, exit| {
-                this.repeat(&mut |this, again| {
-                    this.builder.keep_loop();
-                    this.labelled(*label, exit, Some(again), |this| this.value(body))
-                })
+                this.repeat(&mut |this, again| this.labelled(*label, exit, Some(again), |this| this.value(body)))
             }),
             Kind::For { label, pattern, items, body } => {
                 let items = self.value(items)?;
@@ -165,18 +162,29 @@ impl Evaluator {
                 let item = this.next_item(&iterator, exit)?;
                 body(this, item, [exit, next]).map(|_| Value::Unset)
             };
-            let limit = this.builder.instruction_count() + MAX_UNROLLED_INSTRUCTIONS;
-            // The round after the last is the one that leaves.
-            for _ in 0..this.known_round_count(&iterator)?.map_or(0, |count| count + 1) {
-                if this.builder.instruction_count() <= limit {
-                    this.breakable(&mut round)?;
-                }
+            if let Some(count) = this.known_round_count(&iterator)? {
+                this.unroll(count, &mut round)?;
             }
-            this.repeat(&mut |this, next| {
-                this.builder.keep_loop();
-                round(this, next)
-            })
+            this.repeat(&mut round)
         })
+    }
+
+    /// Writes out up to `count` rounds, unless they hold loops of their own. Copies of those would only make a
+    /// warp's threads part ways, and the code slow to compile.
+    fn unroll(&mut self, count: usize, round: &mut dyn FnMut(&mut Self, JunctionId) -> Flow<Value>) -> Flow<()> {
+        let limit = self.builder.instruction_count() + MAX_UNROLLED_INSTRUCTIONS;
+        let loop_count = self.builder.loop_count();
+        let trial = self.start_trial();
+        Self::unless_diverged(self.breakable(&mut *round))?;
+        let holds_a_loop = self.builder.loop_count() > loop_count;
+        self.undo(trial);
+        for _ in 0..count {
+            if holds_a_loop || self.builder.instruction_count() > limit {
+                break;
+            }
+            self.breakable(&mut *round)?;
+        }
+        Ok(())
     }
 
     /// Jumps to `exit` if there is none.

@@ -257,6 +257,9 @@ impl Evaluator {
                 has_changed |= merger.widen(self, &edge.values)?;
             }
             if !has_changed {
+                if !edges.is_empty() {
+                    self.builder.keep_loop(head);
+                }
                 edges.push(entry);
                 self.lead_to(head, &merger, &edges)?;
                 return Err(Stop::Diverged);

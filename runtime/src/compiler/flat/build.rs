@@ -21,6 +21,7 @@ pub(in crate::compiler) struct Builder {
     pub(in crate::compiler) current: BlockId,
     variable_count: u32,
     instruction_count: usize,
+    loop_count: usize,
 }
 
 /// A point to go back to.
@@ -29,6 +30,7 @@ pub(in crate::compiler) struct Mark {
     blocks: usize,
     current: BlockId,
     instruction_count: usize,
+    loop_count: usize,
 }
 
 impl Builder {
@@ -43,6 +45,7 @@ impl Builder {
             current: 0,
             variable_count: 0,
             instruction_count: 0,
+            loop_count: 0,
         }
     }
 
@@ -72,6 +75,7 @@ impl Builder {
             blocks: self.blocks.len(),
             current: self.current,
             instruction_count: self.instruction_count,
+            loop_count: self.loop_count,
         };
         self.current = self.new_block();
         mark
@@ -82,6 +86,7 @@ impl Builder {
         self.blocks.truncate(mark.blocks);
         self.current = mark.current;
         self.instruction_count = mark.instruction_count;
+        self.loop_count = mark.loop_count;
     }
 
     pub(in crate::compiler) fn end_block(&mut self, exit: Exit) -> Checked<()> {
@@ -193,7 +198,14 @@ impl Builder {
         self.push(Instruction::Fence);
     }
 
-    pub(in crate::compiler) fn keep_loop(&mut self) {
-        self.push(Instruction::KeepLoop);
+    /// Marks the block that each round of a loop starts in.
+    pub(in crate::compiler) fn keep_loop(&mut self, head: BlockId) {
+        self.loop_count += 1;
+        self.blocks[head].instructions.insert(0, Instruction::KeepLoop);
+    }
+
+    /// How many loops there are so far.
+    pub(in crate::compiler) fn loop_count(&self) -> usize {
+        self.loop_count
     }
 }

@@ -1,8 +1,10 @@
 //! The flat form: scalar instructions in basic blocks, with no calls, structs or references left.
 //!
 //! Safety rests on this folder alone. `check` refuses each instruction that is ill-typed or touches what
-//! its array does not allow, and `print` guards every index, so no twin can race or leave its bounds.
+//! its array does not allow, and `print` guards every index that `bounds` has not proved, so no twin can race
+//! or leave its bounds.
 
+mod bounds;
 mod build;
 mod check;
 mod fetch;
@@ -10,6 +12,7 @@ mod fold;
 mod parameters;
 mod print;
 mod prune;
+mod simplify;
 mod unit;
 
 use std::rc::Rc;
@@ -170,6 +173,8 @@ pub(super) struct Cell {
     pub(super) lane: usize,
     /// `None` for the thread's own row.
     pub(super) row: Option<Operand>,
+    /// Whether `row` is proved to be below the array's length.
+    is_in_bounds: bool,
 }
 
 #[derive(Clone)]
@@ -336,6 +341,10 @@ impl Scalar {
 }
 
 impl Cell {
+    pub(super) fn new(array: usize, leaves: Rc<[usize]>, pick: Operand, lane: usize, row: Option<Operand>) -> Self {
+        Self { array, leaves, pick, lane, row, is_in_bounds: false }
+    }
+
     fn operands(&self) -> impl Iterator<Item = Operand> {
         self.row.into_iter().chain([self.pick])
     }
@@ -353,6 +362,13 @@ impl Address {
 impl Instruction {
     fn copy(variable: Variable, value: Operand) -> Self {
         Self::Set(variable, Operation::Copy, smallvec::smallvec![value])
+    }
+
+    fn result(&self) -> Option<Variable> {
+        match self {
+            Self::Set(result, ..) | Self::Load(result, _) | Self::Atomic(result, ..) => Some(*result),
+            Self::Store(..) | Self::Fence | Self::KeepLoop => None,
+        }
     }
 
     /// What it loads or stores, if that is in a column.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use device_elt_ir::Comparison;
+use device_elt_ir::{Arithmetic, Comparison};
 use rustc_hash::FxHashMap;
 
 use super::fetch::Column;
@@ -249,6 +249,13 @@ impl<'a> Printer<'a> {
 
     fn instruction(&mut self, instruction: &Instruction, locals: &mut Locals) -> String {
         let (guard, statement) = match instruction {
+            // Only in this very form does fast maths turn the reciprocal of a root into one instruction.
+            Instruction::Set(result, Operation::Arithmetic(Arithmetic::Div), operands)
+                if operands[0] == Operand::of(Scalar::F32, 1f32.to_bits().into()) =>
+            {
+                let divisor = self.operand(operands[1], locals);
+                (None, format!("{} = 1.0f / {divisor}", locals.name(*result)))
+            }
             Instruction::Set(result, operation, operands) => {
                 let value = operation_text(*operation, operands[0].ty(), &self.operands(operands, locals));
                 (None, format!("{} = {value}", locals.name(*result)))
@@ -288,8 +295,7 @@ impl<'a> Printer<'a> {
         !may_be_written && array.layout.leaves()[cell.leaves[0]].ty.lanes() == 1
     }
 
-    /// The condition under which it is in bounds, and the C++ lvalue. Rust's own bounds check has
-    /// usually come just before, and the C++ compiler then drops this one.
+    /// The condition under which it is in bounds, and the C++ lvalue.
     fn address(&mut self, address: &Address, locals: &mut Locals) -> (Option<String>, String) {
         let (id, index) = match address {
             Address::Column(cell) => return self.cell(cell, locals),
@@ -331,7 +337,7 @@ impl<'a> Printer<'a> {
             column = format!("column{array}_{}", cell.leaves[0]);
         }
         let mut row = self.operand(cell.row.unwrap_or(Operand::Row), locals);
-        if cell.row.is_some() {
+        if cell.row.is_some() && !cell.is_in_bounds {
             guards.push(format!("{row} < {}", self.operand(Operand::Length(array), locals)));
         }
         if let Some(list) = self.own_list(array, locals) {

@@ -138,13 +138,23 @@ pub(super) fn find(ty: TypeName, name: &str) -> Option<&'static ir::Function> {
 }
 
 pub(super) fn function(family: &str, name: &str) -> Option<&'static ir::Function> {
-    type Functions = FxHashMap<&'static str, &'static [u8]>;
-    static FAMILIES: LazyLock<FxHashMap<&str, Functions>> = LazyLock::new(|| {
-        inventory::iter::<Family>()
-            .map(|family| (family.name, family.functions.iter().copied().collect()))
-            .collect()
+    decoded(functions_called(name).iter().find(|(known, _)| *known == family)?.1)
+}
+
+/// A family's name, and the IR of one of its functions.
+type Member = (&'static str, &'static [u8]);
+
+fn functions_called(name: &str) -> &'static [Member] {
+    static BY_NAME: LazyLock<FxHashMap<&str, Vec<Member>>> = LazyLock::new(|| {
+        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for family in inventory::iter::<Family>() {
+            for &(name, code) in family.functions {
+                by_name.entry(name).or_default().push((family.name, code));
+            }
+        }
+        by_name
     });
-    decoded(FAMILIES.get(family)?.get(name)?)
+    BY_NAME.get(name).map_or(&[], Vec::as_slice)
 }
 
 /// The twin of the free function whose own type is `item`.
@@ -160,11 +170,8 @@ pub(super) fn free_function(item: TypeName) -> Option<&'static ir::Function> {
 
 /// Whether a method of this name takes `&mut self` in any family.
 pub(super) fn may_change_receiver(name: &str) -> bool {
-    let mut functions = inventory::iter::<Family>().flat_map(|family| family.functions);
-    functions.any(|(known, code)| {
-        *known == name
-            && decoded(code).is_some_and(|function| function.receiver == Some(ir::Receiver::Mutable))
-    })
+    let mut namesakes = functions_called(name).iter().filter_map(|(_, code)| decoded(code));
+    namesakes.any(|function| function.receiver == Some(ir::Receiver::Mutable))
 }
 
 /// The type that a struct expression in a family builds.
