@@ -172,14 +172,21 @@ impl Evaluator {
     /// Writes out up to `count` rounds, unless they hold loops of their own. Copies of those would only make a
     /// warp's threads part ways, and the code slow to compile.
     fn unroll(&mut self, count: usize, round: &mut dyn FnMut(&mut Self, JunctionId) -> Flow<Value>) -> Flow<()> {
-        let limit = self.builder.instruction_count() + MAX_UNROLLED_INSTRUCTIONS;
+        if self.outer_loops.contains(&self.route) {
+            return Ok(());
+        }
         let loop_count = self.builder.loop_count();
         let trial = self.start_trial();
         Self::unless_diverged(self.breakable(&mut *round))?;
         let holds_a_loop = self.builder.loop_count() > loop_count;
         self.undo(trial);
+        if holds_a_loop {
+            self.outer_loops.insert(self.route);
+            return Ok(());
+        }
+        let limit = self.builder.instruction_count() + MAX_UNROLLED_INSTRUCTIONS;
         for _ in 0..count {
-            if holds_a_loop || self.builder.instruction_count() > limit {
+            if self.builder.instruction_count() > limit {
                 break;
             }
             self.breakable(&mut *round)?;

@@ -1,5 +1,8 @@
 //! Expressions, as values and as places.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 use std::rc::Rc;
 
 use device_elt_ir::{self as ir, Kind};
@@ -25,7 +28,10 @@ impl Evaluator {
         if let Some(twin) = &self.context().twin {
             self.location = (twin.file, expr.line);
         }
+        let outer_route = self.route;
+        self.route = FxBuildHasher.hash_one((outer_route, std::ptr::from_ref(expr)));
         let outcome = work(self);
+        self.route = outer_route;
         self.location = outer;
         outcome
     }

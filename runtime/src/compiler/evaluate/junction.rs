@@ -243,6 +243,9 @@ impl Evaluator {
     ) -> Flow<T> {
         let entry = self.edge(self.builder.current, self.locals.len(), Value::Unset);
         let mut merger = Merger::new(entry.values.clone(), true);
+        if let Some(earlier) = self.earlier_loops.remove(&self.route) {
+            merger.widen_like(self, &earlier);
+        }
         loop {
             let trial = self.start_trial();
             let head = self.builder.current;
@@ -262,6 +265,7 @@ impl Evaluator {
                 }
                 edges.push(entry);
                 self.lead_to(head, &merger, &edges)?;
+                self.earlier_loops.insert(self.route, merger);
                 return Err(Stop::Diverged);
             }
             self.undo(trial);

@@ -117,6 +117,33 @@ impl Merger {
         Ok(self.has_changed)
     }
 
+    /// Gives a variable to each scalar that has needed one in an `earlier` evaluation of the same loop.
+    pub(super) fn widen_like(&mut self, evaluator: &mut Evaluator, earlier: &Self) {
+        for (index, model) in earlier.values.iter().enumerate().take(self.values.len()) {
+            let known = self.values[index].clone();
+            self.values[index] = self.widened_like(evaluator, &known, model, earlier);
+        }
+    }
+
+    fn widened_like(&mut self, evaluator: &mut Evaluator, known: &Value, model: &Value, earlier: &Self) -> Value {
+        match (known, model) {
+            (Value::Scalar(known), Value::Scalar(model)) if earlier.is_own(*model) => {
+                Value::Scalar(self.fresh_variable(evaluator, *known))
+            }
+            (Value::Record(known), Value::Record(model)) if are_alike_records(known, model) => {
+                let pairs = known.fields.iter().zip(&model.fields);
+                let fields = pairs
+                    .map(|((name, known), (_, model))| (*name, self.widened_like(evaluator, known, model, earlier)));
+                Value::Record(Rc::new(Record { fields: fields.collect(), ty: known.ty, role: known.role.clone() }))
+            }
+            (Value::Array(known), Value::Array(model)) if known.len() == model.len() => {
+                let pairs = known.iter().zip(&**model);
+                Value::Array(pairs.map(|(known, model)| self.widened_like(evaluator, known, model, earlier)).collect())
+            }
+            _ => known.clone(),
+        }
+    }
+
     fn is_own(&self, operand: Operand) -> bool {
         matches!(operand, Operand::Variable(variable) if self.own_variables.contains(&variable))
     }

@@ -29,6 +29,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::junction::Junction;
 pub(super) use self::junction::JunctionId;
+use self::merge::Merger;
 pub(super) use self::panic::Shown;
 use super::flat::{Array, Builder, Checked, Operand, Operation};
 use super::message::PanicSite;
@@ -83,6 +84,13 @@ pub(super) struct Evaluator {
     declarations: FxHashMap<Name, Rc<Declaration>>,
     /// The types whose `==`, or else `partial_cmp`, has been compared with the host's.
     verified_comparisons: FxHashSet<(TypeName, bool)>,
+    /// A hash of the expressions and calls that have led here. A loop inside another is evaluated many times, and
+    /// by this it finds what it has learnt before.
+    route: u64,
+    /// What changed between the rounds of each loop.
+    earlier_loops: FxHashMap<u64, Merger>,
+    /// The `for`s that have turned out to hold another loop.
+    outer_loops: FxHashSet<u64>,
     steps: usize,
 }
 
@@ -100,6 +108,9 @@ impl Evaluator {
             templates: FxHashMap::default(),
             declarations: FxHashMap::default(),
             verified_comparisons: FxHashSet::default(),
+            route: 0,
+            earlier_loops: FxHashMap::default(),
+            outer_loops: FxHashSet::default(),
             steps: 0,
         };
         for (name, variants) in construct::standard_declarations() {

@@ -261,11 +261,16 @@ impl<'a> Printer<'a> {
                 (None, format!("{} = {value}", locals.name(*result)))
             }
             Instruction::Load(result, address) => {
-                let (guard, place) = self.address(address, locals);
+                let (mut guard, place) = self.address(address, locals);
                 let value = match address {
-                    Address::Column(cell) if self.is_read_only(cell, locals) => {
-                        self.read_ahead(cell, locals).unwrap_or_else(|| format!("read_only(&{place})"))
-                    }
+                    Address::Column(cell) if self.is_read_only(cell, locals) => match place.rsplit_once(".lanes") {
+                        Some((row, lane)) if cell.leaves.len() == 1 => {
+                            let is_in_bounds = guard.take().unwrap_or("true".into());
+                            format!("read_only_lanes({is_in_bounds}, &{row}).lanes{lane}")
+                        }
+                        Some(_) => place,
+                        None => self.read_ahead(cell, locals).unwrap_or_else(|| format!("read_only(&{place})")),
+                    },
                     _ => place,
                 };
                 let value = guard.map_or(value.clone(), |guard| format!("{guard} ? {value} : 0"));
@@ -287,12 +292,12 @@ impl<'a> Printer<'a> {
         guard.map_or(statement.clone(), |guard| format!("if ({guard}) {statement}"))
     }
 
-    /// Whether no thread writes it, and one load fetches it.
+    /// Whether no thread writes it.
     fn is_read_only(&self, cell: &Cell, locals: &Locals) -> bool {
         let array = &self.builder.arrays[cell.array];
         let is_written = |leaf: &usize| locals.written.contains(&(cell.array, *leaf));
         let may_be_written = array.access.writes() && cell.leaves.iter().any(is_written);
-        !may_be_written && array.layout.leaves()[cell.leaves[0]].ty.lanes() == 1
+        !may_be_written
     }
 
     /// The condition under which it is in bounds, and the C++ lvalue.

@@ -58,6 +58,18 @@ template <class T> RUST_FN T read_only(const T* address) {
     else return *address;
 }
 
+alignas(16) static __device__ const u64 ZERO_LANES[4] = {};
+
+// Each lane is read through a call of its own. Those fold into one wide load, since none has a branch.
+template <class T, int N, int Alignment>
+RUST_FN Lanes<T, N, Alignment> read_only_lanes(bool is_in_bounds, const Lanes<T, N, Alignment>* address) {
+    using Row = Lanes<T, N, Alignment>;
+    if (!is_in_bounds) address = reinterpret_cast<const Row*>(ZERO_LANES);
+    if constexpr (sizeof(Row) == 16 && Alignment == 16) return reinterpret<Row>(__ldg((const uint4*)address));
+    else if constexpr (sizeof(Row) == 8 && Alignment == 8) return reinterpret<Row>(__ldg((const uint2*)address));
+    else return *address;
+}
+
 // The rows of an array that are one thread's list. `Spacing` in mod.rs.
 struct OwnList {
     usize start, stride, len;
