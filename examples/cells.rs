@@ -61,7 +61,7 @@ fn main() -> anyhow::Result<()> {
     };
     let records: Vec<_> = (0..200_000).map(particle).collect();
 
-    let device = Device::new()?;
+    let device = Device::auto()?;
     let mut particles = DeviceArray::from_slice(&device, &records)?;
     particles.sort_by_key(device!(|p| p.cell()))?;
     particles.retain(device!(|p| p.alive))?;

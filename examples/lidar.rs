@@ -103,7 +103,7 @@ fn main() -> Result<()> {
     let records = read(&file).with_context(|| format!("cannot read {}", file.display()))?;
     ensure!(!records.is_empty(), "{} has no points", file.display());
 
-    let device = Device::new()?;
+    let device = Device::auto()?;
     eprintln!("device: {device}");
     let points = DeviceArray::from_slice(&device, &records)?;
 

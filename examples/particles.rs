@@ -60,7 +60,10 @@ fn tone(light: u32) -> u8 {
 }
 
 fn main() -> anyhow::Result<()> {
-    let device = Device::new()?;
+    let device = Device::auto()?;
+    if let Some(reason) = device.fallback_reason() {
+        println!("no GPU is used, since {reason}");
+    }
     println!("device: {device}\n{}", Layout::of::<Star>());
 
     let cores = [(1.0, [255, 150, 70]), (-1.0, [80, 150, 255])].map(|(side, colour)| Star {

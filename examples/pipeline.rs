@@ -27,7 +27,7 @@ struct Reading {
 }
 
 fn main() -> anyhow::Result<()> {
-    let device = Device::new()?;
+    let device = Device::auto()?;
     device.set_memory_limit(LIMIT);
     let (up, compute, down) = (device.new_stream()?, device.new_stream()?, device.new_stream()?);
     let calibrate = device.kernel::<(ArrayMut<Reading>, f32)>("calibrate", SOURCE)?.on(&compute);

@@ -10,7 +10,7 @@ struct Pair {
 }
 
 fn main() -> device_elt::Result<()> {
-    let device = Device::new()?;
+    let device = Device::auto()?;
     // SAFETY: it is PTX, which the driver parses.
     let module = unsafe { device.load(include_str!("saxpy.ptx"))? };
     // The kernel's first two parameters are the pointers to `x` and to `y`.

@@ -32,7 +32,7 @@ struct Options {
 
 fn main() -> anyhow::Result<()> {
     let options = Options::parse();
-    let device = Device::new()?;
+    let device = Device::auto()?;
     let mut fluid = match &options.checkpoint {
         Some(path) if path.exists() => checkpoint::load(&device, path)?,
         _ => Fluid::lattice(&device, options.per_side.into())?,

@@ -23,7 +23,7 @@ fn main() -> anyhow::Result<()> {
         |_| Body { pos: Vec3::from_array(rng.random()) - 0.5, mass: rng.random::<f32>() / BODIES as f32 };
     let records: Vec<_> = (0..BODIES).map(body).collect();
 
-    let device = Device::new()?;
+    let device = Device::auto()?;
     let mut bodies = DeviceArray::from_slice(&device, &records)?;
     let mut velocities = DeviceArray::zeroed(&device, bodies.len())?;
     let mut moved = DeviceArray::zeroed(&device, bodies.len())?;

@@ -13,7 +13,7 @@ const HEIGHT: usize = 360;
 const SAMPLES: u32 = 48;
 
 fn main() -> anyhow::Result<()> {
-    let device = Device::new()?;
+    let device = Device::auto()?;
     let spheres = DeviceArray::from_slice(&device, &tracer::scene())?;
     let image = device
         .positions([HEIGHT, WIDTH])

@@ -36,7 +36,7 @@ fn main() -> Result<()> {
     let reader = reader.with_projection(columns).with_batch_size(1 << 20).build()?;
     let batches = reader.map(|batch| with_integers(&batch?)).collect::<Result<Vec<_>>>()?;
 
-    let device = Device::new()?;
+    let device = Device::auto()?;
     let items = DeviceArray::<LineItem>::from_record_batches(&device, &batches)?;
     println!("{}", queries::pricing_summary(&items)?.join("\n"));
     println!("{}", queries::forgone_revenue(&items)?);

@@ -33,7 +33,7 @@ fn sample(index: usize) -> Sample {
 }
 
 fn main() -> anyhow::Result<()> {
-    let device = Device::new()?;
+    let device = Device::auto()?;
     let program = Program::new(include_str!("frames.cu")).kernel::<Cut>("cut").kernel::<Paint>("paint");
     let module = device.compile(&program)?;
     let recording: Vec<_> = (0..(FRAMES - 1) * HOP + WIDTH).map(sample).collect();

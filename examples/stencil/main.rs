@@ -18,7 +18,7 @@ fn main() -> anyhow::Result<()> {
     let is_seeded = |i: u32| (i % SIDE / 6 * 7 + i / SIDE / 6 * 13).is_multiple_of(97);
     let cells: Vec<_> = (0..SIDE * SIDE).map(|i| Cell { food: 1.0, grazer: is_seeded(i).into() }).collect();
 
-    let device = Device::new()?;
+    let device = Device::auto()?;
     let mut now = DeviceArray::from_slice(&device, &cells)?;
     let mut next = now.try_clone()?;
     let react = device.kernel::<(Texture<Cell>, ArrayMut<Cell>, u32)>("react", include_str!("react.cu"))?;

@@ -20,7 +20,8 @@ pub enum Error {
 
     /// The device or its memory limit has no room, even after eviction.
     #[error(
-        "out of device memory: {requested} bytes were asked for, with {in_use} in use and {allowed} allowed"
+        "out of device memory: {requested} bytes were asked for, with {in_use} in use{}",
+        if *.allowed == usize::MAX { String::new() } else { format!(" and {} allowed", .allowed) }
     )]
     #[non_exhaustive]
     OutOfMemory { requested: usize, in_use: usize, allowed: usize },

@@ -49,8 +49,8 @@ mod ops;
 mod random;
 
 pub use array::{
-    ArrayBase, DeviceArray, Fields, FieldsMut, HostArray, Lease, MemoryTable, Storage, StorageMut, View,
-    ViewMut, Zip,
+    ArrayBase, DeviceArray, Fields, FieldsMut, HostArray, Lease, MemoryTable, PodArray, Storage, StorageMut,
+    View, ViewMut, Zip,
 };
 pub use backend::{Channel, TextureFormat};
 /// The struct's fields are elements, slices of elements or of atomics, [`Grid`]s and other bundles, so the host can

@@ -269,7 +269,8 @@ fn scatter_does_not_write_one_column_for_two_fields() {
 fn a_check_is_dropped_only_while_its_index_is_unchanged() {
     let device = device();
     let table = upload(&device, &[1u32, 2, 3]);
-    let in_order = device.indices(1).map(device!(|_| (0..table.len()).fold(0, |bits, index| bits | table[index])));
+    let in_order =
+        device.indices(1).map(device!(|_| (0..table.len()).fold(0, |bits, index| bits | table[index])));
     assert!(!in_order.source().unwrap().contains("goto panic"));
     assert_eq!(in_order.sum().unwrap(), 3);
 

@@ -8,7 +8,8 @@ use crate::support::*;
 
 #[test]
 fn a_message_shows_its_first_24_numbers() {
-    let rows: [[[u8; 5]; 5]; 1] = [[0, 5, 10, 15, 20].map(|first| std::array::from_fn(|index| first + index as u8))];
+    let rows: [[[u8; 5]; 5]; 1] =
+        [[0, 5, 10, 15, 20].map(|first| std::array::from_fn(|index| first + index as u8))];
     let device = device();
     upload(&device, &rows).iter().for_each(device!(|row| assert!(row[0][0] > 0, "{row:?}"))).unwrap();
     assert_error(device.synchronize(), &["[[0, 1, 2, ", " 22, 23, ..]]"]);

@@ -7,6 +7,7 @@ mod copy;
 mod frozen;
 mod grow;
 mod host_array;
+mod pod;
 mod rows;
 mod shape;
 mod storage;
@@ -23,6 +24,7 @@ pub(crate) use column_copy::Direction;
 #[cfg(feature = "dlpack")]
 pub use frozen::Frozen;
 pub use host_array::HostArray;
+pub use pod::PodArray;
 pub(crate) use rows::Rows;
 #[cfg(feature = "ndarray")]
 pub(crate) use shape::same_rank;

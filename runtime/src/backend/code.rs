@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::path::PathBuf;
 
-use super::Queue;
+use super::{Dialect, Queue};
 use crate::Result;
 
 /// A C++ name that must be reachable in the compiled code.
@@ -14,8 +14,9 @@ pub(crate) enum Symbol {
 }
 
 /// One translation unit of CUDA C++.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Unit<'a> {
+    pub(crate) dialect: Dialect,
     pub(crate) header: &'a str,
     /// The user's text. Messages count its lines from 1.
     pub(crate) source: &'a str,
@@ -32,10 +33,12 @@ impl Unit<'_> {
     pub(crate) const SOURCE_NAME: &'static str = "kernel.cu";
     pub(crate) const HEADER_NAME: &'static str = "device_elt.cuh";
 
-    pub(super) fn text(&self) -> String {
-        let Self { header, source, trailer, .. } = self;
+    /// `prelude` is what the compiler lacks of CUDA.
+    pub(super) fn text(&self, prelude: &str) -> String {
+        let Self { dialect, header, source, trailer, .. } = self;
+        let (marker, names) = (dialect.marker(), dialect.names());
         format!(
-            "#line 1 \"{}\"\n{header}\n#line 1 \"{}\"\n{source}\n\n{trailer}\n",
+            "#define {marker}\n{prelude}\n#line 1 \"{}\"\n{names}{header}\n#line 1 \"{}\"\n{source}\n\n{trailer}\n",
             Self::HEADER_NAME,
             Self::SOURCE_NAME
         )

@@ -6,12 +6,12 @@
 
 mod bytes;
 mod code;
-#[cfg(feature = "cuda")]
 pub(crate) mod cuda;
 mod fft;
 pub(crate) mod host;
 mod nvrtc;
 pub(crate) mod profiler;
+pub(crate) mod standard;
 mod texture;
 mod threads;
 mod toolkit;
@@ -23,7 +23,8 @@ use std::time::Duration;
 pub(crate) use bytes::{Copy2d, Pattern};
 pub(crate) use code::{Compiler, Function, Geometry, Image, Launch, LaunchGraph, Library, Symbol, Unit};
 pub(crate) use fft::{FftBuffers, FftKind, FftPlan, Transform};
-pub(crate) use nvrtc::Nvrtc;
+use nvrtc::Nvrtc;
+pub(crate) use standard::Dialect;
 pub use texture::{Channel, TextureFormat};
 pub(crate) use threads::{cores, in_parallel};
 
@@ -66,7 +67,7 @@ pub(crate) trait Backend: Send + Sync {
     /// Gives unused reserve back to the system.
     fn trim(&self) -> Result<()>;
     /// Blocks until the work that other libraries have queued on the device has ended.
-    #[cfg(feature = "dlpack")]
+    #[allow(dead_code, reason = "only some features need it")]
     fn wait_for_other_libraries(&self) -> Result<()> {
         Ok(())
     }

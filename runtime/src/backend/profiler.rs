@@ -5,7 +5,7 @@ use std::ffi::{CString, c_char};
 use std::marker::PhantomData;
 use std::sync::LazyLock;
 
-use super::toolkit::{self, functions};
+use super::toolkit::{Search, functions};
 
 functions!(Api {
     nvtxRangePushA(*const c_char);
@@ -17,7 +17,7 @@ static API: LazyLock<Option<Api>> = LazyLock::new(|| {
     env::var_os("NVTX_INJECTION64_PATH")?;
     // The second is the library's name before CUDA 12.9.
     let files = ["libnvtx3interop.so.1", "libnvToolsExt.so.1"].map(String::from);
-    Api::load(toolkit::open("DEVICE_ELT_NVTX", &files).ok()?.0).ok()
+    Api::load(Search::new("DEVICE_ELT_NVTX", &files).next()?.0).ok()
 });
 
 /// Ends its range when it is dropped. Ranges nest within a thread, so it cannot leave its own.

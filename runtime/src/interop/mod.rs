@@ -2,6 +2,8 @@
 
 #[cfg(feature = "arrow")]
 pub mod arrow;
+#[cfg(feature = "cuda")]
+mod cust;
 #[cfg(feature = "dlpack")]
 pub mod dlpack;
 mod foreign;

@@ -45,6 +45,22 @@ impl<'a> Arguments<'a> {
         encode(value, parameter, bytemuck::cast_slice_mut(&mut self.encoded.words[start..]));
     }
 
+    pub(super) fn bytes(&mut self, bytes: &[u8]) {
+        self.next_parameter();
+        let start = self.encoded.words.len();
+        self.start_parameter();
+        self.encoded.words.resize(start + bytes.len().div_ceil(8), 0);
+        bytemuck::cast_slice_mut(&mut self.encoded.words[start..])[..bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// For a flat array that is left out.
+    pub(super) fn null_pointers(&mut self) {
+        for _ in self.next_parameter().1.layout.leaves() {
+            self.start_parameter();
+            self.push([0]);
+        }
+    }
+
     pub(crate) fn array(&mut self, rows: &Rows<'a>) -> Result<()> {
         let (index, parameter) = self.next_parameter();
         self.stream.check_device(rows.stream, || format!("the array for parameter {index}"))?;

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::header::{HEADER_MARKER, layout_marker, spelled};
 use super::signature::{Parameter, Passing, Subject};
+use super::spelling;
 use crate::backend::Image;
 use crate::element::Kind;
 use crate::memory::{Buffer, Command, DeviceId, LoadedCode};
@@ -118,7 +119,8 @@ impl Code {
         let mismatch = match self.declaration(subject)? {
             Some((_, description)) => {
                 let actual = description.strip_prefix("variable;").unwrap_or("function");
-                (actual != given).then(|| format!("is a {actual}, but was given a {given}"))
+                (!spelling::accepts(actual, &given))
+                    .then(|| format!("is a {actual}, but was given a {given}"))
             }
             None => match self.library.wait().variable(subject.name)? {
                 None => Some("is not in the module".into()),

@@ -14,6 +14,7 @@ pub mod param;
 mod program;
 mod raw;
 mod signature;
+mod spelling;
 
 pub(crate) use arguments::Arguments;
 pub use config::LaunchConfig;

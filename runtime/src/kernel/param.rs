@@ -8,6 +8,9 @@
 //! | [`Texture<T>`] | as for `Array<T>` | `Texture<T>` |
 //! | [`Flat<T>`] | as for `Array<T>` | a `const` pointer for each leaf |
 //! | [`FlatMut<T>`] | as for `ArrayMut<T>` | a pointer for each leaf |
+//! | `Option` of a `Flat` or `FlatMut` | an `Option` of its argument, or [`Null`] | the same pointers, which may be null |
+//! | [`Pod<T>`] | a `Pod(value)` | the source's own struct |
+//! | `Flat<Pod<T>>`, `FlatMut<Pod<T>>` | `&` or `&mut` a [`PodArray<T>`] | a pointer to the source's own struct |
 //! | [`Lists<T>`] | `&` a [`Ragged`](crate::Ragged) | `Array<size_t> offsets, Array<T> values` |
 //! | [`ListsMut<T>`] | `&mut` a `Ragged` | `Array<size_t> offsets, ArrayMut<T> values` |
 
@@ -15,7 +18,7 @@ use std::marker::PhantomData;
 
 use super::arguments::Arguments;
 use super::signature::{Parameter, Passing};
-use crate::{ArrayBase, DeviceElt, Layout, Result, Storage, StorageMut, View, ViewMut};
+use crate::{ArrayBase, DeviceElt, Layout, PodArray, Result, Storage, StorageMut, View, ViewMut};
 
 /// An array that the kernel reads.
 #[derive(Debug)]
@@ -40,6 +43,13 @@ pub struct Lists<T>(PhantomData<T>);
 /// Like [`Lists`], for a kernel that writes the values.
 #[derive(Debug)]
 pub struct ListsMut<T>(PhantomData<T>);
+/// A struct that the source declares itself. Its size and alignment are checked against those of `T`, but its
+/// fields are not.
+#[derive(Clone, Copy, Debug)]
+pub struct Pod<T>(pub T);
+/// The argument that leaves an optional array out. Unlike a bare `None`, it needs no type.
+#[derive(Clone, Copy, Debug)]
+pub struct Null;
 
 /// A parameter: an element type, or one of this module's array types.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a kernel parameter")]
@@ -53,7 +63,7 @@ pub trait Param: sealed::Param {}
 )]
 pub trait Arg<P>: sealed::Arg<P> {}
 
-/// A tuple of up to 16 [`Param`]s. More values fit in a tuple or a struct.
+/// A tuple of up to 64 [`Param`]s. More values fit in a tuple or a struct.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a tuple of kernel parameters",
     note = "write one parameter as `(P,)`"
@@ -152,8 +162,77 @@ array_args! {
     [] ViewMut<'_, T> => [ArrayMut, FlatMut];
 }
 
+macro_rules! pod_params {
+    ($($argument:ty => $param:ty, $passing:ident, |$this:ident, $arguments:ident| $add:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: bytemuck::Pod> Param for $param {}
+
+        impl<T: bytemuck::Pod> sealed::Param for $param {
+            fn describe() -> Vec<Parameter> {
+                vec![Parameter::pod::<T>(Passing::$passing)]
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: bytemuck::Pod> Arg<$param> for $argument {}
+
+        impl<T: bytemuck::Pod> sealed::Arg<$param> for $argument {
+            fn add_to<'a>(&'a self, $arguments: &mut Arguments<'a>) -> Result<()> {
+                let $this = self;
+                $add
+            }
+        }
+    )*};
+}
+
+pod_params! {
+    Pod<T> => Pod<T>, Value, |value, arguments| {
+        arguments.bytes(bytemuck::bytes_of(&value.0));
+        Ok(())
+    };
+    &PodArray<T> => Flat<Pod<T>>, Flat, |array, arguments| arguments.array(&array.rows()?);
+    &mut PodArray<T> => FlatMut<Pod<T>>, FlatMut, |array, arguments| arguments.array(&array.rows()?);
+}
+
+macro_rules! optional_params {
+    ($($param:ident),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T> Param for Option<$param<T>> where $param<T>: Param {}
+
+        impl<T> sealed::Param for Option<$param<T>> where $param<T>: Param {
+            fn describe() -> Vec<Parameter> {
+                <$param<T> as sealed::Param>::describe()
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T, A: Arg<$param<T>>> Arg<Option<$param<T>>> for Option<A> {}
+
+        impl<T, A: Arg<$param<T>>> sealed::Arg<Option<$param<T>>> for Option<A> {
+            fn add_to<'a>(&'a self, arguments: &mut Arguments<'a>) -> Result<()> {
+                match self {
+                    Some(array) => array.add_to(arguments),
+                    None => sealed::Arg::<Option<$param<T>>>::add_to(&Null, arguments),
+                }
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T> Arg<Option<$param<T>>> for Null {}
+
+        impl<T> sealed::Arg<Option<$param<T>>> for Null {
+            fn add_to<'a>(&'a self, arguments: &mut Arguments<'a>) -> Result<()> {
+                arguments.null_pointers();
+                Ok(())
+            }
+        }
+    )*};
+}
+
+optional_params!(Flat, FlatMut);
+
 macro_rules! signatures {
-    ($($param:ident $argument:ident $index:tt)*; $($next:tt $next_argument:tt $next_index:tt $($rest:tt)*)?) => {
+    (@one $($param:ident $argument:ident $index:tt)*) => {
         impl<$($param: Param),*> Signature for ($($param,)*) {}
 
         impl<$($param: Param),*> sealed::Signature for ($($param,)*) {
@@ -171,16 +250,23 @@ macro_rules! signatures {
                 Ok(())
             }
         }
-
-        signatures!(@next [$($param $argument $index)*] $($next $next_argument $next_index $($rest)*)?);
     };
-    (@next $done:tt) => {};
-    (@next [$($done:tt)*] $param:tt $argument:tt $index:tt $($rest:tt)*) => {
-        signatures!($($done)* $param $argument $index; $($rest)*);
+    ([$($done:tt)*]) => {
+        signatures!(@one $($done)*);
+    };
+    ([$($done:tt)*] $param:tt $argument:tt $index:tt $($rest:tt)*) => {
+        signatures!(@one $($done)*);
+        signatures!([$($done)* $param $argument $index] $($rest)*);
     };
 }
 
-signatures!(;
+signatures!([]
     P0 A0 0 P1 A1 1 P2 A2 2 P3 A3 3 P4 A4 4 P5 A5 5 P6 A6 6 P7 A7 7
     P8 A8 8 P9 A9 9 P10 A10 10 P11 A11 11 P12 A12 12 P13 A13 13 P14 A14 14 P15 A15 15
+    P16 A16 16 P17 A17 17 P18 A18 18 P19 A19 19 P20 A20 20 P21 A21 21 P22 A22 22 P23 A23 23
+    P24 A24 24 P25 A25 25 P26 A26 26 P27 A27 27 P28 A28 28 P29 A29 29 P30 A30 30 P31 A31 31
+    P32 A32 32 P33 A33 33 P34 A34 34 P35 A35 35 P36 A36 36 P37 A37 37 P38 A38 38 P39 A39 39
+    P40 A40 40 P41 A41 41 P42 A42 42 P43 A43 43 P44 A44 44 P45 A45 45 P46 A46 46 P47 A47 47
+    P48 A48 48 P49 A49 49 P50 A50 50 P51 A51 51 P52 A52 52 P53 A53 53 P54 A54 54 P55 A55 55
+    P56 A56 56 P57 A57 57 P58 A58 58 P59 A59 59 P60 A60 60 P61 A61 61 P62 A62 62 P63 A63 63
 );

@@ -8,7 +8,7 @@ use super::code::Code;
 use super::param::Signature;
 use super::signature::{Parameter, Passing, Subject};
 use super::{cache, header};
-use crate::backend::{Symbol, Unit};
+use crate::backend::{Dialect, Symbol, Unit};
 use crate::{DeviceElt, Error, Layout, Result, Stream};
 
 /// The file name under which the compiler cites a declared name, followed by its index.
@@ -56,10 +56,12 @@ pub struct Program {
 impl Program {
     /// Nothing is checked until it is compiled.
     pub fn new(source: impl Into<String>) -> Self {
-        Self { source: source.into(), ..Self::default() }
+        // An editor may have saved the file with a byte order mark, which is no C++ once our header precedes it.
+        Self { source: source.into().trim_start_matches('\u{feff}').into(), ..Self::default() }
     }
 
-    /// Declares a kernel, and adds its signature's types to the header.
+    /// Declares a kernel, and adds its signature's types to the header. A template's name has its arguments, as in
+    /// `fill<double, 4>`.
     pub fn kernel<S: Signature>(mut self, name: &str) -> Self {
         self.kernels.push((name.into(), S::describe()));
         self
@@ -155,6 +157,7 @@ impl Program {
             kernels.chain(self.constants.iter().map(|(name, _)| Symbol::Variable(name.clone()))).collect();
         let include_dirs = self.include_dirs.iter().map(path::absolute).collect::<Result<Vec<_>, _>>();
         let unit = Unit {
+            dialect: Dialect::Usual,
             header: &self.preamble(checked)?,
             source: &self.source,
             trailer: &self.trailer()?,
@@ -200,10 +203,10 @@ impl Program {
 
     /// Makes the compiler write the type of each declared name into the image.
     fn trailer(&self) -> Result<String> {
-        let mut text = String::new();
+        let mut text = String::from(include_str!("header/cuda_halves.cuh"));
         for (index, subject) in self.subjects().enumerate() {
-            if !subject.name.split("::").all(header::is_identifier) {
-                return Err(subject.error("is not a C++ identifier"));
+            if !header::is_name(subject.name) {
+                return Err(subject.error("is not a C++ identifier, with or without template arguments"));
             }
             _ = writeln!(
                 text,
@@ -225,7 +228,7 @@ impl Program {
             .find(|(index, _)| first_error.starts_with(&format!("{DECLARATIONS}_{index}.cu")));
         match missing {
             Some((_, subject)) if !is_unbalanced => {
-                subject.error(format!("is not in the source, or is a template or overloaded ({first_error})"))
+                subject.error(format!("is not in the source, or is overloaded, or is a template that lacks its arguments ({first_error})"))
             }
             _ if first_error.starts_with(Unit::HEADER_NAME) && !log.contains(Unit::SOURCE_NAME) => {
                 Error::Compile {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{LaunchConfig, cache};
-use crate::backend::{Symbol, Unit};
+use crate::backend::{Dialect, Symbol, Unit};
 use crate::error::{Error, Result};
 use crate::memory::{Command, LoadedCode, LoadedKernel, Parameters, Stream};
 
@@ -29,6 +29,7 @@ impl RawKernel {
         backend.status()?;
         let symbols: Vec<_> = names.iter().map(|&name| Symbol::Kernel(name.into())).collect();
         let unit = Unit {
+            dialect: Dialect::Usual,
             header: "",
             source,
             trailer: "",

@@ -1,6 +1,7 @@
 //! What a kernel's parameters are in Rust, and whether its C++ agrees.
 
 use super::header::{leaf_name, spelled};
+use super::spelling;
 use crate::element::{Kind, Node};
 use crate::{Error, Layout, Result};
 
@@ -22,6 +23,8 @@ pub struct Parameter {
     /// The parts of its C++ view, in order: a leaf's column, or the count of a member that has none.
     pub(super) parts: Vec<Option<usize>>,
     pub(super) value_size: usize,
+    /// The size and alignment of the `Pod` type that it is, or points to. Its layout is then that of a byte.
+    pod: Option<(usize, usize)>,
 }
 
 impl Parameter {
@@ -30,26 +33,34 @@ impl Parameter {
         if matches!(passing, Passing::Array | Passing::ArrayMut | Passing::Texture) {
             add_parts(&layout.root, &mut parts, &mut 0);
         }
-        Self { passing, layout, parts, value_size: layout.root.value_layout().0 }
+        Self { passing, layout, parts, value_size: layout.root.value_layout().0, pod: None }
+    }
+
+    pub(super) fn pod<T>(passing: Passing) -> Self {
+        let pod = Some((size_of::<T>(), align_of::<T>()));
+        Self { pod, value_size: size_of::<T>(), ..Self::new(passing, Layout::of::<u8>()) }
     }
 
     /// The type of each C++ parameter that it stands for, as `describe.cuh` spells it.
     fn cpp_types(&self) -> Vec<String> {
-        let (element, leaves) = (spelled(&self.layout.root), self.layout.leaves().iter());
+        let pod = self.pod.map(|(size, alignment)| spelling::own_struct(size, alignment));
+        let element = pod.clone().unwrap_or_else(|| spelled(&self.layout.root));
+        let leaves =
+            self.layout.leaves().iter().map(|leaf| pod.clone().unwrap_or_else(|| leaf_name(leaf.ty)));
         match self.passing {
             Passing::Value => vec![element],
             Passing::Array | Passing::ArrayMut | Passing::Texture => {
                 vec![format!("{:?}<{element}>", self.passing)]
             }
-            Passing::Flat => leaves.map(|leaf| format!("const {}*", leaf_name(leaf.ty))).collect(),
-            Passing::FlatMut => leaves.map(|leaf| format!("{}*", leaf_name(leaf.ty))).collect(),
+            Passing::Flat => leaves.map(|leaf| format!("const {leaf}*")).collect(),
+            Passing::FlatMut => leaves.map(|leaf| format!("{leaf}*")).collect(),
         }
     }
 
     /// The size and alignment of each C++ parameter that it stands for.
     fn cpp_layouts(&self, checked: bool) -> Vec<(usize, usize)> {
         match self.passing {
-            Passing::Value => vec![self.layout.root.value_layout()],
+            Passing::Value => vec![self.pod.unwrap_or_else(|| self.layout.root.value_layout())],
             Passing::Flat | Passing::FlatMut => vec![(8, 8); self.layout.leaves().len()],
             view => {
                 let column_words = 2 + usize::from(view == Passing::Texture) + usize::from(checked);
@@ -125,13 +136,9 @@ impl<'a> Subject<'a> {
             return Err(self.error("is not a __global__ function that returns void"));
         }
         let actual: Vec<_> = actual.collect();
-        let declared = parameters.iter().flat_map(|p| p.cpp_types().into_iter().map(|ty| (ty, p.passing)));
-        // A flat kernel that writes some columns may well take the others as `const`.
-        let same = |actual: &&str, (declared, passing): &(String, Passing)| {
-            actual == declared
-                || (*passing == Passing::FlatMut && actual.strip_prefix("const ") == Some(declared))
-        };
-        self.compare(&actual, &declared.collect::<Vec<_>>(), same, |ty| ty.to_string(), |(ty, _)| ty.clone())
+        let declared: Vec<_> = parameters.iter().flat_map(Parameter::cpp_types).collect();
+        let same = |actual: &&str, declared: &String| spelling::accepts(actual, declared);
+        self.compare(&actual, &declared, same, |ty| ty.to_string(), String::clone)
     }
 
     /// Compares with the sizes that the driver reports.

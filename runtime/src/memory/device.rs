@@ -15,6 +15,7 @@ use super::retire::Retired;
 use super::staging::Staging;
 use super::timeline::Timeline;
 use super::{Evictable, MemoryStats, Stream};
+use crate::backend::cuda::Cuda;
 use crate::backend::host::Host;
 use crate::backend::{Backend, Queue, cores};
 use crate::{Error, Result};
@@ -56,6 +57,7 @@ pub(super) struct Shared {
     pub(super) retired: Arc<Retired>,
     pub(super) transfer_threads: AtomicUsize,
     pub(super) panics: OnceLock<PanicLog>,
+    fallback_reason: OnceLock<Error>,
     deferred_error: Mutex<Option<Error>>,
     states: Mutex<FxHashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
     pub(super) backend: Arc<dyn Backend>,
@@ -80,17 +82,35 @@ impl Device {
         Self::open(Arc::new(Host::new()))
     }
 
-    /// Opens a GPU, in its primary context. It needs the `cuda` feature.
+    /// Opens a GPU, in its primary context.
     pub fn cuda(ordinal: usize) -> Result<Self> {
-        #[cfg(feature = "cuda")]
-        return Self::open(Arc::new(crate::backend::cuda::Cuda::open(ordinal)?));
-        #[cfg(not(feature = "cuda"))]
-        Err(Error::Unavailable {
-            what: "CUDA".into(),
-            reason: format!(
-                "GPU {ordinal} was asked for, but device-elt was built without its `cuda` feature"
-            ),
+        Self::open(Arc::new(Cuda::open(ordinal)?))
+    }
+
+    /// Opens GPU 0 if there is one, and an NVRTC that can compile for it. Otherwise it opens the host backend,
+    /// whose [`fallback_reason`](Self::fallback_reason) says why. `DEVICE_ELT_BACKEND` overrides the choice.
+    ///
+    /// ```
+    /// let device = device_elt::Device::auto()?;
+    /// if let Some(reason) = device.fallback_reason() {
+    ///     eprintln!("running on the CPU, since {reason}");
+    /// }
+    /// # Ok::<(), device_elt::Error>(())
+    /// ```
+    pub fn auto() -> Result<Self> {
+        if env::var_os("DEVICE_ELT_BACKEND").is_some() {
+            return Self::new();
+        }
+        Self::cuda(0).and_then(|gpu| gpu.backend().compiler().map(|_| gpu)).or_else(|reason| {
+            let host = Self::host()?;
+            _ = host.shared.fallback_reason.set(reason);
+            Ok(host)
         })
+    }
+
+    /// What kept [`auto`](Self::auto) from taking a GPU, if it tried and failed.
+    pub fn fallback_reason(&self) -> Option<&Error> {
+        self.shared.fallback_reason.get()
     }
 
     pub(crate) fn open(backend: Arc<dyn Backend>) -> Result<Self> {
@@ -107,6 +127,7 @@ impl Device {
             retired: Arc::default(),
             transfer_threads: cores().min(MAX_TRANSFER_THREADS).into(),
             panics: OnceLock::new(),
+            fallback_reason: OnceLock::new(),
             deferred_error: Mutex::default(),
             states: Mutex::default(),
             backend,

@@ -8,7 +8,7 @@ use arrayvec::ArrayVec;
 
 use super::Cuda;
 use super::driver::Context;
-use crate::backend::toolkit::{self, Opened, functions};
+use crate::backend::toolkit::{Found, Search, functions};
 use crate::backend::{FftBuffers, FftKind, FftPlan, Queue, Transform};
 use crate::{Error, Result};
 
@@ -34,11 +34,13 @@ functions!(Api {
 });
 
 fn api(cuda: &Cuda) -> Result<&'static Api> {
-    static API: Opened<Api> = Opened::new();
-    API.get("cuFFT", cuda.newest_toolkit, |majors| {
+    static FOUND: Found<Api> = Found::new();
+    FOUND.get("cuFFT", cuda.target, || {
         // The library's number is one below its CUDA's.
-        let files: Vec<_> = majors.map(|major| format!("libcufft.so.{}", major - 1)).collect();
-        Api::load(toolkit::open("DEVICE_ELT_CUFFT", &files)?.0)
+        let files: Vec<_> = cuda.target.majors().map(|major| format!("libcufft.so.{}", major - 1)).collect();
+        let mut search = Search::new("DEVICE_ELT_CUFFT", &files);
+        let found = search.next().map(|(library, _)| Api::load(library));
+        found.unwrap_or_else(|| Err(search.failure(&cuda.target.install_advice("libcufft", "cufft"))))
     })
 }
 

@@ -5,8 +5,7 @@
 
 use std::ptr;
 
-use cust::sys;
-
+use super::api::Raw;
 use super::driver::{Context, Handle};
 use super::library::with_arguments;
 use crate::Result;
@@ -15,10 +14,10 @@ use crate::backend::{Launch, LaunchGraph, Queue};
 pub(super) struct Graph {
     context: &'static Context,
     /// The driver names a node of the executable by its node in here.
-    template: Handle<sys::CUgraph>,
-    nodes: Vec<Handle<sys::CUgraphNode>>,
+    template: Handle<Raw>,
+    nodes: Vec<Handle<Raw>>,
     /// Null until `new` has succeeded.
-    executable: Handle<sys::CUgraphExec>,
+    executable: Handle<Raw>,
 }
 
 impl Graph {
@@ -66,7 +65,7 @@ impl LaunchGraph for Graph {
     }
 
     unsafe fn run(&mut self, queue: &dyn Queue) -> Result<()> {
-        let stream: sys::CUstream = ptr::with_exposed_provenance_mut(queue.raw());
+        let stream: Raw = ptr::with_exposed_provenance_mut(queue.raw());
         // SAFETY: both are live, and the caller vouches for the launches.
         unsafe { call!(self.context, cuGraphLaunch(self.executable.0, stream)) }
     }

@@ -3,17 +3,17 @@
 use std::ffi::{CString, c_void};
 use std::{mem, ptr};
 
-use cust::sys::{self, CUfunction_attribute as Attribute, CUjit_option as JitOption};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use super::api::{self, KernelArguments, Raw};
 use super::driver::{Context, Handle, INVALID_VALUE, NOT_FOUND, unless};
 use crate::backend::{Function, Geometry, Launch, Library, own};
 use crate::{Error, Result};
 
 pub(super) struct Module {
     context: &'static Context,
-    raw: Handle<sys::CUmodule>,
+    raw: Handle<Raw>,
 }
 
 impl Module {
@@ -24,7 +24,7 @@ impl Module {
         let mut words: Vec<u64> = bytemuck::pod_collect_to_vec(image);
         words.push(0);
         let mut log = vec![0u8; 16 << 10];
-        let mut options = [JitOption::CU_JIT_ERROR_LOG_BUFFER, JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut options = [api::CU_JIT_ERROR_LOG_BUFFER, api::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
         let (mut raw, _loading) = (ptr::null_mut(), context.loading.lock());
         // SAFETY: the image is the caller's promise, and the log has the size that is announced.
@@ -70,8 +70,8 @@ impl Library for Module {
         Ok(Some(Box::new(Kernel {
             context: self.context,
             raw: Handle(raw),
-            max_threads: attribute(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
-            static_shared_bytes: attribute(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)? as usize,
+            max_threads: attribute(api::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            static_shared_bytes: attribute(api::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)? as usize,
         })))
     }
 
@@ -95,7 +95,7 @@ impl Drop for Module {
 
 struct Kernel {
     context: &'static Context,
-    raw: Handle<sys::CUfunction>,
+    raw: Handle<Raw>,
     max_threads: u32,
     static_shared_bytes: usize,
 }
@@ -104,7 +104,7 @@ struct Kernel {
 #[inline]
 pub(super) fn with_arguments(
     launch: &Launch<'_>,
-    queue: impl FnOnce(&sys::CUDA_KERNEL_NODE_PARAMS) -> Result<()>,
+    queue: impl FnOnce(&KernelArguments) -> Result<()>,
 ) -> Result<()> {
     let kernel: &Kernel = own(launch.function);
     let Geometry { grid, block, shared_bytes } = launch.geometry;
@@ -112,17 +112,13 @@ pub(super) fn with_arguments(
     let start = launch.parameters.as_ptr().cast_mut();
     let mut pointers: SmallVec<[*mut c_void; 16]> =
         launch.offsets.iter().map(|&offset| start.wrapping_add(offset).cast()).collect();
-    queue(&sys::CUDA_KERNEL_NODE_PARAMS {
-        func: kernel.raw.0,
-        gridDimX: grid[0],
-        gridDimY: grid[1],
-        gridDimZ: grid[2],
-        blockDimX: block[0],
-        blockDimY: block[1],
-        blockDimZ: block[2],
-        sharedMemBytes: shared_bytes as u32,
-        kernelParams: pointers.as_mut_ptr(),
-        extra: ptr::null_mut(),
+    queue(&KernelArguments {
+        function: kernel.raw.0,
+        grid,
+        block,
+        shared_bytes: shared_bytes as u32,
+        parameters: pointers.as_mut_ptr(),
+        ..Default::default()
     })
 }
 
@@ -135,7 +131,7 @@ impl Kernel {
         // The limit only rises, since another thread may be about to launch with the present one.
         static RAISING: Mutex<()> = Mutex::new(());
         let _raising = RAISING.lock();
-        let (limit, mut allowed) = (Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 0);
+        let (limit, mut allowed) = (api::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 0);
         // SAFETY: the function is live and the pointer valid.
         unsafe {
             call!(self.context, cuFuncGetAttribute(&mut allowed, limit, self.raw.0))?;
@@ -154,10 +150,12 @@ impl Function for Kernel {
     }
 
     fn parameter_sizes(&self) -> Result<Option<Vec<usize>>> {
-        type GetParamInfo = unsafe extern "C" fn(sys::CUfunction, usize, *mut usize, *mut usize) -> i32;
+        type GetParamInfo = unsafe extern "C" fn(Raw, usize, *mut usize, *mut usize) -> i32;
         let mut address = ptr::null_mut();
         // SAFETY: the string is terminated and the pointer valid. Before 12.4 it stays null.
-        unsafe { status!(cuGetProcAddress(c"cuFuncGetParamInfo".as_ptr(), &mut address, 12_040, 0)) };
+        unsafe {
+            (self.context.api.cuGetProcAddress)(c"cuFuncGetParamInfo".as_ptr(), &mut address, 12_040, 0)
+        };
         // SAFETY: this is the function's signature in `cuda.h`, and null becomes `None`.
         let Some(get) = (unsafe { mem::transmute::<*mut c_void, Option<GetParamInfo>>(address) }) else {
             return Ok(None);

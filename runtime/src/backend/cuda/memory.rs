@@ -1,10 +1,11 @@
 //! Device memory from a stream-ordered pool, and pinned host memory.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{env, ptr};
 
-use cust::sys::{self, CUmemPool_attribute as Setting};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
+use super::api::{self, PoolProperties, Raw};
 use super::driver::{Context, Handle, OUT_OF_MEMORY, unless};
 use crate::backend::Pinned;
 use crate::{Error, Result};
@@ -12,43 +13,40 @@ use crate::{Error, Result};
 /// A pool of our own, so that its settings and its reserve are not another library's.
 pub(super) struct Pool {
     context: &'static Context,
-    /// `None` where the device has no pools or `DEVICE_ELT_POOL=0`. Then each allocation is the
+    /// `None` where the driver makes no pool, or `DEVICE_ELT_POOL=0`. Then each allocation is the
     /// driver's own, whose bounds compute-sanitizer can see.
-    raw: Option<Handle<sys::CUmemoryPool>>,
-    unpooled_bytes: AtomicUsize,
+    raw: Option<Handle<Raw>>,
+    /// The address and size of each allocation that is the driver's own.
+    unpooled: Mutex<FxHashMap<u64, usize>>,
 }
 
 impl Pool {
     pub(super) fn new(context: &'static Context) -> Result<Self> {
-        let mut pool = Self { context, raw: None, unpooled_bytes: AtomicUsize::new(0) };
-        let (device, mut supported) = (context.device.as_raw(), 0);
-        let attribute = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
-        // SAFETY: the pointer is valid.
-        unsafe { call!(context, cuDeviceGetAttribute(&mut supported, attribute, device))? };
-        if supported == 0 || env::var_os("DEVICE_ELT_POOL").is_some_and(|value| value == "0") {
+        let mut pool = Self { context, raw: None, unpooled: Mutex::default() };
+        let is_supported = context.attribute(api::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0;
+        if !is_supported || env::var_os("DEVICE_ELT_POOL").is_some_and(|value| value == "0") {
             return Ok(pool);
         }
 
-        let properties = sys::CUmemPoolProps {
-            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-            handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
-            location: sys::CUmemLocation {
-                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-                id: device,
-            },
-            win32SecurityAttributes: ptr::null_mut(),
-            reserved: [0; 64],
+        let properties = PoolProperties {
+            allocation_type: api::CU_MEM_ALLOCATION_TYPE_PINNED,
+            location_type: api::CU_MEM_LOCATION_TYPE_DEVICE,
+            gpu: context.gpu,
+            ..Default::default()
         };
         let (mut raw, mut keep_all, mut never) = (ptr::null_mut(), u64::MAX, 0i32);
         // SAFETY: the pointers are valid, and each value has the type that its setting documents.
         unsafe {
-            call!(context, cuMemPoolCreate(&mut raw, &properties))?;
+            // A pool reserves a vast range of addresses, which `ulimit -v` may forbid.
+            if call!(context, cuMemPoolCreate(&mut raw, &properties)).is_err() {
+                return context.status().map(|()| pool);
+            }
             pool.raw = Some(Handle(raw));
             // By default the pool empties at each synchronisation, and must map memory anew.
-            let threshold = Setting::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+            let threshold = api::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
             call!(context, cuMemPoolSetAttribute(raw, threshold, (&raw mut keep_all).cast()))?;
             // Reuse must not make one stream wait for an unrelated one.
-            let dependencies = Setting::CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES;
+            let dependencies = api::CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES;
             call!(context, cuMemPoolSetAttribute(raw, dependencies, (&raw mut never).cast()))?;
         }
         Ok(pool)
@@ -61,41 +59,48 @@ impl Pool {
 
     /// # Safety
     /// `stream` is live.
-    pub(super) unsafe fn allocate(&self, bytes: usize, stream: sys::CUstream) -> Result<Option<u64>> {
+    pub(super) unsafe fn allocate(&self, bytes: usize, stream: Raw) -> Result<Option<u64>> {
         let mut address = 0;
-        // SAFETY: the pointer is valid, and the pool and stream are live.
-        let result = unsafe {
-            match self.raw {
-                Some(pool) => {
-                    call!(self.context, cuMemAllocFromPoolAsync(&mut address, bytes, pool.0, stream))
-                }
-                None => call!(self.context, cuMemAlloc_v2(&mut address, bytes))
-                    .inspect(|()| _ = self.unpooled_bytes.fetch_add(bytes, Relaxed)),
+        if let Some(pool) = self.raw {
+            // SAFETY: the pointer is valid, and the pool and stream are live.
+            let result =
+                unsafe { call!(self.context, cuMemAllocFromPoolAsync(&mut address, bytes, pool.0, stream)) };
+            if unless(OUT_OF_MEMORY, result)? {
+                return Ok(Some(address));
             }
-        };
-        Ok(unless(OUT_OF_MEMORY, result)?.then_some(address))
+        }
+        // A pool can run out long before the memory does, as on a Jetson.
+        // SAFETY: the pointer is valid.
+        if !unless(OUT_OF_MEMORY, unsafe { call!(self.context, cuMemAlloc_v2(&mut address, bytes)) })? {
+            return Ok(None);
+        }
+        self.unpooled.lock().insert(address, bytes);
+        Ok(Some(address))
     }
 
     /// # Safety
     /// As for `Queue::free`, on the live `stream`.
-    pub(super) unsafe fn free(&self, address: u64, bytes: usize, stream: sys::CUstream) -> Result<()> {
+    pub(super) unsafe fn free(&self, address: u64, stream: Raw) -> Result<()> {
+        let is_pooled = self.unpooled.lock().remove(&address).is_none();
         // SAFETY: every use is ordered before this point of the stream.
         unsafe {
-            if self.raw.is_some() {
+            if is_pooled {
                 return call!(self.context, cuMemFreeAsync(address, stream));
             }
-            self.unpooled_bytes.fetch_sub(bytes, Relaxed);
             call!(self.context, cuStreamSynchronize(stream))?;
             call!(self.context, cuMemFree_v2(address))
         }
     }
 
     pub(super) fn reserved_bytes(&self) -> usize {
-        let Some(pool) = self.raw else { return self.unpooled_bytes.load(Relaxed) };
-        let (mut bytes, setting) = (0u64, Setting::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
-        // SAFETY: the pool is live and this value is a `u64`. A lost context leaves it zero.
-        _ = unsafe { call!(self.context, cuMemPoolGetAttribute(pool.0, setting, (&raw mut bytes).cast())) };
-        bytes as usize
+        let (mut pooled, setting) = (0u64, api::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+        if let Some(pool) = self.raw {
+            // SAFETY: the pool is live and this value is a `u64`. A lost context leaves it zero.
+            _ = unsafe {
+                call!(self.context, cuMemPoolGetAttribute(pool.0, setting, (&raw mut pooled).cast()))
+            };
+        }
+        pooled as usize + self.unpooled.lock().values().sum::<usize>()
     }
 
     pub(super) fn trim(&self) -> Result<()> {
@@ -123,7 +128,7 @@ impl PinnedMemory {
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is valid.
         let result =
-            unsafe { call!(context, cuMemHostAlloc(&mut raw, bytes, sys::CU_MEMHOSTALLOC_PORTABLE)) };
+            unsafe { call!(context, cuMemHostAlloc(&mut raw, bytes, api::CU_MEMHOSTALLOC_PORTABLE)) };
         if !unless(OUT_OF_MEMORY, result)? {
             return Err(Error::OutOfHostMemory { requested: bytes });
         }

@@ -1,90 +1,86 @@
-//! The CUDA backend: the only code that names cust.
+//! The CUDA backend, over the driver's functions in `api`.
 
+mod api;
 #[macro_use]
 mod driver;
 mod fft;
 mod graph;
 mod library;
+#[cfg(feature = "cuda")]
+mod linked;
 mod memory;
 mod queue;
 mod recent;
 mod texture;
+#[cfg(feature = "cuda")]
+mod with_cust;
 
+use std::ffi::CStr;
 use std::sync::Arc;
-
-use cust::device::DeviceAttribute as Attribute;
 
 use self::driver::Context;
 use self::memory::{PinnedMemory, Pool};
+#[cfg(feature = "cuda")]
+pub(crate) use self::with_cust::WithCust;
+use super::toolkit::Target;
 use super::{
     Backend, Compiler, FftPlan, Info, Launch, LaunchGraph, Library, Nvrtc, Pinned, Queue, Signal, Texture,
     TextureFormat, Transform,
 };
-use crate::{Error, Result};
+use crate::Result;
 
 pub(crate) struct Cuda {
     context: &'static Context,
     info: Info,
     pool: Arc<Pool>,
     max_pitch: usize,
-    architecture: String,
-    /// The latest major version whose NVRTC and cuFFT suit both the driver and the GPU.
-    newest_toolkit: u32,
+    target: Target,
 }
 
 impl Cuda {
     pub(crate) fn open(ordinal: usize) -> Result<Self> {
         let context = Context::primary(ordinal)?;
         context.status()?;
-        let device = context.device;
-        let failed = |error: cust::error::CudaError| Error::Unavailable {
-            what: "the GPU".into(),
-            reason: error.to_string(),
-        };
-        let attribute = |which| device.get_attribute(which).map(i32::unsigned_abs).map_err(failed);
-        let (major, minor) =
-            (attribute(Attribute::ComputeCapabilityMajor)?, attribute(Attribute::ComputeCapabilityMinor)?);
-
-        let (mut driver_version, mut max_shared_bytes) = (0, 0);
-        let opt_in = cust::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-        // SAFETY: both pointers are valid.
+        let attribute = |which| context.attribute(which);
+        let major = attribute(api::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = attribute(api::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let (mut driver_version, mut total_memory, mut name) = (0, 0, [0u8; 256]);
+        // SAFETY: the pointers are valid, and the name has room for more than is announced.
         unsafe {
             call!(context, cuDriverGetVersion(&mut driver_version))?;
-            call!(context, cuDeviceGetAttribute(&mut max_shared_bytes, opt_in, device.as_raw()))?;
+            call!(context, cuDeviceTotalMem_v2(&mut total_memory, context.gpu))?;
+            call!(context, cuDeviceGetName(name.as_mut_ptr().cast(), 255, context.gpu))?;
         }
 
         let info = Info {
-            name: device.name().map_err(failed)?,
+            name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
             ordinal: Some(ordinal),
             is_host: false,
-            alignment: attribute(Attribute::TextureAlignment)? as usize,
-            total_memory: device.total_memory().map_err(failed)?,
+            alignment: attribute(api::CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)? as usize,
+            total_memory,
             max_grid: [
-                attribute(Attribute::MaxGridDimX)?,
-                attribute(Attribute::MaxGridDimY)?,
-                attribute(Attribute::MaxGridDimZ)?,
+                attribute(api::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+                attribute(api::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+                attribute(api::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
             ],
             max_block: [
-                attribute(Attribute::MaxBlockDimX)?,
-                attribute(Attribute::MaxBlockDimY)?,
-                attribute(Attribute::MaxBlockDimZ)?,
+                attribute(api::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+                attribute(api::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+                attribute(api::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
             ],
-            max_shared_bytes: max_shared_bytes as usize,
+            max_shared_bytes: attribute(api::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
             // CUDA 12.1 raised it, for Volta and later.
             max_parameter_bytes: if major >= 7 && driver_version >= 12_010 { 32_764 } else { 4_096 },
-            processors: attribute(Attribute::MultiprocessorCount)? as usize,
+            processors: attribute(api::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
         };
         Ok(Self {
             context,
             info,
             pool: Arc::new(Pool::new(context)?),
-            max_pitch: attribute(Attribute::MaxPitch)? as usize,
-            architecture: format!("sm_{major}{minor}"),
-            // CUDA 13 has dropped what came before Turing.
-            newest_toolkit: if (major, minor) < (7, 5) {
-                12
-            } else {
-                (driver_version.unsigned_abs() / 1000).max(12)
+            max_pitch: attribute(api::CU_DEVICE_ATTRIBUTE_MAX_PITCH)? as usize,
+            target: Target {
+                capability: 10 * major + minor,
+                driver: (driver_version.unsigned_abs() / 1000, driver_version.unsigned_abs() % 1000 / 10),
             },
         })
     }
@@ -131,17 +127,13 @@ impl Backend for Cuda {
         self.pool.trim()
     }
 
-    #[cfg(feature = "dlpack")]
     fn wait_for_other_libraries(&self) -> Result<()> {
-        unsafe extern "C" {
-            fn cuCtxSynchronize() -> i32;
-        }
         // SAFETY: it takes no argument.
-        self.context.call("cuCtxSynchronize", || unsafe { cuCtxSynchronize() })
+        unsafe { call!(self.context, cuCtxSynchronize()) }
     }
 
     fn compiler(&self) -> Result<Box<dyn Compiler>> {
-        Ok(Box::new(Nvrtc::new(self.architecture.clone(), self.newest_toolkit)?))
+        Ok(Box::new(Nvrtc::find(self.target)?))
     }
 
     unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Library>> {

@@ -4,9 +4,8 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use cust::sys;
-
 use super::Cuda;
+use super::api::{self, PitchedCopy, Raw};
 use super::driver::{Context, Handle, INVALID_VALUE, NOT_READY, unless};
 use super::library::with_arguments;
 use super::memory::Pool;
@@ -22,7 +21,7 @@ const SPIN_TIME: Duration = Duration::from_millis(2);
 
 pub(super) struct Stream {
     context: &'static Context,
-    raw: Handle<sys::CUstream>,
+    raw: Handle<Raw>,
     pool: Arc<Pool>,
     recent: RecentBlocks,
     max_pitch: usize,
@@ -32,7 +31,7 @@ pub(super) struct Stream {
 
 impl Stream {
     pub(super) fn new(cuda: &Cuda) -> Result<Self> {
-        let (mut raw, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+        let (mut raw, flags) = (ptr::null_mut(), api::CU_STREAM_NON_BLOCKING);
         // SAFETY: the pointer is valid.
         unsafe { call!(cuda.context, cuStreamCreate(&mut raw, flags))? };
         Ok(Self::over(cuda, raw, None))
@@ -56,7 +55,7 @@ impl Stream {
         Ok(Self::over(cuda, raw, Some(owner)))
     }
 
-    fn over(cuda: &Cuda, raw: sys::CUstream, owner: Option<Box<dyn Send + Sync>>) -> Self {
+    fn over(cuda: &Cuda, raw: Raw, owner: Option<Box<dyn Send + Sync>>) -> Self {
         Self {
             context: cuda.context,
             raw: Handle(raw),
@@ -69,7 +68,7 @@ impl Stream {
 
     fn free_recent_blocks(&self) -> Result<()> {
         // SAFETY: the stream is live, and each block was given to `free` on it.
-        let free = |(address, bytes)| unsafe { self.pool.free(address, bytes, self.raw.0) };
+        let free = |(address, _)| unsafe { self.pool.free(address, self.raw.0) };
         self.recent.take_all().map(free).fold(Ok(()), Result::and)
     }
 }
@@ -88,7 +87,7 @@ impl Queue for Stream {
         let may_keep = self.owner.is_none() && self.pool.is_in_use();
         let unwanted = if may_keep { self.recent.keep((address, bytes)) } else { Some((address, bytes)) };
         // SAFETY: the stream is live, and the rest is the promise of whoever freed the block.
-        unwanted.map_or(Ok(()), |(address, bytes)| unsafe { self.pool.free(address, bytes, self.raw.0) })
+        unwanted.map_or(Ok(()), |(address, _)| unsafe { self.pool.free(address, self.raw.0) })
     }
 
     unsafe fn fill(&self, address: u64, bytes: usize, pattern: Pattern) -> Result<()> {
@@ -117,23 +116,17 @@ impl Queue for Stream {
         if copy.height == 1 || copy.width >= WIDE_RUN || copy.from_pitch.max(copy.to_pitch) > self.max_pitch {
             return run_by_run();
         }
-        let description = sys::CUDA_MEMCPY2D {
-            srcXInBytes: 0,
-            srcY: 0,
-            srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_UNIFIED,
-            srcHost: ptr::null(),
-            srcDevice: copy.from,
-            srcArray: ptr::null_mut(),
-            srcPitch: copy.from_pitch,
-            dstXInBytes: 0,
-            dstY: 0,
-            dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_UNIFIED,
-            dstHost: ptr::null_mut(),
-            dstDevice: copy.to,
-            dstArray: ptr::null_mut(),
-            dstPitch: copy.to_pitch,
-            WidthInBytes: copy.width,
-            Height: copy.height,
+        let Copy2d { from, from_pitch, to, to_pitch, width, height } = copy;
+        let description = PitchedCopy {
+            from_type: api::CU_MEMORYTYPE_UNIFIED,
+            to_type: api::CU_MEMORYTYPE_UNIFIED,
+            from,
+            from_pitch,
+            to,
+            to_pitch,
+            width,
+            height,
+            ..Default::default()
         };
         // SAFETY: the caller vouches for every run.
         let result = unsafe { call!(self.context, cuMemcpy2DAsync_v2(&description, self.raw.0)) };
@@ -147,17 +140,17 @@ impl Queue for Stream {
             call!(
                 self.context,
                 cuLaunchKernel(
-                    arguments.func,
-                    arguments.gridDimX,
-                    arguments.gridDimY,
-                    arguments.gridDimZ,
-                    arguments.blockDimX,
-                    arguments.blockDimY,
-                    arguments.blockDimZ,
-                    arguments.sharedMemBytes,
+                    arguments.function,
+                    arguments.grid[0],
+                    arguments.grid[1],
+                    arguments.grid[2],
+                    arguments.block[0],
+                    arguments.block[1],
+                    arguments.block[2],
+                    arguments.shared_bytes,
                     self.raw.0,
-                    arguments.kernelParams,
-                    arguments.extra
+                    arguments.parameters,
+                    ptr::null_mut()
                 )
             )
         })
@@ -211,7 +204,7 @@ impl Drop for Stream {
 
 pub(super) struct Event {
     context: &'static Context,
-    raw: Handle<sys::CUevent>,
+    raw: Handle<Raw>,
     /// Whether the driver's wait sleeps. Otherwise it spins.
     sleeps: bool,
 }
@@ -219,14 +212,10 @@ pub(super) struct Event {
 impl Event {
     pub(super) fn new(context: &'static Context, timed: bool) -> Result<Self> {
         // The timed ones are the user's, who may await them for a long time.
-        let flags = if timed {
-            sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC
-        } else {
-            sys::CUevent_flags::CU_EVENT_DISABLE_TIMING
-        };
+        let flags = if timed { api::CU_EVENT_BLOCKING_SYNC } else { api::CU_EVENT_DISABLE_TIMING };
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is valid.
-        unsafe { call!(context, cuEventCreate(&mut raw, flags as u32))? };
+        unsafe { call!(context, cuEventCreate(&mut raw, flags))? };
         Ok(Self { context, raw: Handle(raw), sleeps: timed })
     }
 }

@@ -2,21 +2,20 @@
 
 use std::ptr;
 
-use cust::sys::{self, CUarray_format as Format};
-
+use super::api::{self, LinearResource, TextureReading};
 use super::driver::Context;
 use crate::Result;
 use crate::backend::{Channel, Texture, TextureFormat};
 
-fn driver_format(channel: Channel) -> Format {
+fn driver_format(channel: Channel) -> u32 {
     match channel {
-        Channel::I8 => Format::CU_AD_FORMAT_SIGNED_INT8,
-        Channel::I16 => Format::CU_AD_FORMAT_SIGNED_INT16,
-        Channel::I32 => Format::CU_AD_FORMAT_SIGNED_INT32,
-        Channel::U8 => Format::CU_AD_FORMAT_UNSIGNED_INT8,
-        Channel::U16 => Format::CU_AD_FORMAT_UNSIGNED_INT16,
-        Channel::U32 => Format::CU_AD_FORMAT_UNSIGNED_INT32,
-        Channel::F32 => Format::CU_AD_FORMAT_FLOAT,
+        Channel::I8 => api::CU_AD_FORMAT_SIGNED_INT8,
+        Channel::I16 => api::CU_AD_FORMAT_SIGNED_INT16,
+        Channel::I32 => api::CU_AD_FORMAT_SIGNED_INT32,
+        Channel::U8 => api::CU_AD_FORMAT_UNSIGNED_INT8,
+        Channel::U16 => api::CU_AD_FORMAT_UNSIGNED_INT16,
+        Channel::U32 => api::CU_AD_FORMAT_UNSIGNED_INT32,
+        Channel::F32 => api::CU_AD_FORMAT_FLOAT,
     }
 }
 
@@ -25,17 +24,14 @@ pub(super) fn width(context: &Context, format: TextureFormat) -> Result<usize> {
     let (mut width, channel, channels) = (0, driver_format(format.channel), format.channels as u32);
     // SAFETY: the pointer is valid.
     unsafe {
-        call!(
-            context,
-            cuDeviceGetTexture1DLinearMaxWidth(&mut width, channel, channels, context.device.as_raw())
-        )?
+        call!(context, cuDeviceGetTexture1DLinearMaxWidth(&mut width, channel, channels, context.gpu))?
     };
     Ok(width)
 }
 
 pub(super) struct Object {
     context: &'static Context,
-    raw: sys::CUtexObject,
+    raw: u64,
 }
 
 impl Object {
@@ -45,18 +41,16 @@ impl Object {
         texels: usize,
         format: TextureFormat,
     ) -> Result<Self> {
-        let mut resource = sys::CUDA_RESOURCE_DESC {
-            resType: sys::CUresourcetype::CU_RESOURCE_TYPE_LINEAR,
+        let resource = LinearResource {
+            resource_type: api::CU_RESOURCE_TYPE_LINEAR,
+            address,
+            format: driver_format(format.channel),
+            channels: format.channels as u32,
+            bytes: texels * format.size(),
             ..Default::default()
         };
-        resource.res.linear = sys::CUDA_RESOURCE_DESC_st__bindgen_ty_1__bindgen_ty_3 {
-            devPtr: address,
-            format: driver_format(format.channel),
-            numChannels: format.channels as u32,
-            sizeInBytes: texels * format.size(),
-        };
         // Without the flag, small integers are scaled into floats.
-        let reading = sys::CUDA_TEXTURE_DESC { flags: sys::CU_TRSF_READ_AS_INTEGER, ..Default::default() };
+        let reading = TextureReading { flags: api::CU_TRSF_READ_AS_INTEGER, ..Default::default() };
         let mut raw = 0;
         // SAFETY: the pointers are valid. The memory itself is only read by a launch.
         unsafe { call!(context, cuTexObjectCreate(&mut raw, &resource, &reading, ptr::null()))? };

@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::fmt::Write;
 use std::process::Command;
 use std::sync::{LazyLock, OnceLock};
-use std::{env, fs};
+use std::{env, fs, path};
 
 use regex_lite::Regex;
 
-use crate::backend::{Compiler, Image, Nvrtc, Symbol, Unit};
+use crate::backend::{Compiler, Dialect, Image, Nvrtc, Symbol, Unit, standard};
 use crate::{Error, Result};
 
 pub(super) const DYNAMIC_SHARED_BYTES: usize = 227 << 10;
@@ -17,6 +17,8 @@ const PRELUDE: &str = concat!(
     include_str!("prelude/language.cuh"),
     include_str!("prelude/threads.cuh"),
     include_str!("prelude/maths.cuh"),
+    include_str!("prelude/special.cuh"),
+    include_str!("prelude/intrinsics.cuh"),
     include_str!("prelude/atomics.cuh"),
     include_str!("prelude/warp.cuh"),
 );
@@ -32,7 +34,11 @@ const FLAGS: &[&str] = &[
     "-fwrapv",
     "-fno-math-errno",
     "-ffp-contract=off",
-    "-w",
+    "-Wno-attributes",
+    "-Wno-unknown-pragmas",
+    // These two let the prelude define `printf`.
+    "-fno-builtin-printf",
+    "-U_FORTIFY_SOURCE",
 ];
 
 pub(super) struct SystemCompiler {
@@ -44,7 +50,12 @@ pub(super) struct SystemCompiler {
 
 impl SystemCompiler {
     pub(super) fn find() -> Result<Self> {
-        static PROGRAM: LazyLock<OsString> = LazyLock::new(|| env::var_os("CXX").unwrap_or("c++".into()));
+        static PROGRAM: LazyLock<OsString> = LazyLock::new(|| {
+            let program = env::var_os("CXX").unwrap_or("c++".into());
+            // It runs in another folder, where a relative path would not lead to it.
+            let is_path = program.as_encoded_bytes().contains(&b'/');
+            path::absolute(&program).ok().filter(|_| is_path).map_or(program, Into::into)
+        });
         static VERSION: OnceLock<String> = OnceLock::new();
         let version = match VERSION.get() {
             Some(version) => version,
@@ -54,8 +65,7 @@ impl SystemCompiler {
                 VERSION.get_or_init(|| version)
             }
         };
-        let cross_check =
-            env::var("DEVICE_ELT_CHECK_ARCH").ok().map(|architecture| Nvrtc::new(architecture, 13));
+        let cross_check = env::var("DEVICE_ELT_CHECK_ARCH").ok().map(Nvrtc::for_architecture);
         Ok(Self { program: &PROGRAM, version, cross_check: cross_check.transpose()? })
     }
 }
@@ -70,7 +80,7 @@ impl Compiler for SystemCompiler {
         let names: Vec<_> =
             (0..unit.symbols.len()).map(|index| format!("device_elt_symbol_{index}")).collect();
         let mut text =
-            format!("#define DEVICE_ELT_SHARED_BYTES {DYNAMIC_SHARED_BYTES}\n{PRELUDE}\n{}", unit.text());
+            format!("#define DEVICE_ELT_SHARED_BYTES {DYNAMIC_SHARED_BYTES}\n{}", unit.text(PRELUDE));
         for (symbol, exported) in unit.symbols.iter().zip(&names) {
             _ = match symbol {
                 Symbol::Kernel(name) => writeln!(text, "DEVICE_ELT_EXPORT_KERNEL({exported}, {name})"),
@@ -92,8 +102,14 @@ impl Compiler for SystemCompiler {
         // Only there for the compiler to quote in its messages.
         write(Unit::SOURCE_NAME, unit.source)?;
         write("unit.cpp", &text)?;
+        let c_headers = if unit.dialect == Dialect::Long { &[][..] } else { &standard::C_HEADERS };
+        fs::create_dir(folder.path().join("standard")).map_err(Error::io("making a folder to compile in"))?;
+        for (name, text) in c_headers.iter().chain(&standard::EMPTY_HEADERS) {
+            write(&format!("standard/{name}"), text)?;
+        }
         let includes = unit.include_dirs.iter().flat_map(|folder| ["-I".as_ref(), folder.as_os_str()]);
-        write("unit.ii", &place_shared_memory(&run(compiler().args(includes).args(["-E", "unit.cpp"]))?))?;
+        let preprocessed = run(compiler().args(includes).args(["-isystem", "standard", "-E", "unit.cpp"]));
+        write("unit.ii", &place_shared_memory(&preprocessed.map_err(explain_cuda_header)?))?;
         let no_undefined_symbols = cfg!(target_os = "linux").then_some("-Wl,-z,defs");
         run(compiler().args(["-shared", "unit.ii", "-o", "unit.so"]).args(no_undefined_symbols))?;
         let bytes =
@@ -115,6 +131,23 @@ fn place_shared_memory(preprocessed: &str) -> String {
     });
     let pointer = "static thread_local $1 $2 (*const $3) $4 = ::device_elt_host::DynamicShared();";
     DYNAMIC.replace_all(preprocessed, pointer).replace("__shared__", "thread_local")
+}
+
+/// Puts one line in place of the compiler's complaint that it has no such header.
+fn explain_cuda_header(error: Error) -> Error {
+    static MISSING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(\S+) fatal error: '?([^\s:']+)(?:: No such file|' file not found)")
+            .expect("the pattern is valid")
+    });
+    let Error::Compile { log } = &error else { return error };
+    match MISSING.captures(log).map(|found| found.extract()) {
+        Some((_, [place, name])) if standard::is_cuda_header(name) => Error::Compile {
+            log: format!(
+                "{place} error: {name} is one of CUDA's headers, and needs a GPU: the host backend has none"
+            ),
+        },
+        _ => error,
+    }
 }
 
 fn run(command: &mut Command) -> Result<String> {

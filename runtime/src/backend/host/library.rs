@@ -1,6 +1,5 @@
 //! Loads what the system's compiler has built.
 
-use std::fs::File;
 use std::io::Write;
 
 use super::block::RunThreads;
@@ -9,15 +8,14 @@ use crate::{Error, Result};
 
 pub(super) struct SharedObject {
     library: libloading::Library,
-    /// A private copy, since the loader would share one file's globals between modules. It has no name
-    /// any more, so it cannot be left behind, and stays open, so that no other file takes its inode.
-    _file: File,
 }
 
 impl SharedObject {
     /// # Safety
     /// `image` is one of our compiler's, and its initialisers are sound to run.
     pub(super) unsafe fn load(image: &[u8]) -> Result<Self> {
+        // A private copy, since the loader would share one file's globals between modules. It is deleted once it
+        // is loaded.
         let written = tempfile::Builder::new()
             .prefix("device-elt-")
             .rand_bytes(24)
@@ -26,7 +24,7 @@ impl SharedObject {
         let file = written.map_err(Error::io("writing a kernel library"))?;
         // SAFETY: the caller's promise.
         match unsafe { libloading::Library::new(file.path()) } {
-            Ok(library) => Ok(Self { library, _file: file.into_file() }),
+            Ok(library) => Ok(Self { library }),
             Err(error) => Err(Error::Load { code: 0, message: error.to_string(), log: format!("{error:?}") }),
         }
     }

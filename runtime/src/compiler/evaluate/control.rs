@@ -37,7 +37,9 @@ impl Evaluator {
                 })
             }
             Kind::Loop(label, body) => self.breakable(|this, exit| {
-                this.repeat(&mut |this, again| this.labelled(*label, exit, Some(again), |this| this.value(body)))
+                this.repeat(&mut |this, again| {
+                    this.labelled(*label, exit, Some(again), |this| this.value(body))
+                })
             }),
             Kind::For { label, pattern, items, body } => {
                 let items = self.value(items)?;
@@ -171,7 +173,11 @@ impl Evaluator {
 
     /// Writes out up to `count` rounds, unless they hold loops of their own. Copies of those would only make a
     /// warp's threads part ways, and the code slow to compile.
-    fn unroll(&mut self, count: usize, round: &mut dyn FnMut(&mut Self, JunctionId) -> Flow<Value>) -> Flow<()> {
+    fn unroll(
+        &mut self,
+        count: usize,
+        round: &mut dyn FnMut(&mut Self, JunctionId) -> Flow<Value>,
+    ) -> Flow<()> {
         if self.outer_loops.contains(&self.route) {
             return Ok(());
         }

@@ -125,20 +125,33 @@ impl Merger {
         }
     }
 
-    fn widened_like(&mut self, evaluator: &mut Evaluator, known: &Value, model: &Value, earlier: &Self) -> Value {
+    fn widened_like(
+        &mut self,
+        evaluator: &mut Evaluator,
+        known: &Value,
+        model: &Value,
+        earlier: &Self,
+    ) -> Value {
         match (known, model) {
             (Value::Scalar(known), Value::Scalar(model)) if earlier.is_own(*model) => {
                 Value::Scalar(self.fresh_variable(evaluator, *known))
             }
             (Value::Record(known), Value::Record(model)) if are_alike_records(known, model) => {
                 let pairs = known.fields.iter().zip(&model.fields);
-                let fields = pairs
-                    .map(|((name, known), (_, model))| (*name, self.widened_like(evaluator, known, model, earlier)));
-                Value::Record(Rc::new(Record { fields: fields.collect(), ty: known.ty, role: known.role.clone() }))
+                let fields = pairs.map(|((name, known), (_, model))| {
+                    (*name, self.widened_like(evaluator, known, model, earlier))
+                });
+                Value::Record(Rc::new(Record {
+                    fields: fields.collect(),
+                    ty: known.ty,
+                    role: known.role.clone(),
+                }))
             }
             (Value::Array(known), Value::Array(model)) if known.len() == model.len() => {
                 let pairs = known.iter().zip(&**model);
-                Value::Array(pairs.map(|(known, model)| self.widened_like(evaluator, known, model, earlier)).collect())
+                Value::Array(
+                    pairs.map(|(known, model)| self.widened_like(evaluator, known, model, earlier)).collect(),
+                )
             }
             _ => known.clone(),
         }

@@ -341,7 +341,13 @@ impl Scalar {
 }
 
 impl Cell {
-    pub(super) fn new(array: usize, leaves: Rc<[usize]>, pick: Operand, lane: usize, row: Option<Operand>) -> Self {
+    pub(super) fn new(
+        array: usize,
+        leaves: Rc<[usize]>,
+        pick: Operand,
+        lane: usize,
+        row: Option<Operand>,
+    ) -> Self {
         Self { array, leaves, pick, lane, row, is_in_bounds: false }
     }
 

@@ -263,14 +263,18 @@ impl<'a> Printer<'a> {
             Instruction::Load(result, address) => {
                 let (mut guard, place) = self.address(address, locals);
                 let value = match address {
-                    Address::Column(cell) if self.is_read_only(cell, locals) => match place.rsplit_once(".lanes") {
-                        Some((row, lane)) if cell.leaves.len() == 1 => {
-                            let is_in_bounds = guard.take().unwrap_or("true".into());
-                            format!("read_only_lanes({is_in_bounds}, &{row}).lanes{lane}")
+                    Address::Column(cell) if self.is_read_only(cell, locals) => {
+                        match place.rsplit_once(".lanes") {
+                            Some((row, lane)) if cell.leaves.len() == 1 => {
+                                let is_in_bounds = guard.take().unwrap_or("true".into());
+                                format!("read_only_lanes({is_in_bounds}, &{row}).lanes{lane}")
+                            }
+                            Some(_) => place,
+                            None => self
+                                .read_ahead(cell, locals)
+                                .unwrap_or_else(|| format!("read_only(&{place})")),
                         }
-                        Some(_) => place,
-                        None => self.read_ahead(cell, locals).unwrap_or_else(|| format!("read_only(&{place})")),
-                    },
+                    }
                     _ => place,
                 };
                 let value = guard.map_or(value.clone(), |guard| format!("{guard} ? {value} : 0"));

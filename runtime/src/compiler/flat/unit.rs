@@ -37,7 +37,8 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     // A kernel that only produces has enough threads to hide a load that waits for a branch. But in a loop,
     // the C++ compiler may repeat one in every round.
     let copies = WEIGHT_AT_ONCE / functions[0].weight().max(1);
-    let speculates = (functions.len() > 1 && copies > 1) || functions[0].blocks.iter().any(Block::starts_a_loop);
+    let speculates =
+        (functions.len() > 1 && copies > 1) || functions[0].blocks.iter().any(Block::starts_a_loop);
     let fetched = fetch_ahead(&mut builder, &mut functions[0], speculates);
     let input_bytes =
         fetched.iter().map(|&(array, leaf)| builder.arrays[array].layout.leaves()[leaf].size()).sum();

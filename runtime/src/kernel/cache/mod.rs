@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use blake3::Hash;
 
 use self::disk::Folder;
-use crate::backend::{Compiler, Image, Unit};
+use crate::backend::{Compiler, Dialect, Image, Unit, standard};
 use crate::memory::Cache;
 use crate::{Error, Result};
 
@@ -26,13 +26,13 @@ enum NotKept {
 
 pub(super) fn compile(compiler: &dyn Compiler, unit: &Unit<'_>) -> Result<Arc<Image>> {
     let identity = compiler.identity();
-    let Some(known_as) = key(&identity, unit) else { return compiler.compile(unit).map(Arc::new) };
+    let Some(known_as) = key(&identity, unit) else { return in_any_dialect(compiler, unit).map(Arc::new) };
     let read_or_compile = || {
         let folder = Folder::open_default();
         if let Some(image) = folder.as_ref().and_then(|folder| folder.read(&known_as)) {
             return Ok(Arc::new(image));
         }
-        let image = Arc::new(compiler.compile(unit).map_err(NotKept::Failed)?);
+        let image = Arc::new(in_any_dialect(compiler, unit).map_err(NotKept::Failed)?);
         if key(&identity, unit) != Some(known_as) {
             return Err(NotKept::SourceChanged(image));
         }
@@ -46,12 +46,27 @@ pub(super) fn compile(compiler: &dyn Compiler, unit: &Unit<'_>) -> Result<Arc<Im
     }
 }
 
+/// If it compiles in none, the log is that of the dialect which it comes nearest to.
+fn in_any_dialect(compiler: &dyn Compiler, unit: &Unit<'_>) -> Result<Image> {
+    let mut logs = Vec::new();
+    for dialect in Dialect::ALL {
+        match compiler.compile(&Unit { dialect, ..*unit }) {
+            Err(Error::Compile { log }) => logs.push(log),
+            outcome => return outcome,
+        }
+    }
+    let log = logs.into_iter().min_by_key(|log| log.matches("error:").count());
+    Err(Error::Compile { log: log.unwrap_or_default() })
+}
+
 /// `None` if we cannot tell which files the unit includes.
 fn key(compiler: &str, unit: &Unit<'_>) -> Option<Hash> {
-    let Unit { header, source, trailer, symbols, include_dirs, cuda_options, host_options } = unit;
+    let Unit { dialect: _, header, source, trailer, symbols, include_dirs, cuda_options, host_options } =
+        unit;
     let settings = format!(
-        "{} {symbols:?} {include_dirs:?} {cuda_options:?} {host_options:?}",
-        env!("CARGO_PKG_VERSION")
+        "{} {} {symbols:?} {include_dirs:?} {cuda_options:?} {host_options:?}",
+        env!("CARGO_PKG_VERSION"),
+        standard::identity()
     );
     let included = includes::contents(unit)?;
     let texts = [compiler, header, source, trailer, &settings].map(str::as_bytes);

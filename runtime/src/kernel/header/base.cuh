@@ -1,6 +1,8 @@
 // What the rest of the header needs of its compiler: NVRTC, nvcc, or the host backend's.
 
-#if defined(__CUDACC_RTC__) || defined(DEVICE_ELT_HOST)
+#if defined(DEVICE_ELT_DIALECT_USUAL) || defined(DEVICE_ELT_DIALECT_BARE)
+// The dialect has settled what the source finds declared.
+#elif defined(__CUDACC_RTC__) || defined(DEVICE_ELT_HOST)
 // These two have no system headers, so the names that kernels take for granted are given here.
 typedef signed char int8_t;
 typedef short int16_t;

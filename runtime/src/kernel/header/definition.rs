@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::names::{
     derived_name, distinct, is_identifier, member_names, qualified, template_arguments, to_ascii,
 };
+use crate::backend::standard;
 use crate::element::{Kind, Member, Name, Node, Spelling, Variant};
 use crate::{Error, Result};
 
@@ -178,7 +179,15 @@ impl Display for Definition<'_> {
                 .iter()
                 .map(|(_, name)| name)
                 .chain(self.variants.iter().map(|variant| &variant.tag));
-            names.chain([&self.name]).try_for_each(|name| writeln!(f, "#undef {name}"))?;
+            for name in names.chain([&self.name]) {
+                if name != &self.name && standard::is_constant(name) {
+                    // The constant lives on as a variable, which a member of its name does not disturb.
+                    writeln!(f, "#if defined({name}) && defined(DEVICE_ELT_DIALECT_USUAL)")?;
+                    writeln!(f, "constexpr auto device_elt_was_{name} = {name};\n#undef {name}")?;
+                    writeln!(f, "constexpr auto {name} = device_elt_was_{name};\n#endif")?;
+                }
+                writeln!(f, "#undef {name}")?;
+            }
         }
         self.write_value(f)?;
         writeln!(f, "namespace device_elt {{")?;

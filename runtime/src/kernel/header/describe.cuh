@@ -26,9 +26,17 @@ template <size_t N> struct Text {
 
 #define DEVICE_ELT_WRITE template <class Out> DEVICE_ELT_CONSTEXPR static void write(Out& out)
 
-template <class T> struct Spelling {
+template <class T, class = void> struct OwnSpelling {
     DEVICE_ELT_WRITE { out.add("a type of the source's own"); }
 };
+template <class T> struct OwnSpelling<T, decltype(void(sizeof(T)))> {
+    DEVICE_ELT_WRITE {
+        if (__is_enum(T)) return out.add("an enum of "), out.add_number(8 * sizeof(T)), out.add(" bits");
+        out.add("a type of the source's own ("), out.add_number(sizeof(T));
+        out.add(" bytes, aligned to "), out.add_number(alignof(T)), out.put(')');
+    }
+};
+template <class T> struct Spelling : OwnSpelling<T> {};
 
 template <class... T, class Out> DEVICE_ELT_CONSTEXPR void spell_template(Out& out, const char* name) {
     out.add(name), out.put('<');
@@ -73,6 +81,7 @@ DEVICE_ELT_SPELL_PLAIN(char32_t)
 DEVICE_ELT_SPELL_PLAIN(f16)
 DEVICE_ELT_SPELL_PLAIN(bf16)
 DEVICE_ELT_SPELL_PLAIN(void)
+DEVICE_ELT_SPELL(::dim3, "dim3")
 DEVICE_ELT_SPELL(char, char(-1) < 0 ? "signed char" : "unsigned char")
 DEVICE_ELT_SPELL(long, "long long")
 DEVICE_ELT_SPELL(unsigned long, "unsigned long long")
@@ -99,6 +108,11 @@ template <class T, size_t N> struct Spelling<const T[N]> : Spelling<const FixedA
 template <class T> struct Spelling<const T> {
     DEVICE_ELT_WRITE { out.add("const "), Spelling<T>::write(out); }
 };
+template <class T> struct Spelling<T* const> {
+    DEVICE_ELT_WRITE { Spelling<T*>::write(out), out.add(" const"); }
+};
+template <class T> struct Spelling<volatile T> : Spelling<T> {};
+template <class T> struct Spelling<const volatile T> : Spelling<const T> {};
 template <class T> struct Spelling<T*> {
     DEVICE_ELT_WRITE { Spelling<T>::write(out), out.put('*'); }
 };
@@ -132,8 +146,8 @@ template <class T, size_t Index> struct Description {
 
 } // namespace device_elt
 
-#define DEVICE_ELT_DESCRIBE(index, name)                                                                     \
-    using device_elt_type_##index = ::device_elt::Description<decltype(name), index>;                        \
+#define DEVICE_ELT_DESCRIBE(index, ...)                                                                      \
+    using device_elt_type_##index = ::device_elt::Description<decltype(__VA_ARGS__), index>;                 \
     extern "C" {                                                                                             \
     DEVICE_ELT_KEPT auto device_elt_description_##index = device_elt_type_##index::text;                     \
     }

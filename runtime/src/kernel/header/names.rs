@@ -16,6 +16,23 @@ pub(crate) fn is_identifier(name: &str) -> bool {
         && name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
 }
 
+/// Whether it is a path such as `ops::fill`, perhaps with template arguments. Those hold nothing that could end
+/// the expression, or start a string or a comment.
+pub(crate) fn is_name(name: &str) -> bool {
+    let (path, arguments) = name.split_at(name.find('<').unwrap_or(name.len()));
+    let mut depth = 0usize;
+    let are_balanced = arguments.char_indices().all(|(at, letter)| {
+        match letter {
+            '<' => depth += 1,
+            '>' => depth = depth.saturating_sub(1),
+            _ if letter.is_ascii_alphanumeric() || "_:,*- ".contains(letter) => {}
+            _ => return false,
+        }
+        (depth == 0) == (at + 1 == arguments.len())
+    });
+    are_balanced && path.split("::").all(is_identifier)
+}
+
 /// NVRTC takes only ASCII in names, so `ö` becomes `_u00f6`.
 pub(super) fn to_ascii(name: &str) -> String {
     name.chars().map(|c| if c.is_ascii() { c.into() } else { format!("_u{:04x}", u32::from(c)) }).collect()

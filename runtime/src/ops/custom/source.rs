@@ -3,6 +3,13 @@
 use crate::kernel::cpp_type;
 use crate::{DeviceElt, Error, Layout, Program, Result};
 
+/// Both compilers only warn of a path that returns nothing, and then assume that it is never taken.
+const MUST_RETURN: &str = r#"#ifdef DEVICE_ELT_HOST
+#pragma GCC diagnostic error "-Wreturn-type"
+#else
+#pragma nv_diag_error implicit_return_from_non_void_function, no_value_returned_in_non_void_function
+#endif"#;
+
 /// The header of `types`, and then `body` as `device_elt_body::apply`, which returns an `R`. It sees
 /// what `names` declares. The compiler's messages count the body's own lines, and its inner block
 /// lets it reuse the name of an argument that it has no use for.
@@ -18,7 +25,7 @@ pub(super) fn function<R: DeviceElt>(
         )));
     }
     Ok(format!(
-        "{header}\nnamespace device_elt_body {{ {names}
+        "{header}\nnamespace device_elt_body {{ {names}\n{MUST_RETURN}
         __device__ __forceinline__ {result} apply({parameters}) {{{{\n#line 1 \"body.cu\"\n{body}\n}}}}\n}}
         \n#line 1 \"operation.cu\"\n{columns}",
         header = types.with_type::<R>().header()?,

@@ -19,7 +19,15 @@
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 
-extern "C" int printf(const char*, ...);
+// It writes at once. The C library's would keep the text in a buffer of its own, behind Rust's later output.
+extern "C" int vdprintf(int, const char*, __builtin_va_list);
+extern "C" __attribute__((visibility("hidden"))) inline int printf(const char* format, ...) {
+    __builtin_va_list arguments;
+    __builtin_va_start(arguments, format);
+    const int written = vdprintf(1, format, arguments);
+    __builtin_va_end(arguments);
+    return written;
+}
 extern "C" void* memcpy(void*, const void*, size_t) noexcept;
 extern "C" void* memset(void*, int, size_t) noexcept;
 

@@ -43,9 +43,9 @@ inline Meeting meet(Reason kind, unsigned line, unsigned lanes, unsigned long lo
 }
 
 template <class T> T parameter(const Block* block, size_t index) {
-    T value;
-    __builtin_memcpy(&value, block->parameters + block->offsets[index], sizeof(T));
-    return value;
+    alignas(T) char bytes[sizeof(T)];
+    __builtin_memcpy(bytes, block->parameters + block->offsets[index], sizeof(T));
+    return *reinterpret_cast<T*>(bytes);
 }
 
 template <auto Kernel> struct Threads {
@@ -85,12 +85,12 @@ struct Place {
 } // namespace device_elt_host
 
 #define DEVICE_ELT_EXPORT extern "C" __attribute__((visibility("default")))
-#define DEVICE_ELT_EXPORT_KERNEL(symbol, name)                                                               \
+#define DEVICE_ELT_EXPORT_KERNEL(symbol, ...)                                                                \
     DEVICE_ELT_EXPORT void symbol(device_elt_host::Block* block_, const void* suspender_) {                  \
-        device_elt_host::run<&::name>(&::name, block_, suspender_);                                          \
+        device_elt_host::run<&::__VA_ARGS__>(&::__VA_ARGS__, block_, suspender_);                            \
     }
-#define DEVICE_ELT_EXPORT_VARIABLE(symbol, name)                                                             \
-    DEVICE_ELT_EXPORT const device_elt_host::Place symbol = {&::name, sizeof(::name)};
+#define DEVICE_ELT_EXPORT_VARIABLE(symbol, ...)                                                              \
+    DEVICE_ELT_EXPORT const device_elt_host::Place symbol = {&::__VA_ARGS__, sizeof(::__VA_ARGS__)};
 
 inline int __syncthreads_count(int vote, unsigned line = __builtin_LINE()) {
     return device_elt_host::meet(device_elt_host::BlockBarrier, line, 0, vote != 0).value;

@@ -11,6 +11,7 @@ template <class T> Meeting exchange(unsigned mask, T value, unsigned line) {
     return meet(WarpBarrier, line, mask, bits<unsigned long long>(value));
 }
 
+// A GPU looks only at the low five bits of a shuffle's distance.
 // `source` counts within the caller's group of `width` lanes. Outside it, a lane keeps its value.
 template <class T> T shuffle(unsigned mask, T value, long long source, int width, unsigned line) {
     const Meeting meeting = exchange(mask, value, line);
@@ -37,12 +38,12 @@ template <class T> T __shfl_sync(unsigned mask, T value, int source, int width =
 }
 template <class T> T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = 32, DEVICE_ELT_LINE) {
     const long long own = device_elt_host::lane() % width;
-    return device_elt_host::shuffle(mask, value, own < delta ? own : own - delta, width, line);
+    return device_elt_host::shuffle(mask, value, own < delta % 32 ? own : own - delta % 32, width, line);
 }
 template <class T>
 T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = 32, DEVICE_ELT_LINE) {
     const long long own = device_elt_host::lane() % width;
-    return device_elt_host::shuffle(mask, value, own + delta, width, line);
+    return device_elt_host::shuffle(mask, value, own + delta % 32, width, line);
 }
 // Unlike the others, it may reach into an earlier group.
 template <class T> T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32, DEVICE_ELT_LINE) {

@@ -1,16 +1,14 @@
-//! Compiles for a GPU. NVRTC needs neither a driver nor cust, so the host backend can use it too,
-//! to check that its kernels would build.
+//! NVRTC's own interface.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
 
-use super::toolkit::{self, Opened, functions};
-use super::{Compiler, Image, Symbol, Unit};
+use crate::backend::toolkit::{Version, functions};
 use crate::{Error, Result};
 
 type Handle = *mut c_void;
 
-functions!(Api {
+functions!(pub(super) Api {
     nvrtcVersion(*mut c_int, *mut c_int);
     nvrtcCreateProgram(*mut Handle, *const c_char, *const c_char, c_int, *const *const c_char, *const *const c_char);
     nvrtcDestroyProgram(*mut Handle);
@@ -21,92 +19,56 @@ functions!(Api {
     nvrtcGetProgramLog(Handle, *mut u8);
     nvrtcGetCUBINSize(Handle, *mut usize);
     nvrtcGetCUBIN(Handle, *mut u8);
+    nvrtcGetPTXSize(Handle, *mut usize);
+    nvrtcGetPTX(Handle, *mut u8);
+    nvrtcGetNumSupportedArchs(*mut c_int);
+    nvrtcGetSupportedArchs(*mut c_int);
 });
 
 impl Api {
-    fn version(&self) -> String {
+    pub(super) fn version(&self) -> Version {
         let (mut major, mut minor) = (0, 0);
         // SAFETY: both pointers are valid. It fails only on null ones.
         unsafe { (self.nvrtcVersion)(&mut major, &mut minor) };
-        format!("{major}.{minor}")
+        (major.unsigned_abs(), minor.unsigned_abs())
+    }
+
+    /// Those that it can compile for, such as 90.
+    pub(super) fn capabilities(&self) -> impl Iterator<Item = u32> {
+        let mut count = 0;
+        // SAFETY: the pointer is valid.
+        unsafe { (self.nvrtcGetNumSupportedArchs)(&mut count) };
+        let mut capabilities = vec![0; count.unsigned_abs() as usize];
+        // SAFETY: the buffer has the size that NVRTC has just asked for.
+        unsafe { (self.nvrtcGetSupportedArchs)(capabilities.as_mut_ptr()) };
+        capabilities.into_iter().map(c_int::unsigned_abs)
     }
 }
 
-pub(crate) struct Nvrtc {
-    api: &'static Api,
-    architecture: String,
-}
-
-impl Nvrtc {
-    /// `architecture` is like `sm_90`. A driver cannot load what a later CUDA has compiled, so
-    /// `newest_major` bounds the search.
-    pub(crate) fn new(architecture: String, newest_major: u32) -> Result<Self> {
-        static API: Opened<Api> = Opened::new();
-        let api = API.get("NVRTC", newest_major, |majors| {
-            let files: Vec<_> = majors.map(|major| format!("libnvrtc.so.{major}")).collect();
-            let (library, path) = toolkit::open("DEVICE_ELT_NVRTC", &files)?;
-            let api = Api::load(library)?;
-            // It opens this one by its bare name, which the loader knows only if it is on its path or
-            // loaded already. Where that fails, NVRTC's own error says so.
-            toolkit::open_file(&path.with_file_name(format!("libnvrtc-builtins.so.{}", api.version())));
-            Ok(api)
-        })?;
-        Ok(Self { api, architecture })
-    }
-}
-
-impl Compiler for Nvrtc {
-    fn identity(&self) -> String {
-        format!("NVRTC {} {}", self.api.version(), self.architecture)
-    }
-
-    fn compile(&self, unit: &Unit<'_>) -> Result<Image> {
-        // One that is given, such as `sm_90a`, replaces ours: NVRTC does not take two.
-        let is_given = (unit.cuda_options.iter())
-            .any(|option| option.starts_with("--gpu-architecture") || option.starts_with("-arch"));
-        let mut options =
-            Vec::from_iter((!is_given).then(|| format!("--gpu-architecture={}", self.architecture)));
-        options.extend(["--std=c++17", "--device-int128"].map(String::from));
-        options.extend(unit.include_dirs.iter().map(|folder| format!("--include-path={}", folder.display())));
-        options.extend_from_slice(unit.cuda_options);
-        let expressions = unit.symbols.iter().map(|symbol| match symbol {
-            Symbol::Kernel(name) | Symbol::Variable(name) => c_string(format!("&{name}")),
-        });
-        let expressions = expressions.collect::<Result<Vec<_>>>()?;
-
-        let program = Program::new(self.api, &c_string(unit.text())?)?;
-        program.compile(&expressions, &options.into_iter().map(c_string).collect::<Result<Vec<_>>>()?)?;
-        let bytes = program.output(self.api.nvrtcGetCUBINSize, self.api.nvrtcGetCUBIN)?;
-        if bytes.is_empty() {
-            return Err(Error::invalid(
-                "NVRTC made no machine code: the architecture must be a real one, like sm_90",
-            ));
-        }
-        Ok(Image {
-            bytes,
-            names: expressions.iter().map(|e| program.lowered_name(e)).collect::<Result<_>>()?,
-        })
-    }
-}
-
-struct Program {
+pub(super) struct Program {
     api: &'static Api,
     handle: Handle,
 }
 
 impl Program {
-    fn new(api: &'static Api, text: &CStr) -> Result<Self> {
+    /// `headers` are names and texts, which `#include` finds before any file.
+    pub(super) fn new(api: &'static Api, text: &CStr, headers: &[(&str, &str)]) -> Result<Self> {
+        let strings = headers.iter().map(|&(name, text)| Ok((c_string(name)?, c_string(text)?)));
+        let strings = strings.collect::<Result<Vec<_>>>()?;
+        let (names, texts): (Vec<_>, Vec<_>) =
+            strings.iter().map(|(name, text)| (name.as_ptr(), text.as_ptr())).unzip();
+        let count = headers.len() as c_int;
         // NVRTC looks for includes beside the program. Under a plain name that would be the working
         // folder, which neither the cache nor the host backend looks in.
         let (mut handle, name) = (ptr::null_mut(), c"/dev/null/device_elt.cu".as_ptr());
-        // SAFETY: both strings are terminated, and no headers are announced.
+        // SAFETY: all strings are terminated, and both lists have `count` of them.
         check(unsafe {
-            (api.nvrtcCreateProgram)(&mut handle, text.as_ptr(), name, 0, ptr::null(), ptr::null())
+            (api.nvrtcCreateProgram)(&mut handle, text.as_ptr(), name, count, texts.as_ptr(), names.as_ptr())
         })?;
         Ok(Self { api, handle })
     }
 
-    fn compile(&self, expressions: &[CString], options: &[CString]) -> Result<()> {
+    pub(super) fn compile(&self, expressions: &[CString], options: &[CString]) -> Result<()> {
         for expression in expressions {
             // SAFETY: the program is live and the string terminated.
             check(unsafe { (self.api.nvrtcAddNameExpression)(self.handle, expression.as_ptr()) })?;
@@ -125,6 +87,15 @@ impl Program {
         }
     }
 
+    pub(super) fn cubin(&self) -> Result<Vec<u8>> {
+        self.output(self.api.nvrtcGetCUBINSize, self.api.nvrtcGetCUBIN)
+    }
+
+    /// It ends in a NUL.
+    pub(super) fn ptx(&self) -> Result<Vec<u8>> {
+        self.output(self.api.nvrtcGetPTXSize, self.api.nvrtcGetPTX)
+    }
+
     fn output(
         &self,
         size_of: unsafe extern "C" fn(Handle, *mut usize) -> c_int,
@@ -141,7 +112,7 @@ impl Program {
         Ok(bytes)
     }
 
-    fn lowered_name(&self, expression: &CStr) -> Result<String> {
+    pub(super) fn lowered_name(&self, expression: &CStr) -> Result<String> {
         let mut name = ptr::null();
         // SAFETY: the program is live and the string terminated.
         check(unsafe { (self.api.nvrtcGetLoweredName)(self.handle, expression.as_ptr(), &mut name) })?;
@@ -164,6 +135,6 @@ fn check(status: c_int) -> Result<()> {
     }
 }
 
-fn c_string(text: String) -> Result<CString> {
+pub(super) fn c_string(text: impl Into<Vec<u8>>) -> Result<CString> {
     CString::new(text).map_err(|_| Error::invalid("kernel source and options cannot hold a NUL character"))
 }
