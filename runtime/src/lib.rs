@@ -6,7 +6,7 @@
 //! #[derive(DeviceElt)]
 //! struct Star { position: [f32; 3], mass: f64 }
 //!
-//! let device = Device::new()?; // a GPU with the `cuda` feature, and the host without it
+//! let device = Device::auto()?; // a GPU if there is one, and otherwise the host
 //! let stars = DeviceArray::from_slice(&device, &[Star { position: [0.0; 3], mass: 2.0 }])?;
 //! assert_eq!(stars.fields().mass.to_vec()?, [2.0]);
 //! assert_eq!(stars.iter().filter(device!(|star| star.mass > 1.4)).count()?, 1);

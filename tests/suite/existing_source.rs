@@ -50,6 +50,7 @@ fn a_source_may_declare_what_we_do() {
         "const int INT_MAX = 7, seven = INT_MAX; typedef uint8_t Byte;",
         "#include <stdint.h>\nstruct Array { uint32_t n; }; constexpr int seven = Array{7}.n;",
         "typedef char int8_t; const double M_PI = 7, thread_index = 0; const int seven = 7;",
+        "inline int for_the_host(int n) { return n; } const int seven = 7;",
         "\u{feff}const int seven = 7;",
     ] {
         assert_eq!(value_of(opening, "seven"), 7.0, "{opening}");

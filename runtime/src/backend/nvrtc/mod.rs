@@ -7,7 +7,7 @@ mod program;
 use self::choice::Choice;
 use self::program::{Program, c_string};
 use super::toolkit::{self, Target};
-use super::{Compiler, Image, Symbol, Unit, standard};
+use super::{Compiler, Dialect, Image, Symbol, Unit, standard};
 use crate::{Error, Result};
 
 /// The newest driver that a check without a GPU assumes.
@@ -66,6 +66,10 @@ impl Compiler for Nvrtc {
         let mut options =
             Vec::from_iter((!is_given).then(|| format!("--gpu-architecture={}", self.architecture)));
         options.extend(["--std=c++17", "--device-int128"].map(String::from));
+        if unit.dialect == Dialect::Bare {
+            // NVRTC refuses a function without `__device__` even if nothing calls it, as in `cuda.h`.
+            options.push("--device-as-default-execution-space".into());
+        }
         let include = |folder: &std::path::PathBuf| format!("--include-path={}", folder.display());
         options.extend(unit.include_dirs.iter().map(include));
         options.extend_from_slice(unit.cuda_options);
