@@ -39,6 +39,17 @@ fn local_arrays_may_fill_a_threads_room() {
     });
 }
 
+#[test]
+fn filling_and_copying_a_long_array_stay_loops() {
+    let device = device();
+    let chain = device.indices(1).map(device!(|n| {
+        let mut large = [7u64; 1000];
+        large[n] = 5;
+        large[n + 1]
+    }));
+    assert!(chain.source().unwrap().lines().count() < 1000);
+}
+
 #[device_fn]
 fn halve(x: f32) -> f32 {
     x / 2.0

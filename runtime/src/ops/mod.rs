@@ -22,8 +22,9 @@ const GRID: &str = concat!(include_str!("in_place.cuh"), include_str!("grid.cuh"
 
 /// The threads of a launch in which each takes `per_thread` of `len` items, a block's width apart.
 pub(crate) fn in_blocks(len: usize, per_thread: usize) -> crate::LaunchConfig {
-    const BLOCK: usize = 256;
+    // Smaller blocks spread a few rows over more processors.
+    let threads = if len < 1 << 14 { 64 } else { 256 };
     // Too many blocks become the launch's own error.
-    let blocks = u32::try_from(len.div_ceil(BLOCK * per_thread)).unwrap_or(u32::MAX);
-    crate::LaunchConfig::grid([blocks, 1, 1], [BLOCK as u32, 1, 1])
+    let blocks = u32::try_from(len.div_ceil(threads * per_thread)).unwrap_or(u32::MAX);
+    crate::LaunchConfig::grid([blocks, 1, 1], [threads as u32, 1, 1])
 }

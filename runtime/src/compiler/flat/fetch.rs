@@ -32,6 +32,10 @@ impl Function {
         cells.flat_map(|cell| cell.leaves.iter().map(|&leaf| (cell.array, leaf))).collect()
     }
 
+    pub(super) fn has_a_loop(&self) -> bool {
+        self.instructions().any(|instruction| matches!(instruction, Instruction::KeepLoop))
+    }
+
     /// Roughly how many machine instructions a copy of it takes.
     pub(super) fn weight(&self) -> usize {
         let weight = |instruction: &Instruction| match instruction {

@@ -235,12 +235,12 @@ impl<'a> Printer<'a> {
             return None;
         }
         let ty = row_type(self.leaf((array, leaf)));
-        if locals.read_ahead.insert((array, leaf)) {
-            _ = writeln!(locals.declarations, "    ReadAhead<{ty}> ahead{array}_{leaf};");
-        }
         let column = self.members.expression(&format!("{ty}*"), vec![Source::Column { array, leaf }]);
         let list = self.own_list(array, locals)?;
-        Some(format!("ahead{array}_{leaf}.read({column}, {list}, {})", self.operand(index, locals)))
+        if locals.read_ahead.insert((array, leaf)) {
+            _ = writeln!(locals.declarations, "    ReadAhead<{ty}> ahead{array}_{leaf}({column}, {list});");
+        }
+        Some(format!("ahead{array}_{leaf}.read({})", self.operand(index, locals)))
     }
 
     fn operands(&mut self, operands: &[Operand], locals: &mut Locals) -> Vec<String> {

@@ -45,12 +45,6 @@ impl Known {
     }
 }
 
-impl Block {
-    pub(super) fn starts_a_loop(&self) -> bool {
-        self.instructions.iter().any(|instruction| matches!(instruction, Instruction::KeepLoop))
-    }
-}
-
 impl Exit {
     fn targets(&mut self) -> &mut [BlockId] {
         match self {
@@ -62,20 +56,42 @@ impl Exit {
 }
 
 pub(super) fn simplify(function: &mut Function) {
-    (0..function.blocks.len()).for_each(|block| skip_settled_branches(&mut function.blocks, block));
+    let is_loop_head = loop_heads(&mut function.blocks);
+    (0..function.blocks.len())
+        .for_each(|block| skip_settled_branches(&mut function.blocks, block, &is_loop_head));
     drop_settled_checks(function);
     remove_unreachable(&mut function.blocks);
 }
 
+/// For each block, whether a path comes back to it. Every cycle has such a block.
+fn loop_heads(blocks: &mut [Block]) -> Vec<bool> {
+    let mut is_head = vec![false; blocks.len()];
+    let mut is_seen = is_head.clone();
+    let mut is_on_path = is_head.clone();
+    for root in 0..blocks.len() {
+        // Each block of the path, with how many of its targets have been followed.
+        let mut path = Vec::from_iter((!is_seen[root]).then_some((root, 0)));
+        while let Some((block, followed)) = path.pop() {
+            let target = blocks[block].exit.targets().get(followed).copied();
+            is_seen[block] = true;
+            is_on_path[block] = target.is_some();
+            let Some(target) = target else { continue };
+            path.push((block, followed + 1));
+            is_head[target] |= is_on_path[target];
+            path.extend((!is_seen[target]).then_some((target, 0)));
+        }
+    }
+    is_head
+}
+
 /// Where the constants that `start` assigns settle a branch shortly after it, it takes a copy of the
 /// instructions in between, and jumps straight to the outcome.
-fn skip_settled_branches(blocks: &mut [Block], start: BlockId) {
+fn skip_settled_branches(blocks: &mut [Block], start: BlockId, is_loop_head: &[bool]) {
     let Exit::Jump(mut next) = blocks[start].exit else { return };
     let mut known = Known::default();
     known.pass_over(&blocks[start].instructions);
     let mut copied = Vec::new();
-    // Every cycle has a block that starts a loop, so this ends.
-    while !blocks[next].starts_a_loop() && copied.len() + blocks[next].instructions.len() <= MAX_COPIED {
+    while !is_loop_head[next] && copied.len() + blocks[next].instructions.len() <= MAX_COPIED {
         copied.extend_from_slice(&blocks[next].instructions);
         known.pass_over(&blocks[next].instructions);
         match blocks[next].exit {

@@ -90,14 +90,24 @@ struct OwnList {
 
 // Reads items of a list, and loads the one after each before it is asked for.
 template <class T> struct ReadAhead {
-    usize next_index = ~usize(0);
+    const T* column;
+    OwnList list;
+    usize next_index = 0;
     T next_item = 0;
 
+    RUST_FN ReadAhead(const T* column, const OwnList& list) : column(column), list(list) {
+        if (list.len > 0) next_item = read_only(column + list.start);
+    }
+
     // `index` is in the list.
-    RUST_FN T read(const T* column, const OwnList& list, usize index) {
+    RUST_FN T read(usize index) {
         const T item = index == next_index ? next_item : read_only(column + list.row_of(index));
         next_index = index + 1;
         if (next_index < list.len) next_item = read_only(column + list.row_of(next_index));
+#ifdef __CUDA_ARCH__
+        // One round hides the cache's latency, but not the memory's. A hint cannot fault, wherever it points.
+        asm("prefetch.global.L2 [%0];" : : "l"(u64(column) + list.row_of(index + 5) * sizeof(T)));
+#endif
         return item;
     }
 };

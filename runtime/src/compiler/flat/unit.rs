@@ -6,7 +6,7 @@ use super::fetch::fetch_ahead;
 use super::print::{Printer, constant, cpp_type};
 use super::prune::prune;
 use super::simplify::simplify;
-use super::{Block, Builder, Checked, Contents, Exit, Parameters, Role};
+use super::{Builder, Checked, Contents, Exit, Parameters, Role};
 use crate::element::Scalar;
 use crate::kernel::HALF_CONVERSIONS;
 use crate::memory::{PANIC_NUMBERS, PANIC_RECORDS};
@@ -37,8 +37,7 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     // A kernel that only produces has enough threads to hide a load that waits for a branch. But in a loop,
     // the C++ compiler may repeat one in every round.
     let copies = WEIGHT_AT_ONCE / functions[0].weight().max(1);
-    let speculates =
-        (functions.len() > 1 && copies > 1) || functions[0].blocks.iter().any(Block::starts_a_loop);
+    let speculates = (functions.len() > 1 && copies > 1) || functions[0].has_a_loop();
     let fetched = fetch_ahead(&mut builder, &mut functions[0], speculates);
     let input_bytes =
         fetched.iter().map(|&(array, leaf)| builder.arrays[array].layout.leaves()[leaf].size()).sum();

@@ -85,12 +85,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         keys: &ArrayBase<K, impl Storage>,
     ) -> Result<(DeviceArray<K>, Ragged<T>)> {
         let (sorted, values) = ops::sorted_with_keys(self.as_view(), self.keys_beside(keys)?)?;
-        let is_offset = device!(|&row| match (sorted.get(usize::wrapping_sub(row, 1)), sorted.get(row)) {
-            (Some(before), Some(key)) => *before != *key,
-            _ => true,
-        });
-        // These rise from 0 to the number of values, whatever the keys hold.
-        let offsets = self.stream().indices(values.len() + 1).filter(is_offset).collect()?;
+        let offsets = offsets_of_runs(&sorted)?;
         let keys = ops::gather(sorted.as_view(), offsets.view(..offsets.len() - 1)?, false)?;
         Ok((keys, Ragged { offsets, values }))
     }
@@ -123,6 +118,18 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         same_shape(self.shape(), keys.shape())?;
         self.beside(keys, "the array of keys")
     }
+}
+
+/// Where each run of equal keys starts, and then where the last one ends. Whatever the keys hold, these rise from 0
+/// to their number.
+fn offsets_of_runs<K: SortKey + Eq>(keys: &DeviceArray<K>) -> Result<DeviceArray<usize>> {
+    let (stream, len) = (keys.stream(), keys.len());
+    let Some(pair_count) = len.checked_sub(1) else { return offsets::of_empty_lists(stream, 0) };
+    let pairs = keys.view(..pair_count)?.iter().zip(keys.view(1..)?).enumerate();
+    let starts =
+        pairs.filter_map(device!(|(row, (before, key))| (*before != *key).then_some(row + 1))).collect()?;
+    let offset = device!(|run| if run == 0 { 0 } else { starts.get(run - 1).copied().unwrap_or(len) });
+    stream.indices(starts.len() + 2).map(offset).collect()
 }
 
 /// The error for the first such key.

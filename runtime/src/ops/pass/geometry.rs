@@ -9,6 +9,8 @@ const STAGE_BYTES: usize = 36 << 10;
 /// With more, a processor would hold fewer blocks, and no more rows.
 const MAX_RUN: usize = 23;
 const MAX_WARPS: usize = 8;
+/// Rows that take long go in smaller blocks, so that a few of them still spread over many processors.
+const MAX_WARPS_FOR_HEAVY_ROWS: usize = 4;
 /// On the host a warp operation switches between 32 coroutines, so long runs make those rare.
 const HOST_RUN: usize = 63;
 const HOST_STAGE_BYTES: usize = 1 << 20;
@@ -34,6 +36,7 @@ impl Geometry {
                 "items of {item_bytes} bytes cannot be combined: the limit is {}",
                 SHARED_BYTES / (shared_totals + 1) / 4 * 4
             ))),
+            rows if rows_at_once == 1 => Ok(Self::within(rows, MAX_WARPS_FOR_HEAVY_ROWS, 1)),
             rows => Ok(Self::within(rows, MAX_WARPS, rows_at_once.clamp(1, MAX_RUN))),
         }
     }
