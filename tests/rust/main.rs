@@ -1,6 +1,13 @@
 //! Device code in Rust, on whichever backend `Device::new` opens. The oracle is the same code on the host.
 
 #![forbid(unsafe_code)]
+#![allow(
+    clippy::complexity,
+    clippy::style,
+    clippy::manual_contains,
+    clippy::modulo_one,
+    reason = "these tests write things the long way round, to see that it is translated too"
+)]
 
 #[macro_use]
 mod support;

@@ -103,7 +103,9 @@ impl<First: Captures, Rest: Captures> Captures for (First, Rest) {
 }
 
 /// Shares a closure's types between its two copies. The methods that give a value are never run.
-pub struct ClosureTypes<Seen, P, R>(PhantomData<fn(Seen, P, R) -> (Seen, P, R)>);
+pub struct ClosureTypes<Seen, P, R>(Invariant<(Seen, P, R)>);
+
+type Invariant<T> = PhantomData<fn(T) -> T>;
 
 impl<Seen, P, R> Clone for ClosureTypes<Seen, P, R> {
     fn clone(&self) -> Self {

@@ -155,7 +155,7 @@ impl Evaluator {
     fn for_each(
         &mut self,
         items: Value,
-        body: &mut dyn FnMut(&mut Self, Value, [JunctionId; 2]) -> Flow<Value>,
+        body: &mut impl FnMut(&mut Self, Value, [JunctionId; 2]) -> Flow<Value>,
     ) -> Flow<Value> {
         let iterator = self.iterator_of(items)?;
         let iterator = self.new_local(&iterator)?;

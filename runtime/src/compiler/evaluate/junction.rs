@@ -149,7 +149,7 @@ impl Evaluator {
     pub(super) fn first_of(
         &mut self,
         count: usize,
-        attempt: &mut dyn FnMut(&mut Self, usize, Option<JunctionId>) -> Flow<Value>,
+        attempt: &mut impl FnMut(&mut Self, usize, Option<JunctionId>) -> Flow<Value>,
     ) -> Flow<Value> {
         let done = self.open();
         for index in 0..count {

@@ -110,7 +110,10 @@ impl Recorder<'_> {
                 self.fields(name, &record.fields, style, parts)?;
             }
             Value::Enum(choice) => {
-                let Some(tag) = self.number(choice.tag)? else { return Ok(parts.push(omitted())) };
+                let Some(tag) = self.number(choice.tag)? else {
+ parts.push(omitted());
+ return Ok(());
+};
                 let mut variants = Vec::new();
                 for (name, fields) in &choice.variants {
                     let mut variant = Vec::new();
