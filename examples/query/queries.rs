@@ -20,15 +20,20 @@ pub enum Status {
     O,
 }
 
-/// The columns that the queries need, by their names in the file. Decimals are in hundredths.
+/// The columns that the queries need, by their names in the file.
 #[derive(DeviceElt)]
 pub struct LineItem {
+    #[device_elt(decimals = 2)]
     pub l_quantity: i64,
+    #[device_elt(decimals = 2)]
     pub l_extendedprice: i64,
+    #[device_elt(decimals = 2)]
     pub l_discount: i64,
+    #[device_elt(decimals = 2)]
     pub l_tax: i64,
     pub l_returnflag: ReturnFlag,
     pub l_linestatus: Status,
+    #[device_elt(unit = "days")]
     pub l_shipdate: i32,
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::backend::Backend;
 use crate::backend::host::Host;
 use crate::param::{ArrayMut, Texture};
-use crate::{Axis, Device, DeviceArray, Graph, HostArray, MemoryTable, Result, device};
+use crate::{Axis, Device, DeviceArray, Graph, HostArray, MemoryTable, Ragged, Result, device};
 
 type Row = (u64, bool, [f32; 2]);
 
@@ -108,6 +108,30 @@ fn failing_any_one_backend_call_under_chains_and_lists_gives_an_error_and_leaks_
         assert_eq!(Arc::strong_count(&host), 1, "call {failing_call}");
     }
     assert!(errors > 30, "{errors} errors");
+}
+
+#[test]
+fn work_that_a_graph_loses_leaves_no_lists_with_wrong_offsets() {
+    for failing_call in 1.. {
+        let host = Arc::new(Host::new());
+        let device = Device::open(host.clone()).unwrap();
+        let mut lists = Ragged::from_lists(&device, &[[1u8, 2], [3, 4]]).unwrap();
+        let mut graph = Graph::new(&device);
+        graph.run(|| lists.try_clone()).unwrap();
+        let mut copy = None;
+        host.state.calls_until_failure.store(failing_call, Relaxed);
+        let outcome = graph.run(|| {
+            lists.values_mut().iter_mut().for_each(device!(|value| *value += 1))?;
+            lists.try_clone().map(|lists| copy = Some(lists))
+        });
+        let has_failed = host.state.calls_until_failure.swap(0, Relaxed) == 0;
+        if let Some(copy) = copy {
+            assert_eq!(copy.offsets().to_vec().unwrap(), [0, 2, 4], "call {failing_call}");
+        }
+        if !has_failed {
+            return outcome.unwrap();
+        }
+    }
 }
 
 #[test]

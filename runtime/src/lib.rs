@@ -109,11 +109,13 @@ pub use error::{Error, Refused, Result};
 pub use graph::Graph;
 pub use interop::Loan;
 #[cfg(feature = "arrow")]
-pub use interop::arrow;
+pub use interop::arrow as arrow60;
 #[cfg(feature = "dlpack")]
 pub use interop::dlpack;
 #[cfg(feature = "mpi")]
 pub use interop::mpi;
+#[cfg(feature = "ndarray")]
+pub use interop::ndarray as ndarray17;
 pub use iter::{
     Atomics, BinKey, Chain, DeviceClosure, DeviceIter, Grid, GridOnDevice, Indexed, Interleaved,
     IntoDeviceIter, ListWriter, Lists, Ragged, Summand,

@@ -33,4 +33,5 @@ mod numbers;
 mod panics;
 mod refusals;
 mod simulations;
+mod standard_types;
 mod values;

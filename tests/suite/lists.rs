@@ -40,7 +40,7 @@ mod arrow {
         Array, BinaryArray, FixedSizeListArray, Int32Array, LargeStringArray, ListArray, StringArray,
         StringViewArray,
     };
-    use device_elt::arrow::{download_lists, download_strings, upload_lists};
+    use device_elt::arrow60::{download_lists, download_strings, upload_lists};
 
     use super::*;
 

@@ -3,6 +3,8 @@
 mod arrays;
 #[cfg(feature = "arrow")]
 mod arrow;
+#[cfg(feature = "arrow")]
+mod arrow_files;
 mod beside_rust;
 mod cache;
 mod corpus;
@@ -27,6 +29,7 @@ mod parameters;
 mod passes;
 mod pressure;
 mod profiler;
+mod released;
 mod slices;
 mod sorting;
 mod streams;
@@ -36,3 +39,4 @@ mod textures;
 mod transfers;
 mod types;
 mod views;
+mod wide;

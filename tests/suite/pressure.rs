@@ -79,3 +79,17 @@ fn an_array_that_cannot_double_grows_by_a_smaller_factor() {
     (0..1000).for_each(|_| array.extend(&[2]).unwrap());
     assert_eq!((array.capacity(), array.get(LEN).unwrap(), array.get(LEN + 1000).unwrap()), (capacity, 1, 2));
 }
+
+#[test]
+fn the_scratch_of_a_scatter_follows_its_indices() {
+    const LEN: usize = 1 << 20;
+    let device = device();
+    device.set_memory_limit(2 * LEN);
+    let mut array = DeviceArray::<u8>::zeroed(&device, LEN).unwrap();
+    let indices: Vec<_> = (0..5000).map(|row| row % 1700 * 600).collect();
+    let values: Vec<_> = (0..5000).map(|row| (row % 251) as u8).collect();
+    array.scatter(&upload::<usize>(&device, &indices), &upload(&device, &values)).unwrap();
+    let mut expected = vec![0; LEN];
+    indices.into_iter().zip(values).for_each(|(index, value)| expected[index] = value);
+    assert_rows(&array.to_vec().unwrap(), &expected, "the scatter");
+}

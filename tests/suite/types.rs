@@ -235,3 +235,34 @@ fn the_widest_element_is_transferred() {
     assert_eq!(array.fields()[1000].get(299).unwrap(), Packed([299, 1000, 0, 1]));
     assert!(array.to_vec().unwrap() == rows);
 }
+
+#[test]
+fn the_standard_librarys_types_and_rigid_transforms_reach_cpp() {
+    use std::net::IpAddr;
+    use std::ops::{Range, RangeInclusive};
+    use std::time::Duration;
+
+    #[derive(DeviceElt)]
+    struct Visit {
+        length: Duration,
+        pages: Range<u16>,
+        scores: RangeInclusive<f32>,
+        from: IpAddr,
+        clicks: Box<std::num::Saturating<u8>>,
+        pose: nalgebra::Isometry3<f32>,
+    }
+    let visit = Visit {
+        length: Duration::new(1, 2),
+        pages: 3..4,
+        scores: 5.0..=6.0,
+        from: IpAddr::from([0, 0, 0, 7]),
+        clicks: Box::new(std::num::Saturating(8)),
+        pose: nalgebra::Isometry3::translation(0.0, 9.0, 0.0),
+    };
+    let body = "const Visit v = load(in, i);
+        const Isometry3_f32 pose = v.pose;
+        store(out, i, {{int(v.length.secs), int(v.length.nanos), v.pages.end, int(v.scores.start),
+                        int(v.from.V4._0), v.clicks, int(pose.translation.y), int(pose.rotation.w)}});";
+    let got = transform::<_, [i32; 8]>(&[visit], ["Visit", "FixedArray<int, 8>"], body);
+    assert_eq!(got.unwrap(), [[1, 2, 4, 5, 7, 8, 9, 1]]);
+}

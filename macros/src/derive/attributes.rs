@@ -4,13 +4,14 @@ use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Error, LitStr, Path, Result, Token, Type, WherePredicate};
+use syn::{Attribute, Error, LitInt, LitStr, Path, Result, Token, Type, WherePredicate};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Place {
     Type,
     Field,
-    /// A variant or a generic parameter, which take no option.
+    Variant,
+    /// A generic parameter, which takes no option.
     Elsewhere,
 }
 
@@ -21,7 +22,23 @@ pub(crate) struct Options {
     pub(crate) bound: Option<Vec<WherePredicate>>,
     pub(crate) skip: bool,
     pub(crate) stored_as: Option<Type>,
+    pub(crate) rename: Option<String>,
+    pub(crate) unit: Option<Unit>,
+    /// Where the word stands.
+    pub(crate) transparent: Option<Path>,
 }
+
+/// What a field's integers count.
+#[derive(Clone, Copy)]
+pub(crate) enum Unit {
+    Time { nanoseconds: u64 },
+    Decimal { places: u8 },
+}
+
+const TIME_UNITS: [(&str, u64); 5] =
+    [("ns", 1), ("us", 1000), ("ms", 1_000_000), ("s", 1_000_000_000), ("days", 86_400_000_000_000)];
+/// As many as Arrow's decimals have.
+const MAX_DECIMALS: u8 = 38;
 
 impl Options {
     pub(crate) fn parse(attributes: &[Attribute], place: Place, mistakes: &mut Vec<Error>) -> Self {
@@ -46,35 +63,46 @@ impl Options {
     fn add(&mut self, meta: &ParseNestedMeta, place: Place, seen: &mut Vec<String>) -> Result<()> {
         let key = meta.path.to_token_stream().to_string();
         let refuse = |message: String| Err(Error::new_spanned(&meta.path, message));
-        let (home, home_name) = match key.as_str() {
-            "crate" | "name" | "bound" => (Place::Type, "the type"),
-            "skip" | "stored_as" => (Place::Field, "a field"),
+        let (homes, home_name): (&[_], _) = match key.as_str() {
+            "crate" | "name" | "bound" | "transparent" => (&[Place::Type], "the type"),
+            "skip" | "stored_as" | "unit" | "decimals" => (&[Place::Field], "a field"),
+            "rename" => (&[Place::Field, Place::Variant], "a field or a variant"),
             _ => {
                 return refuse(format!(
-                    "unknown attribute `{key}`: a type takes `crate`, `name` and `bound`, \
-                     and a field takes `skip` or `stored_as`"
+                    "unknown attribute `{key}`: a type takes `crate`, `name`, `bound` and `transparent`, \
+                     and a field takes `skip`, `stored_as`, `rename`, `unit` and `decimals`"
                 ));
             }
         };
-        if place != home {
+        if !homes.contains(&place) {
             return refuse(format!("`{key}` belongs on {home_name}"));
         }
         if seen.contains(&key) {
             return refuse(format!("`{key}` is given twice"));
         }
-        if place == Place::Field && !seen.is_empty() {
-            return refuse("a field takes `skip` or `stored_as`, not both".into());
+        let excludes = |earlier: &&String| {
+            let pair = [earlier.as_str(), &key];
+            pair.contains(&"skip") || (pair.contains(&"unit") && pair.contains(&"decimals"))
+        };
+        if let Some(earlier) = seen.iter().find(excludes) {
+            return refuse(format!("a field takes `{earlier}` or `{key}`, not both"));
         }
         seen.push(key.clone());
 
         match key.as_str() {
-            "skip" if meta.input.is_empty() || meta.input.peek(Token![,]) => self.skip = true,
-            "skip" => return refuse("`skip` takes no value".into()),
+            "skip" | "transparent" if !meta.input.is_empty() && !meta.input.peek(Token![,]) => {
+                return refuse(format!("`{key}` takes no value"));
+            }
+            "skip" => self.skip = true,
+            "transparent" => self.transparent = Some(meta.path.clone()),
             _ if !meta.input.peek(Token![=]) => return refuse(format!("`{key}` needs a value")),
             "stored_as" if meta.input.peek2(LitStr) => {
                 return refuse("`stored_as` takes a type, without quotes".into());
             }
             "stored_as" => self.stored_as = Some(meta.value()?.parse()?),
+            "rename" => self.rename = Some(string(meta)?.value()),
+            "unit" => self.unit = Some(time_unit(&string(meta)?)?),
+            "decimals" => self.unit = Some(decimal_unit(&meta.value()?.parse()?)?),
             "crate" => self.runtime = Some(string(meta)?.parse()?),
             "name" => self.name = Some(cpp_identifier(&string(meta)?)?),
             _ => {
@@ -88,6 +116,23 @@ impl Options {
 
 fn string(meta: &ParseNestedMeta) -> Result<LitStr> {
     meta.value()?.parse()
+}
+
+fn time_unit(literal: &LitStr) -> Result<Unit> {
+    match TIME_UNITS.iter().find(|(name, _)| *name == literal.value()) {
+        Some(&(_, nanoseconds)) => Ok(Unit::Time { nanoseconds }),
+        None => Err(Error::new(
+            literal.span(),
+            format!("a unit is one of {:?}", TIME_UNITS.map(|(name, _)| name)),
+        )),
+    }
+}
+
+fn decimal_unit(literal: &LitInt) -> Result<Unit> {
+    match literal.base10_parse() {
+        Ok(places @ ..=MAX_DECIMALS) => Ok(Unit::Decimal { places }),
+        _ => Err(Error::new(literal.span(), format!("there are 0 to {MAX_DECIMALS} decimals"))),
+    }
 }
 
 fn cpp_identifier(literal: &LitStr) -> Result<String> {

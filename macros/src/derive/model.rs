@@ -6,7 +6,7 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Error, GenericParam, Ident, Member, Meta, Visibility, WherePredicate};
 
-use crate::derive::attributes::{Options, Place};
+use crate::derive::attributes::{Options, Place, Unit};
 use crate::derive::generics;
 
 pub(crate) struct Element<'a> {
@@ -16,6 +16,7 @@ pub(crate) struct Element<'a> {
     pub(crate) cpp_name: String,
     pub(crate) bound: Option<Vec<WherePredicate>>,
     pub(crate) packed: bool,
+    pub(crate) is_transparent: bool,
     /// The type of an enum's discriminants.
     pub(crate) discriminant_type: Ident,
     pub(crate) body: Body<'a>,
@@ -31,6 +32,7 @@ pub(crate) enum Body<'a> {
 pub(crate) struct Variant<'a> {
     pub(crate) ident: &'a Ident,
     pub(crate) discriminant: Option<&'a syn::Expr>,
+    pub(crate) rename: Option<String>,
     pub(crate) fields: Vec<Field<'a>>,
 }
 
@@ -40,6 +42,8 @@ pub(crate) struct Field<'a> {
     /// The declared type, with `Self` spelled out.
     pub(crate) ty: TokenStream,
     pub(crate) storage: Storage,
+    pub(crate) rename: Option<String>,
+    pub(crate) unit: Option<Unit>,
 }
 
 pub(crate) enum Storage {
@@ -78,12 +82,20 @@ impl<'a> Element<'a> {
             Options::parse(attributes, Place::Elsewhere, mistakes);
         }
         let body = body(input, mistakes);
+        let has_one_field = matches!(&body, Body::Struct(fields) if fields.iter().filter_map(Field::stored_type).count() == 1);
+        if let Some(word) = options.transparent.as_ref().filter(|_| !has_one_field && mistakes.is_empty()) {
+            mistakes.push(Error::new_spanned(
+                word,
+                "`transparent` needs a struct with one field that is not skipped",
+            ));
+        }
         Self {
             input,
             runtime: options.runtime.map_or(quote!(::device_elt), |path| path.to_token_stream()),
             cpp_name: options.name.unwrap_or_else(|| input.ident.unraw().to_string()),
             bound: options.bound,
             packed: repr_words(input).any(|word| word == "packed"),
+            is_transparent: options.transparent.is_some(),
             discriminant_type: discriminant_type(input),
             body,
             is_stub: !mistakes.is_empty(),
@@ -103,15 +115,18 @@ fn body<'a>(input: &'a DeriveInput, mistakes: &mut Vec<Error>) -> Body<'a> {
     match &input.data {
         Data::Struct(data) => return Body::Struct(fields(input, &data.fields, mistakes)),
         Data::Enum(data) if !data.variants.is_empty() => {
-            let variants = data.variants.iter().map(|variant| {
-                Options::parse(&variant.attrs, Place::Elsewhere, mistakes);
-                Variant {
-                    ident: &variant.ident,
-                    discriminant: variant.discriminant.as_ref().map(|(_, value)| value),
-                    fields: fields(input, &variant.fields, mistakes),
-                }
+            let variants = data.variants.iter().map(|variant| Variant {
+                rename: Options::parse(&variant.attrs, Place::Variant, mistakes).rename,
+                ident: &variant.ident,
+                discriminant: variant.discriminant.as_ref().map(|(_, value)| value),
+                fields: fields(input, &variant.fields, mistakes),
             });
-            return Body::Enum(variants.collect());
+            let variants: Vec<_> = variants.collect();
+            let name = |variant: &Variant| {
+                variant.rename.clone().unwrap_or_else(|| variant.ident.unraw().to_string())
+            };
+            refuse_namesakes(variants.iter().map(|variant| (name(variant), variant.ident)), mistakes);
+            return Body::Enum(variants);
         }
         Data::Enum(_) => mistakes.push(Error::new_spanned(
             &input.ident,
@@ -147,9 +162,25 @@ fn fields<'a>(input: &DeriveInput, declared: &'a syn::Fields, mistakes: &mut Vec
             None if options.skip => Storage::Skipped,
             None => Storage::Itself,
         };
-        fields.push(Field { member, vis: &field.vis, ty: spell(&field.ty), storage });
+        let Options { rename, unit, .. } = options;
+        fields.push(Field { member, vis: &field.vis, ty: spell(&field.ty), storage, rename, unit });
     }
+    let stored = fields.iter().filter(|field| field.stored_type().is_some());
+    refuse_namesakes(
+        stored.map(|field| (field.rename.clone().unwrap_or_else(|| field.name()), &field.member)),
+        mistakes,
+    );
     fields
+}
+
+/// Each is a name in files, and the tokens to blame if an earlier one has it too.
+fn refuse_namesakes(names: impl Iterator<Item = (String, impl ToTokens)>, mistakes: &mut Vec<Error>) {
+    let mut taken = std::collections::HashSet::new();
+    for (name, tokens) in names {
+        if !taken.insert(name.clone()) {
+            mistakes.push(Error::new_spanned(tokens, format!("{name:?} would be the name of two in a file")));
+        }
+    }
 }
 
 fn discriminant_type(input: &DeriveInput) -> Ident {

@@ -77,9 +77,10 @@ fn expand(runtime: &TokenStream, input: TokenStream) -> Result<TokenStream> {
     };
     let twin = lowering.sites.into_twin(runtime, &lowered, quote!(||), prologue, twin_body);
     let (constructor, allow_lints) = (format_ident!("closure_of_{}", closure.inputs.len()), allow_lints());
+    // Lowering has written out each field's shorthand, which clippy would blame on the user.
     Ok(quote!({
         let (__captures, __types) = #runtime::__private::twin::__ClosureTypes::of(#values);
-        __types.#constructor(__captures, &move |#(#inputs),*| #output { #see_captures #body }, move || {
+        __types.#constructor(__captures, #[allow(clippy::redundant_field_names)] &move |#(#inputs),*| #output { #see_captures #body }, move || {
             #allow_lints
             let __twin = #twin;
             __twin

@@ -12,6 +12,8 @@ use crate::{DeviceElt, Layout, Leaf, Result, Stream};
 
 /// Up to this many of the driver's fills take less time than an upload.
 const MAX_DRIVER_FILLS: usize = 3;
+/// From this many rows on, any number of them do, since they write each byte once and read none.
+const MIN_ROWS_FOR_MANY_FILLS: usize = 1 << 20;
 /// Any other fill uploads this much, and doubles it on the device.
 const FILL_SEED_BYTES: usize = 64 << 10;
 
@@ -89,6 +91,9 @@ impl<'a> Rows<'a> {
         if self.has_no_bytes() {
             return Ok(());
         }
+        if row.iter().all(|&byte| byte == 0) {
+            return self.zero();
+        }
         if let Some(commands) = self.fill_commands(row) {
             return self.stream.submit(&commands);
         }
@@ -110,7 +115,7 @@ impl<'a> Rows<'a> {
     /// A command for each leaf, where that is the faster way to fill.
     fn fill_commands(&self, row: &[u8]) -> Option<SmallVec<[Command<'a>; 4]>> {
         let leaves = self.layout.leaves();
-        if leaves.len() > MAX_DRIVER_FILLS {
+        if leaves.len() > MAX_DRIVER_FILLS && self.len() < MIN_ROWS_FOR_MANY_FILLS {
             return None;
         }
         let command = |(leaf, span): (&Leaf, Span<'a>)| {

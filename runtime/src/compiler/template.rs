@@ -75,11 +75,15 @@ impl Template {
     }
 
     fn add(&mut self, node: &Node) -> Value {
+        // Device code reaches through a box, as through a reference, and so sees only what it holds.
+        let is_box =
+            |stand_in: &StandIn| !stand_in.is_converted && TypeName(stand_in.name).crate_name() == "alloc";
+        let stand_ins: Vec<_> = node.1.iter().filter(|stand_in| !is_box(stand_in)).collect();
         let stored = match &node.0 {
             Kind::Leaf(ty) => self.add_leaf(*ty),
             Kind::Array { item, len } => Value::Array((0..*len).map(|_| self.add(item)).collect()),
             Kind::Record { name, members, variants } => {
-                let ty = match (&name.0, node.1.first()) {
+                let ty = match (&name.0, stand_ins.first()) {
                     (_, Some(StandIn { name, is_converted: false })) if !is_wrapper(TypeName(name)) => {
                         TypeName(name)
                     }
@@ -93,7 +97,7 @@ impl Template {
                 self.add_record(ty, fields, variants)
             }
         };
-        node.1.iter().fold(stored, |stored, rust| self.stand_in(stored, rust))
+        stand_ins.into_iter().fold(stored, |stored, rust| self.stand_in(stored, rust))
     }
 
     /// Gives `stored` the structure of the Rust type that it stands for.
@@ -163,7 +167,10 @@ fn wrapped_field(ty: TypeName) -> Option<Name> {
     match (ty.crate_name(), ty.ident()) {
         ("core", "Wrapping" | "Saturating" | "Reverse") => Some("0"),
         ("core", "NonZero") | ("nalgebra", "Unit") => Some("value"),
+        ("core", "Ipv4Addr" | "Ipv6Addr") => Some("bits"),
         ("nalgebra", "OPoint") => Some("coords"),
+        ("nalgebra", "Rotation") => Some("matrix"),
+        ("nalgebra", "Translation") => Some("vector"),
         _ => None,
     }
 }

@@ -6,6 +6,7 @@ mod column;
 mod convert;
 mod filling;
 mod gate;
+mod in_files;
 mod invalid;
 mod layout;
 mod leaf_type;
@@ -25,6 +26,9 @@ pub use column::{Copier, Free, Malloc, Marshal};
 pub use convert::{Explain, Reason, from_stored, to_stored};
 pub(crate) use filling::Filling;
 pub use gate::{Deferred, Gate, Gated, NotThreadSafe, Probe, ThreadSafe, Unproven, sum};
+use in_files::InFiles;
+#[cfg(feature = "arrow")]
+pub(crate) use in_files::Unit;
 pub use invalid::Invalid;
 #[cfg(feature = "arrow")]
 pub(crate) use invalid::unknown_tag;
@@ -66,7 +70,8 @@ pub use types::{Lane, Packed};
 /// ```
 ///
 /// On a type, `#[device_elt(bound = "..")]` replaces the inferred bounds, and
-/// `#[device_elt(crate = "..")]` gives this crate's path where it is renamed.
+/// `#[device_elt(crate = "..")]` gives this crate's path where it is renamed. `rename`, `unit`, `decimals` and
+/// `transparent` say how the type appears in Arrow.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored on a device",
     label = "not a `DeviceElt`",

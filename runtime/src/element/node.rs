@@ -3,11 +3,11 @@
 use std::any::type_name;
 use std::fmt::Display;
 
-use super::LeafType;
+use super::{InFiles, LeafType};
 
 /// An element type's description.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Node(pub(crate) Kind, pub(crate) Vec<StandIn>);
+pub struct Node(pub(crate) Kind, pub(crate) Vec<StandIn>, pub(crate) InFiles);
 
 /// A Rust type that is stored as a node, but is another type to Rust code. A node lists the
 /// innermost first.
@@ -79,10 +79,14 @@ impl Name {
 }
 
 impl Node {
+    pub(crate) fn new(kind: Kind) -> Self {
+        Self(kind, Vec::new(), InFiles::default())
+    }
+
     /// A struct.
     pub fn record(name: Name, fields: &[(&str, Node)]) -> Self {
         let members = fields.iter().map(|(name, node)| Member { name: (*name).into(), node: node.clone() });
-        Self(Kind::Record { name, members: members.collect(), variants: Vec::new() }, Vec::new())
+        Self::new(Kind::Record { name, members: members.collect(), variants: Vec::new() })
     }
 
     /// An enum.
@@ -104,7 +108,7 @@ impl Node {
             }
             variants.push(Variant { name: variant.into(), payload, discriminant: variants.len() as i128 });
         }
-        Self(Kind::Record { name, members, variants }, Vec::new())
+        Self::new(Kind::Record { name, members, variants })
     }
 
     /// Gives an enum the discriminants that its declaration writes out. The others count on from those.
@@ -132,7 +136,7 @@ impl Node {
     }
 
     pub(crate) fn array(item: Node, len: usize) -> Self {
-        Self(Kind::Array { item: Box::new(item), len }, Vec::new())
+        Self::new(Kind::Array { item: Box::new(item), len })
     }
 
     /// The size and alignment of the C++ value, in which an empty struct takes one byte.

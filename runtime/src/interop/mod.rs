@@ -11,6 +11,6 @@ mod loan;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 #[cfg(feature = "ndarray")]
-mod ndarray;
+pub mod ndarray;
 
 pub use loan::Loan;

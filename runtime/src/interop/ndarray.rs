@@ -1,9 +1,22 @@
-//! ndarray's arrays, of any element type and any strides.
+//! Conversions for version 0.17 of ndarray. A later version will have a module of its own beside this one.
 
 use ndarray::{Array, ArrayRef, Dimension};
 
 use crate::array::same_rank;
 use crate::{ArrayBase, DeviceArray, DeviceElt, Error, Result, Storage, Stream};
+
+/// [`DeviceArray::from_ndarray`], by a name that says which ndarray it is for.
+pub fn upload<T: DeviceElt, D: Dimension>(
+    stream: &Stream,
+    source: &ArrayRef<T, D>,
+) -> Result<DeviceArray<T>> {
+    DeviceArray::from_ndarray(stream, source)
+}
+
+/// [`ArrayBase::to_ndarray`], by a name that says which ndarray it is for.
+pub fn download<T: DeviceElt, D: Dimension>(array: &ArrayBase<T, impl Storage>) -> Result<Array<T, D>> {
+    array.to_ndarray()
+}
 
 impl<T: DeviceElt> DeviceArray<T> {
     /// Uploads an array or view of ndarray's, and keeps its shape. Whatever its strides, the elements

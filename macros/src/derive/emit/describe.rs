@@ -6,6 +6,7 @@ use syn::GenericParam;
 use syn::ext::IdentExt;
 
 use super::Emitter;
+use crate::derive::attributes::Unit;
 use crate::derive::model::{Body, Field, Storage, Variant};
 
 impl Emitter<'_> {
@@ -27,14 +28,16 @@ impl Emitter<'_> {
         let node = match &self.element.body {
             Body::Struct(fields) => {
                 let members = self.members(fields);
-                quote!(#support::Node::record(#name, #members))
+                let transparent = self.element.is_transparent.then(|| quote!(.transparent()));
+                quote!(#support::Node::record(#name, #members) #transparent)
             }
             Body::Enum(variants) => {
                 let tag = self.item(&self.stored[0], quote!(describe));
                 let names = variants.iter().map(|variant| variant.ident.unraw().to_string());
                 let members = variants.iter().map(|variant| self.members(&variant.fields));
                 let discriminants = self.discriminants(variants);
-                quote!(#support::Node::choice(#name, #tag(), &[#((#names, #members)),*]) #discriminants)
+                let renames = variant_renames(variants);
+                quote!(#support::Node::choice(#name, #tag(), &[#((#names, #members)),*]) #discriminants #renames)
             }
         };
         quote!(fn describe() -> #support::Node { #node })
@@ -58,8 +61,24 @@ impl Emitter<'_> {
             let (name, describe) = (field.name(), self.item(field.stored_type()?, quote!(describe)));
             let ty = &field.ty;
             let converted = matches!(field.storage, Storage::As(_)).then(|| quote!(.converted_from::<#ty>()));
-            Some(quote!((#name, #describe() #converted)))
+            let rename = field.rename.as_ref().map(|name| quote!(.renamed(#name)));
+            let unit = field.unit.map(|unit| match unit {
+                Unit::Time { nanoseconds } => quote!(.counting_time(#nanoseconds)),
+                Unit::Decimal { places } => quote!(.with_decimals(#places)),
+            });
+            Some(quote!((#name, #describe() #converted #rename #unit)))
         });
         quote!(&[#(#members),*])
     }
+}
+
+fn variant_renames(variants: &[Variant]) -> Option<TokenStream> {
+    let names = variants.iter().map(|variant| match &variant.rename {
+        Some(name) => quote!(::core::option::Option::Some(#name)),
+        None => quote!(::core::option::Option::None),
+    });
+    variants
+        .iter()
+        .any(|variant| variant.rename.is_some())
+        .then(|| quote!(.with_variants_renamed(&[#(#names),*])))
 }

@@ -282,7 +282,7 @@ impl Evaluator {
         if ty == "RangeInclusive" {
             fields.push(("is_exhausted", Value::Scalar(Operand::flag(false))));
         }
-        Ok(Value::record(TypeName(ty), fields))
+        Ok(Value::record(crate::compiler::library::type_called(ty), fields))
     }
 
     fn closure(&mut self, closure: &'static ir::Closure) -> Flow<Value> {

@@ -111,9 +111,9 @@ impl Recorder<'_> {
             }
             Value::Enum(choice) => {
                 let Some(tag) = self.number(choice.tag)? else {
- parts.push(omitted());
- return Ok(());
-};
+                    parts.push(omitted());
+                    return Ok(());
+                };
                 let mut variants = Vec::new();
                 for (name, fields) in &choice.variants {
                     let mut variant = Vec::new();

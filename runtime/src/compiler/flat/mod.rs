@@ -1,6 +1,7 @@
 //! The flat form: scalar instructions in basic blocks, with no calls, structs or references left.
 //!
-//! Safety rests on this folder alone. `check` refuses each instruction that is ill-typed or touches what
+//! Safety rests on this folder, and on the test that `evaluate/arithmetic.rs` puts before each integer division.
+//! `check` refuses each instruction that is ill-typed or touches what
 //! its array does not allow, and `print` guards every index that `bounds` has not proved, so no twin can race
 //! or leave its bounds.
 

@@ -35,6 +35,7 @@ mod letter;
 mod nalgebra;
 mod range;
 mod slice;
+mod standard;
 mod total;
 mod wrapper;
 
@@ -71,6 +72,7 @@ pub(crate) mod twins {
     pub use super::nalgebra::twins::*;
     pub use super::range::BoundsTwins as _;
     pub use super::slice::{ArrayTwins as _, SliceTwins as _};
+    pub use super::standard::{DurationTwins as _, Ipv4AddrTwins as _, Ipv6AddrTwins as _};
     pub use super::wrapper::NonZeroTwins as _;
     pub use crate::compiler::sites::HeapTwins as _;
 }
@@ -178,6 +180,11 @@ pub(super) fn may_change_receiver(name: &str) -> bool {
 pub(super) fn type_called(name: Name) -> TypeName {
     match name {
         "Complex" => TypeName(TypeName::of::<num_complex::Complex<f32>>().path()),
+        "Range" => TypeName(TypeName::of::<std::ops::Range<()>>().path()),
+        "RangeInclusive" => TypeName(TypeName::of::<std::ops::RangeInclusive<()>>().path()),
+        "Duration" => TypeName::of::<std::time::Duration>(),
+        "Ipv4Addr" => TypeName::of::<std::net::Ipv4Addr>(),
+        "Ipv6Addr" => TypeName::of::<std::net::Ipv6Addr>(),
         #[cfg(feature = "nalgebra")]
         "Matrix" => TypeName(TypeName::of::<::nalgebra::Vector1<f32>>().path()),
         _ => TypeName(name),
@@ -186,7 +193,11 @@ pub(super) fn type_called(name: Name) -> TypeName {
 
 /// The field that a type's `Deref` leads to.
 pub(super) fn dereferences_to(ty: TypeName) -> Option<Name> {
-    (ty.crate_name() == "nalgebra" && ty.ident() == "Unit").then_some("value")
+    match (ty.crate_name(), ty.ident()) {
+        ("nalgebra", "Unit") => Some("value"),
+        ("nalgebra", "Translation") => Some("vector"),
+        _ => None,
+    }
 }
 
 /// The way to a field that a value has through its `Deref`.
@@ -218,6 +229,7 @@ pub(super) fn field_types(ty: TypeName) -> Option<Vec<(Name, TypeName)>> {
     let item = ty.arguments().first().copied();
     match (ty.crate_name(), ty.ident()) {
         ("core", "Wrapping" | "Saturating") => Some(vec![("0", item?)]),
+        ("core", "Duration") => Some(vec![("secs", TypeName("u64")), ("nanos", TypeName("u32"))]),
         ("core", "NonZero") => Some(vec![("value", item?)]),
         ("num_complex", "Complex") => Some(vec![("re", item?), ("im", item?)]),
         #[cfg(feature = "glam")]

@@ -19,7 +19,7 @@ macro_rules! leaf {
                 type Fields<P: Projection> = ();
 
                 fn describe() -> Node {
-                    Node(Kind::Leaf($leaf_type), Vec::new())
+                    Node::new(Kind::Leaf($leaf_type))
                 }
                 fn malloc(malloc: &mut Malloc<'_>) -> Column {
                     malloc.column()
@@ -132,6 +132,7 @@ mod nalgebra;
 mod ordering;
 mod packed;
 mod scalar;
+mod standard;
 mod tuple;
 mod wrapper;
 

@@ -2,7 +2,7 @@
 
 use std::any::type_name;
 
-use nalgebra::{ArrayStorage, Point, Quaternion, SMatrix, SVector, Scalar, Unit};
+use nalgebra::{ArrayStorage, Point, Quaternion, Rotation, SMatrix, SVector, Scalar, Translation};
 
 use crate::DeviceElt;
 use crate::element::{Name, Node};
@@ -28,7 +28,7 @@ stored_as!(
     |point| &point.coords, |coords| Ok(Self { coords })
 );
 stored_as!(
-    [T: DeviceElt] Unit<T> => T, T::describe(),
+    [T: DeviceElt] nalgebra::Unit<T> => T, T::describe(),
     |unit| unit.as_ref(), |value| Ok(Self::new_unchecked(value))
 );
 
@@ -51,4 +51,37 @@ impl<T: Scalar> From<&Quaternion<T>> for Ijkw<T> {
 stored_as!(
     [T: DeviceElt + nalgebra::Scalar] Quaternion<T> => Ijkw<T>, Ijkw::<T>::describe(),
     |quaternion| &quaternion.into(), |Ijkw { i, j, k, w }| Ok(Self::new(w, i, j, k))
+);
+
+stored_as!(
+    [T: DeviceElt + nalgebra::Scalar, const D: usize] Rotation<T, D> => SMatrix<T, D, D>, SMatrix::<T, D, D>::describe(),
+    |rotation| rotation.matrix(), |matrix| Ok(Self::from_matrix_unchecked(matrix))
+);
+stored_as!(
+    [T: DeviceElt, const D: usize] Translation<T, D> => SVector<T, D>, SVector::<T, D>::describe(),
+    |translation| &translation.vector, |vector| Ok(Self { vector })
+);
+
+#[derive(DeviceElt)]
+pub struct Isometry<R, T> {
+    pub rotation: R,
+    pub translation: T,
+}
+
+/// C++ knows it by nalgebra's alias, as `Isometry3_f32` or `IsometryMatrix3_f32`.
+fn describe_isometry<T: DeviceElt, R: DeviceElt, const D: usize>() -> Node {
+    let rotation = R::describe();
+    let kind = if type_name::<R>().contains("Rotation") { "IsometryMatrix" } else { "Isometry" };
+    let name = Name::derived::<nalgebra::Isometry<T, R, D>>(&format!("{kind}{D}"), &[&type_name::<T>()]);
+    Node::record(name, &[("rotation", rotation), ("translation", Translation::<T, D>::describe())])
+}
+
+stored_as!(
+    [T: DeviceElt + Clone, R: DeviceElt + Clone, const D: usize]
+    nalgebra::Isometry<T, R, D> => Isometry<R, Translation<T, D>>, describe_isometry::<T, R, D>(),
+    |isometry| &Isometry {
+        rotation: isometry.rotation.clone(),
+        translation: Translation { vector: isometry.translation.vector.clone() },
+    },
+    |Isometry { rotation, translation }| Ok(Self { rotation, translation })
 );

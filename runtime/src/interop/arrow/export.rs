@@ -3,7 +3,9 @@
 use std::mem;
 use std::sync::Arc;
 
-use arrow_array::types::{ArrowDictionaryKeyType, Int8Type, Int16Type, Int32Type};
+use arrow_array::types::{
+    ArrowDictionaryKeyType, Decimal128Type, DecimalType, Int8Type, Int16Type, Int32Type,
+};
 use arrow_array::{
     ArrayRef, BooleanArray, DictionaryArray, FixedSizeBinaryArray, FixedSizeListArray, LargeListArray,
     PrimitiveArray, RecordBatch, RecordBatchOptions, StringArray, StructArray, downcast_primitive,
@@ -14,10 +16,11 @@ use parking_lot::Mutex;
 
 use super::fault::FirstFault;
 use super::mapping::{Form, Mapping, Presence, Slot, Table, fields, key_type};
+use super::numbers::integer_at;
 use super::picks::Picks;
 use super::unsigned::{get_unsigned, set_unsigned};
 use crate::array::{Chunks, ColumnSource, Rows, ask_for_huge_pages};
-use crate::element::{Scalar, not_a, unknown_tag};
+use crate::element::{Scalar, Unit, not_a, unknown_tag};
 use crate::{Error, Result};
 
 /// Something for each of an array's two buffers.
@@ -54,6 +57,7 @@ pub(super) fn download(rows: &Rows<'_>) -> Result<RecordBatch> {
 fn allocate(mapping: &Mapping, rows: usize, per_row: usize, outputs: &mut [Buffers<Output>]) -> Result<()> {
     let bits = match &mapping.form {
         Form::Scalar { scalar: Scalar::Bool, .. } => 1,
+        Form::Scalar { unit: Some(Unit::Decimal { .. }), .. } => 128,
         Form::Scalar { scalar, .. } => 8 * scalar.size(),
         Form::Tag { variants, .. } => 8 * key_type(variants).1,
         Form::List { item, len, .. } => allocate(item, rows, per_row * len, outputs).map(|()| 0)?,
@@ -145,14 +149,27 @@ impl Export<'_, '_> {
     fn values(&mut self, mapping: &Mapping, picks: &Picks, slots: &[Slot]) {
         let (values, path) = (&mut *self.parts[mapping.id].values, &mapping.path);
         match &mapping.form {
-            Form::Scalar { slot, scalar: Scalar::Bool } => {
+            Form::Scalar { slot, scalar: Scalar::Bool, .. } => {
                 let column = self.columns[slots[*slot].leaf];
                 picks.for_each(|row, index| match column[row] {
                     bit @ (0 | 1) => values[index / 8] |= bit << (index % 8),
                     byte => self.fault.report(row, path, || not_a("bool", byte.into())),
                 });
             }
-            Form::Scalar { slot, scalar } => {
+            Form::Scalar { slot, scalar, unit: Some(Unit::Decimal { .. }) } => {
+                let (slot, decimals) = (slots[*slot], values.as_chunks_mut().0);
+                picks.for_each(|row, index| {
+                    let decimal = integer_at(self.columns[slot.leaf], *scalar, slot.index(row));
+                    decimals[index] = decimal.to_le_bytes();
+                    let has_wrapped = decimal < 0 && *scalar == Scalar::U128;
+                    if has_wrapped
+                        || !Decimal128Type::is_valid_decimal_precision(decimal, Decimal128Type::MAX_PRECISION)
+                    {
+                        self.fault.report(row, path, || "it has more than a decimal's 38 digits".into());
+                    }
+                });
+            }
+            Form::Scalar { slot, scalar, .. } => {
                 let slot = slots[*slot];
                 picks
                     .copy(slot.width, self.columns[slot.leaf], values, |row, index| (slot.index(row), index));
@@ -185,7 +202,7 @@ fn finish(mapping: &Mapping, len: usize, outputs: &mut [Buffers<Output>]) -> Res
     let values = values.into_buffer();
     macro_rules! primitive {
         ($ty:ty) => {
-            Arc::new(PrimitiveArray::<$ty>::new(values.into(), nulls))
+            Arc::new(PrimitiveArray::<$ty>::new(values.into(), nulls).with_data_type(mapping.data_type()))
         };
     }
     Ok(match &mapping.form {

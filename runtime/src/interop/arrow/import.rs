@@ -50,9 +50,9 @@ impl Import<'_, '_> {
             Presence::Optional { .. } => None,
             Presence::Payload { .. } => Some("it is null, but the tag names this variant"),
         };
-        let valid = if source.nulls.is_some() || matches!(source.values, Values::Null) {
+        let valid = if source.may_have_nulls() {
             &active.filter(|row, index| {
-                let is_valid = source.nulls.as_ref().is_some_and(|nulls| nulls.is_valid(index));
+                let is_valid = source.is_valid(index);
                 if let (Some(reason), false) = (needed, is_valid) {
                     self.fault.report(row, path, || reason.into());
                 }
@@ -65,7 +65,10 @@ impl Import<'_, '_> {
             let tags = &mut *self.columns[slots[tag].leaf];
             valid.for_each(|row, _| tags[row] = 1);
         }
-        self.values(&source.values, path, valid, slots);
+        match &source.dictionary {
+            Some((keys, _)) => self.values(&source.values, path, &valid.map(|index| keys.get(index)), slots),
+            None => self.values(&source.values, path, valid, slots),
+        }
     }
 
     fn values(&mut self, values: &Values<'_>, path: &str, picks: &Picks, slots: &[Slot]) {
@@ -89,16 +92,56 @@ impl Import<'_, '_> {
                     None => self.fault.report(row, path, || names.explain(index)),
                 });
             }
-            Values::List { offsets, item: source, len, slots_per_item } => {
-                let (lists, spacing) = match offsets {
-                    Some(offsets) => (&self.list_starts(offsets, *len, path, picks), 1),
-                    None => (picks, *len),
-                };
-                for item in 0..*len {
-                    self.array(source, &lists.item(item, spacing), &slots[item * slots_per_item..]);
+            Values::Numbers(parts) => {
+                for (slot, numbers) in parts {
+                    let (slot, width) = (slots[*slot], slots[*slot].width);
+                    let column = &mut *self.columns[slot.leaf];
+                    picks.for_each(|row, index| match numbers.converted(index) {
+                        Some(bits) => {
+                            column[slot.index(row) * width..][..width]
+                                .copy_from_slice(&bits.to_le_bytes()[..width]);
+                        }
+                        None => self.fault.report(row, path, || numbers.explain(index)),
+                    });
                 }
             }
+            Values::Binary { slot, len, get } => picks.for_each(|row, index| match get(index) {
+                bytes if bytes.len() == *len => {
+                    for (slot, &byte) in slots[*slot..].iter().zip(bytes) {
+                        self.columns[slot.leaf][slot.index(row)] = byte;
+                    }
+                }
+                bytes => {
+                    self.fault.report(row, path, || {
+                        format!("{len} bytes were expected, but it has {}", bytes.len())
+                    });
+                }
+            }),
+            Values::List { offsets, item, len, slots_per_item } => {
+                let items = (0..*len).map(|position| (&**item, &slots[position * slots_per_item..]));
+                self.lists(offsets.as_ref(), items, path, picks);
+            }
+            Values::ListOfFields { offsets, fields } => {
+                self.lists(offsets.as_ref(), fields.iter().map(|field| (field, slots)), path, picks);
+            }
             Values::Struct(fields) => fields.iter().for_each(|field| self.array(field, picks, slots)),
+        }
+    }
+
+    /// `items` has the source and the slots for each position in a list.
+    fn lists<'s, 'arrays: 's>(
+        &mut self,
+        offsets: Option<&Integers>,
+        items: impl ExactSizeIterator<Item = (&'s Source<'arrays>, &'s [Slot])>,
+        path: &str,
+        picks: &Picks,
+    ) {
+        let (lists, spacing) = match offsets {
+            Some(offsets) => (&self.list_starts(offsets, items.len(), path, picks), 1),
+            None => (picks, items.len()),
+        };
+        for (position, (source, slots)) in items.enumerate() {
+            self.array(source, &lists.item(position, spacing), slots);
         }
     }
 

@@ -25,12 +25,12 @@ use crate::memory::Stream;
 ///
 /// ```
 /// use arrow_array::StringArray;
-/// use device_elt::{Device, Ragged, arrow};
+/// use device_elt::{Device, Ragged, arrow60};
 ///
 /// let device = Device::new()?;
-/// let names: Ragged<u8> = arrow::upload_lists(&device, &[&StringArray::from(vec!["tin", "iron"])])?;
-/// assert_eq!(arrow::download_strings(&names)?.value(1), "iron");
-/// assert_eq!(arrow::download_lists(&names)?.value_offsets(), [0, 3, 7]);
+/// let names: Ragged<u8> = arrow60::upload_lists(&device, &[&StringArray::from(vec!["tin", "iron"])])?;
+/// assert_eq!(arrow60::download_strings(&names)?.value(1), "iron");
+/// assert_eq!(arrow60::download_lists(&names)?.value_offsets(), [0, 3, 7]);
 /// # Ok::<(), device_elt::Error>(())
 /// ```
 pub fn upload_lists<T: DeviceElt>(stream: &Stream, chunks: &[&dyn Array]) -> Result<Ragged<T>> {

@@ -1,11 +1,14 @@
 //! Which Arrow array holds what part of an element type.
 
+use std::any::type_name;
 use std::sync::Arc;
+use std::time::Duration;
 
-use arrow_schema::{DataType, Field, Fields, Schema};
+use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, Field, Fields, Schema};
 
+use super::numbers::integer_limits;
 use crate::Layout;
-use crate::element::{self, Kind, LeafType, Member, Node, Scalar, Spelling, Variant};
+use crate::element::{self, Kind, LeafType, Member, Node, Scalar, Spelling, Unit, Variant};
 
 /// The one column of an element that is no struct in Arrow.
 pub(super) const VALUE: &str = "value";
@@ -41,6 +44,8 @@ pub(super) struct Mapping {
     pub(super) presence: Presence,
     /// Whether it or anything above it is nullable.
     may_be_absent: bool,
+    /// Whether it is the struct of a `Duration`, which is also read from a column of times.
+    pub(super) is_duration: bool,
     pub(super) form: Form,
 }
 
@@ -60,7 +65,7 @@ pub(super) enum Presence {
 }
 
 pub(super) enum Form {
-    Scalar { slot: usize, scalar: Scalar },
+    Scalar { slot: usize, scalar: Scalar, unit: Option<Unit> },
     Tag { slot: usize, enum_name: String, variants: Vec<String> },
     List { item: Box<Mapping>, len: usize, slots_per_item: usize },
     Struct(Vec<Mapping>),
@@ -78,7 +83,12 @@ impl Table {
     pub(super) fn new(layout: &Layout) -> Self {
         let mut builder = Builder::default();
         let (columns, is_struct) = match builder.node(&layout.root, VALUE) {
-            Some(Mapping { presence: Presence::Always, form: Form::Struct(fields), .. }) => (fields, true),
+            Some(Mapping {
+                presence: Presence::Always,
+                form: Form::Struct(fields),
+                is_duration: false,
+                ..
+            }) => (fields, true),
             Some(root) => (vec![root], false),
             None => (Vec::new(), true),
         };
@@ -106,6 +116,7 @@ impl Mapping {
             path: String::new(),
             presence: Presence::Always,
             may_be_absent: false,
+            is_duration: false,
             form,
         }
     }
@@ -133,6 +144,9 @@ impl Mapping {
 
     pub(super) fn data_type(&self) -> DataType {
         match &self.form {
+            Form::Scalar { unit: Some(Unit::Decimal { places }), .. } => {
+                DataType::Decimal128(DECIMAL128_MAX_PRECISION, *places as i8)
+            }
             Form::Scalar { scalar, .. } => scalar_type(*scalar),
             Form::Tag { variants, .. } => {
                 DataType::Dictionary(key_type(variants).0.into(), DataType::Utf8.into())
@@ -180,24 +194,36 @@ pub(super) fn scalar_type(scalar: Scalar) -> DataType {
 #[derive(Default)]
 struct Builder {
     next_slot: usize,
+    /// That of the nearest field above that has one.
+    unit: Option<Unit>,
 }
 
 impl Builder {
     /// What has no columns gets no array, since Parquet cannot store an empty struct or list.
     fn node(&mut self, node: &Node, name: &str) -> Option<Mapping> {
-        match &node.0 {
+        let outer_unit = self.unit;
+        self.unit = node.2.unit.or(outer_unit);
+        let mapping = match &node.0 {
             Kind::Leaf(ty) => self.leaf(*ty, name),
             Kind::Array { len: 0, .. } => None,
             Kind::Array { item, len } => self.list(name, *len, |builder, name| builder.node(item, name)),
-            Kind::Record { members, variants, .. } if variants.is_empty() => {
-                let fields: Vec<_> =
-                    members.iter().filter_map(|member| self.node(&member.node, &member.name)).collect();
-                (!fields.is_empty()).then(|| Mapping::new(name, Form::Struct(fields)))
-            }
+            Kind::Record { members, .. } if node.2.is_transparent => self.node(&members[0].node, name),
+            Kind::Record { members, variants, .. } if variants.is_empty() => self.record(node, name, members),
             Kind::Record { name: spelling, members, variants } => {
-                Some(self.choice(name, &spelling.0, members, variants))
+                Some(self.choice(name, &spelling.0, members, variants, &node.2.variant_names))
             }
-        }
+        };
+        self.unit = outer_unit;
+        mapping
+    }
+
+    fn record(&mut self, node: &Node, name: &str, members: &[Member]) -> Option<Mapping> {
+        let is_duration =
+            node.1.first().is_some_and(|rust| !rust.is_converted && rust.name == type_name::<Duration>());
+        self.unit = self.unit.filter(|_| !is_duration);
+        let field = |member: &Member| self.node(&member.node, member.node.2.name.unwrap_or(&member.name));
+        let fields: Vec<_> = members.iter().filter_map(field).collect();
+        (!fields.is_empty()).then(|| Mapping { is_duration, ..Mapping::new(name, Form::Struct(fields)) })
     }
 
     fn take_slot(&mut self) -> usize {
@@ -206,8 +232,9 @@ impl Builder {
     }
 
     fn leaf(&mut self, LeafType { scalar, form }: LeafType, name: &str) -> Option<Mapping> {
+        let unit = self.unit.filter(|_| integer_limits(scalar).is_some());
         let lane = |builder: &mut Self, name: &str| {
-            Mapping::new(name, Form::Scalar { slot: builder.take_slot(), scalar })
+            Mapping::new(name, Form::Scalar { slot: builder.take_slot(), scalar, unit })
         };
         match form {
             element::Form::Single => Some(lane(self, name)),
@@ -237,11 +264,17 @@ impl Builder {
         spelling: &Spelling,
         members: &[Member],
         variants: &[Variant],
+        renames: &[Option<&str>],
     ) -> Mapping {
+        let name_of = |(index, variant): (usize, &Variant)| {
+            renames.get(index).copied().flatten().map_or_else(|| variant.name.clone(), String::from)
+        };
+        let variant_names: Vec<_> = variants.iter().enumerate().map(name_of).collect();
         let tag = self.take_slot();
         let mut payloads = Vec::new();
         for (variant, payload) in (0..).zip(variants.iter().map(|variant| variant.payload)) {
-            let mapping = payload.and_then(|index| self.node(&members[index].node, &members[index].name));
+            let mapping =
+                payload.and_then(|index| self.node(&members[index].node, &variant_names[variant as usize]));
             payloads.extend(
                 mapping.map(|mapping| Mapping { presence: Presence::Payload { tag, variant }, ..mapping }),
             );
@@ -260,12 +293,15 @@ impl Builder {
             Spelling::Option => "Option",
             _ => "Result",
         };
-        let variants = variants.iter().map(|variant| variant.name.clone()).collect();
-        let names = Form::Tag { slot: tag, enum_name: enum_name.into(), variants };
+        let mut tag_name = members[0].name.clone();
+        while variant_names.contains(&tag_name) {
+            tag_name.push('_');
+        }
+        let names = Form::Tag { slot: tag, enum_name: enum_name.into(), variants: variant_names };
         if payloads.is_empty() {
             return Mapping::new(name, names);
         }
-        payloads.insert(0, Mapping::new(&members[0].name, names));
+        payloads.insert(0, Mapping::new(&tag_name, names));
         Mapping::new(name, Form::Struct(payloads))
     }
 }

@@ -1,16 +1,19 @@
-//! Arrow's lists and strings, as a [`Ragged`](crate::Ragged).
+//! Conversions for version 60 of arrow-rs. A later version will have a module of its own beside this one.
 //!
-//! For record batches see [`DeviceArray::from_record_batches`] and [`ArrayBase::to_record_batch`]. Values go
-//! from column to column, and are never records on the way.
+//! Values go from column to column, and are never records on the way.
 
 mod export;
 mod fault;
+mod file;
 mod import;
 mod lists;
 mod mapping;
+mod names;
+mod numbers;
 mod picks;
 mod source;
 mod unsigned;
+mod variants;
 
 use arrow_array::RecordBatch;
 use arrow_schema::Schema;
@@ -19,6 +22,21 @@ pub use self::lists::{download_lists, download_strings, upload_lists};
 use self::mapping::Table;
 use self::source::Batches;
 use crate::{ArrayBase, DeviceArray, DeviceElt, Layout, Result, Storage, Stream};
+
+/// [`Layout::arrow_schema`], by a name that says which arrow-rs it is for.
+pub fn schema<T: DeviceElt>() -> Schema {
+    Layout::of::<T>().arrow_schema()
+}
+
+/// [`DeviceArray::from_record_batches`], by a name that says which arrow-rs it is for.
+pub fn upload<T: DeviceElt>(stream: &Stream, batches: &[RecordBatch]) -> Result<DeviceArray<T>> {
+    DeviceArray::from_record_batches(stream, batches)
+}
+
+/// [`ArrayBase::to_record_batch`], by a name that says which arrow-rs it is for.
+pub fn download<T: DeviceElt>(array: &ArrayBase<T, impl Storage>) -> Result<RecordBatch> {
+    array.to_record_batch()
+}
 
 impl Layout {
     /// The schema of [`to_record_batch`](ArrayBase::to_record_batch): a column for each field, or one
@@ -46,8 +64,8 @@ impl Layout {
 impl<T: DeviceElt> DeviceArray<T> {
     /// Uploads the rows of `batches`, end to end.
     ///
-    /// Columns are matched by name with those of [`Layout::arrow_schema`], and others are ignored. A
-    /// missing column or another type is an [`Error::Column`](crate::Error::Column). A null outside an
+    /// Columns are matched by name with those of [`Layout::arrow_schema`], and others are ignored. Numbers of
+    /// another type or unit are converted, if they stay exact. A missing column or another kind of type is an [`Error::Column`](crate::Error::Column). A null outside an
     /// `Option`, or a value that the field cannot hold, is an
     /// [`Error::InvalidValue`](crate::Error::InvalidValue) with the first such row, counted over all
     /// batches.

@@ -3,14 +3,16 @@
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, GenericListArray, LargeStringArray, RecordBatch};
-use arrow_array::{OffsetSizeTrait, StringArray, StringViewArray};
+use arrow_array::{Array, ArrayRef, GenericListArray, OffsetSizeTrait, RecordBatch};
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 use arrow_schema::{DataType, Fields};
 
-use super::mapping::{Form, Mapping, Table, scalar_type};
+use super::mapping::{Form, Mapping, Presence, Table, scalar_type};
+use super::names::{self, Mismatch};
+use super::numbers::{Numbers, Target, tick, value_bytes};
 use super::unsigned::get_unsigned;
-use crate::element::Scalar;
+use super::variants::VariantNames;
+use crate::element::{Scalar, Unit};
 use crate::{Error, Result};
 
 pub(super) struct Batches<'a> {
@@ -24,6 +26,8 @@ pub(super) struct Source<'a> {
     pub(super) mapping: &'a Mapping,
     /// `None` if it has no nulls, or is [`Values::Null`].
     pub(super) nulls: Option<NullBuffer>,
+    /// If it is a dictionary: its keys, and the nulls among its entries. `values` are then the entries.
+    pub(super) dictionary: Option<(Integers, Option<NullBuffer>)>,
     pub(super) values: Values<'a>,
 }
 
@@ -41,7 +45,20 @@ pub(super) enum Values<'a> {
     },
     Names {
         slot: usize,
-        names: Names<'a>,
+        names: VariantNames<'a>,
+    },
+    /// Each fills the slot beside it. A `Duration` has two.
+    Numbers(Vec<(usize, Numbers)>),
+    /// Byte strings for an array of `len` bytes, whose first is in `slot`.
+    Binary {
+        slot: usize,
+        len: usize,
+        get: Box<dyn Fn(usize) -> &'a [u8] + Sync + 'a>,
+    },
+    /// Lists for a struct of scalars, with an item for each of `fields`.
+    ListOfFields {
+        offsets: Option<Integers>,
+        fields: Vec<Source<'a>>,
     },
     /// Without `offsets`, every list has `len` items.
     List {
@@ -57,21 +74,6 @@ pub(super) enum Values<'a> {
 pub(super) struct Integers {
     bytes: Buffer,
     width: usize,
-}
-
-/// A column of variant names.
-pub(super) struct Names<'a> {
-    strings: Strings<'a>,
-    /// If `strings` are a dictionary: the keys, and the variant that each of its entries names.
-    dictionary: Option<(Integers, Vec<Option<usize>>)>,
-    enum_name: &'a str,
-    variants: &'a [String],
-}
-
-enum Strings<'a> {
-    Small(&'a StringArray),
-    Large(&'a LargeStringArray),
-    View(&'a StringViewArray),
 }
 
 impl<'a> Batches<'a> {
@@ -101,14 +103,30 @@ fn find_all<'a>(
     arrays: &'a [ArrayRef],
     batch: usize,
 ) -> Result<Vec<Source<'a>>> {
+    let names = fields.iter().map(|field| field.name().as_str());
+    let is_free = |name: &str| mappings.iter().all(|mapping| mapping.name != name);
+    let mut takers: Vec<Option<&Mapping>> = vec![None; fields.len()];
     let find = |mapping: &'a Mapping| {
-        let mut named = fields.iter().zip(arrays).filter(|(field, _)| *field.name() == mapping.name);
-        let reason = match (named.next(), named.next()) {
-            (Some((_, array)), None) => return Source::new(mapping, array, batch),
-            (Some(_), Some(_)) => format!("batch {batch} has more than one of this name"),
-            (None, _) => {
-                let names: Vec<_> = fields.iter().map(|field| field.name()).collect();
-                format!("it is missing from batch {batch}, which has only {names:?} there")
+        let reason = match names::find(&mapping.name, names.clone(), is_free) {
+            Ok(index) => match takers[index].replace(mapping) {
+                None => return Source::new(mapping, &arrays[index], batch),
+                Some(other) => {
+                    format!(
+                        "{:?} of batch {batch} may be meant for it or for {:?}",
+                        fields[index].name(),
+                        other.path
+                    )
+                }
+            },
+            Err(Mismatch::Ambiguous(first, second)) => {
+                let [first, second] = [first, second].map(|index| fields[index].name());
+                format!("batch {batch} has more than one of this name: {first:?} and {second:?}")
+            }
+            Err(Mismatch::Missing) => {
+                format!(
+                    "it is missing from batch {batch}, which has only {:?} there",
+                    Vec::from_iter(names.clone())
+                )
             }
         };
         Err(Error::column(&mapping.path, reason))
@@ -118,56 +136,139 @@ fn find_all<'a>(
 
 impl<'a> Source<'a> {
     fn new(mapping: &'a Mapping, array: &'a dyn Array, batch: usize) -> Result<Self> {
-        if array.data_type().is_null() {
-            return Ok(Self { mapping, nulls: None, values: Values::Null });
+        let nulls_of = |array: &dyn Array| array.nulls().filter(|nulls| nulls.null_count() > 0).cloned();
+        let keyed = array.as_any_dictionary_opt();
+        let plain = keyed.map_or(array, |dictionary| dictionary.values());
+        // A dictionary without entries has only null keys, whatever type its writer has guessed.
+        if plain.data_type().is_null() || (keyed.is_some() && plain.is_empty() && !array.is_empty()) {
+            return Ok(Self { mapping, nulls: None, dictionary: None, values: Values::Null });
         }
-        let Some(values) = Values::new(&mapping.form, array, batch)? else {
-            let expected = match mapping.form {
-                Form::List { len, .. } => format!("a list of {len} items"),
-                _ => mapping.data_type().to_string(),
-            };
-            let reason = format!("{expected} was expected, but in batch {batch} it is {}", array.data_type());
-            return Err(Error::column(&mapping.path, reason));
-        };
-        // The logical nulls include keys that name a null entry of their dictionary.
-        Ok(Self { mapping, nulls: array.logical_nulls().filter(|nulls| nulls.null_count() > 0), values })
+        let mut values =
+            Values::new(mapping, plain, batch)?.ok_or_else(|| wrong_type(mapping, array, batch))?;
+        if let (Values::Names { names, .. }, true) =
+            (&mut values, keyed.is_some() && plain.len() <= array.len())
+        {
+            names.look_up_ahead(plain.len());
+        }
+        let dictionary = keyed.and_then(|dictionary| {
+            let width = dictionary.keys().data_type().primitive_width()?;
+            Some((Integers { bytes: value_bytes(dictionary.keys(), width), width }, nulls_of(plain)))
+        });
+        Ok(Self { mapping, nulls: nulls_of(array), dictionary, values })
     }
+
+    pub(super) fn may_have_nulls(&self) -> bool {
+        self.nulls.is_some()
+            || matches!(self.dictionary, Some((_, Some(_))))
+            || matches!(self.values, Values::Null)
+    }
+
+    #[inline]
+    pub(super) fn is_valid(&self, index: usize) -> bool {
+        let has_valid_entry = || match &self.dictionary {
+            Some((keys, Some(nulls))) => nulls.is_valid(keys.get(index)),
+            _ => !matches!(self.values, Values::Null),
+        };
+        self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(index)) && has_valid_entry()
+    }
+}
+
+fn wrong_type(mapping: &Mapping, array: &dyn Array, batch: usize) -> Error {
+    let expected = match mapping.form {
+        Form::List { len, .. } => format!("a list of {len} items"),
+        _ => mapping.data_type().to_string(),
+    };
+    let advice = match &mapping.form {
+        Form::Scalar { .. } if tick(array.data_type()).is_some() => {
+            ": say what an integer field counts, as in #[device_elt(unit = \"ms\")]"
+        }
+        Form::Struct(members) if members.len() == 1 => {
+            ": a newtype is its inner column with #[device_elt(transparent)]"
+        }
+        _ => "",
+    };
+    let found = array.data_type();
+    Error::column(
+        &mapping.path,
+        format!("{expected} was expected, but in batch {batch} it is {found}{advice}"),
+    )
 }
 
 impl<'a> Values<'a> {
     /// `None` if `array` itself is of another type, and an error if something in it is.
-    fn new(form: &'a Form, array: &'a dyn Array, batch: usize) -> Result<Option<Self>> {
-        Ok(match *form {
-            Form::Scalar { slot, scalar: Scalar::Bool } => {
+    fn new(mapping: &'a Mapping, array: &'a dyn Array, batch: usize) -> Result<Option<Self>> {
+        Ok(match mapping.form {
+            Form::Scalar { slot, scalar: Scalar::Bool, .. } => {
                 array.as_boolean_opt().map(|array| Self::Bits { slot, bits: array.values() })
             }
-            Form::Scalar { slot, scalar } => {
-                (*array.data_type() == scalar_type(scalar)).then(|| Self::Bytes {
-                    slot,
-                    bytes: value_bytes(array, scalar.size()),
-                    is_char: scalar == Scalar::Char,
-                })
-            }
+            Form::Scalar { slot, scalar, unit } => Self::scalars(array, slot, scalar, unit),
             Form::Tag { slot, ref enum_name, ref variants } => {
-                Names::new(array, enum_name, variants).map(|names| Self::Names { slot, names })
+                VariantNames::new(array, enum_name, variants).map(|names| Self::Names { slot, names })
             }
-            Form::List { ref item, len, slots_per_item } => {
-                let Some((offsets, items)) = list_parts(array, len) else { return Ok(None) };
-                let item = Box::new(Source::new(item, items, batch)?);
-                Some(Self::List { offsets, item, len, slots_per_item })
-            }
-            Form::Struct(ref members) => {
-                let Some(array) = array.as_struct_opt() else { return Ok(None) };
-                Some(Self::Struct(find_all(members, array.fields(), array.columns(), batch)?))
-            }
+            Form::List { ref item, len, slots_per_item } => match list_parts(array, len) {
+                Some((offsets, items)) => {
+                    let item = Box::new(Source::new(item, items, batch)?);
+                    Some(Self::List { offsets, item, len, slots_per_item })
+                }
+                None => Self::binary(array, item, len),
+            },
+            Form::Struct(ref members) => match (array.as_struct_opt(), list_parts(array, members.len())) {
+                (Some(array), _) => {
+                    Some(Self::Struct(find_all(members, array.fields(), array.columns(), batch)?))
+                }
+                _ if mapping.is_duration => Self::durations(array, members),
+                (_, Some((offsets, items))) if members.iter().all(|member| plain_slot(member).is_some()) => {
+                    let fields = members.iter().map(|member| Source::new(member, items, batch));
+                    Some(Self::ListOfFields { offsets, fields: fields.collect::<Result<_>>()? })
+                }
+                _ => None,
+            },
         })
+    }
+
+    fn scalars(array: &dyn Array, slot: usize, scalar: Scalar, unit: Option<Unit>) -> Option<Self> {
+        let is_as_stored =
+            *array.data_type() == scalar_type(scalar) && !matches!(unit, Some(Unit::Decimal { .. }));
+        if !is_as_stored {
+            let numbers = Numbers::new(array, Target::Scalar(scalar, unit))?;
+            if !numbers.need_no_change() {
+                return Some(Self::Numbers(vec![(slot, numbers)]));
+            }
+        }
+        Some(Self::Bytes { slot, bytes: value_bytes(array, scalar.size()), is_char: scalar == Scalar::Char })
+    }
+
+    fn durations(array: &dyn Array, members: &[Mapping]) -> Option<Self> {
+        let parts = members.iter().zip([Target::WholeSeconds, Target::SubsecondNanos]);
+        let parts = parts.map(|(member, target)| Some((plain_slot(member)?.0, Numbers::new(array, target)?)));
+        parts.collect::<Option<_>>().map(Self::Numbers)
+    }
+
+    fn binary(array: &'a dyn Array, item: &Mapping, len: usize) -> Option<Self> {
+        let (slot, Scalar::U8) = plain_slot(item)? else { return None };
+        macro_rules! getter {
+            ($typed:expr) => {{
+                let typed = $typed;
+                Box::new(move |index| typed.value(index))
+            }};
+        }
+        let get: Box<dyn Fn(usize) -> &'a [u8] + Sync> = match array.data_type() {
+            DataType::Binary => getter!(array.as_binary::<i32>()),
+            DataType::LargeBinary => getter!(array.as_binary::<i64>()),
+            DataType::BinaryView => getter!(array.as_binary_view()),
+            DataType::FixedSizeBinary(_) => getter!(array.as_fixed_size_binary()),
+            _ => return None,
+        };
+        Some(Self::Binary { slot, len, get })
     }
 }
 
-/// The values of an array whose type has a fixed `width`, from its first on.
-fn value_bytes(array: &dyn Array, width: usize) -> Buffer {
-    let data = array.to_data();
-    data.buffers()[0].slice(data.offset() * width)
+/// The slot and type of a scalar that is always there.
+fn plain_slot(mapping: &Mapping) -> Option<(usize, Scalar)> {
+    match (&mapping.form, mapping.presence) {
+        (Form::Scalar { slot, scalar, .. }, Presence::Always) => Some((*slot, *scalar)),
+        _ => None,
+    }
 }
 
 /// Parquet itself has only lists of any length, so that is what many writers' files give.
@@ -189,55 +290,5 @@ impl Integers {
     #[inline]
     pub(super) fn get(&self, index: usize) -> usize {
         get_unsigned(&self.bytes, self.width, index) as usize
-    }
-}
-
-impl<'a> Names<'a> {
-    fn new(array: &'a dyn Array, enum_name: &'a str, variants: &'a [String]) -> Option<Self> {
-        let Some(dictionary) = array.as_any_dictionary_opt() else {
-            return Some(Self { strings: Strings::new(array)?, dictionary: None, enum_name, variants });
-        };
-        let (keys, entries) = (dictionary.keys(), dictionary.values());
-        let (strings, width) = (Strings::new(entries)?, keys.data_type().primitive_width()?);
-        let named = (0..entries.len()).map(|entry| strings.position(entry, variants)).collect();
-        let keys = Integers { bytes: value_bytes(keys, width), width };
-        Some(Self { strings, dictionary: Some((keys, named)), enum_name, variants })
-    }
-
-    /// The variant that the value at `index` names. That value is not null.
-    #[inline]
-    pub(super) fn variant(&self, index: usize) -> Option<usize> {
-        match &self.dictionary {
-            Some((keys, named)) => named[keys.get(index)],
-            None => self.strings.position(index, self.variants),
-        }
-    }
-
-    /// Why there is no [`variant`](Self::variant) at `index`.
-    pub(super) fn explain(&self, index: usize) -> String {
-        let name = self.strings.get(self.dictionary.as_ref().map_or(index, |(keys, _)| keys.get(index)));
-        format!("{name:?} is not a variant of {}, which has {:?}", self.enum_name, self.variants)
-    }
-}
-
-impl<'a> Strings<'a> {
-    fn new(array: &'a dyn Array) -> Option<Self> {
-        (array.as_string_opt().map(Self::Small))
-            .or_else(|| array.as_string_opt().map(Self::Large))
-            .or_else(|| array.as_string_view_opt().map(Self::View))
-    }
-
-    fn get(&self, index: usize) -> &'a str {
-        match self {
-            Self::Small(strings) => strings.value(index),
-            Self::Large(strings) => strings.value(index),
-            Self::View(strings) => strings.value(index),
-        }
-    }
-
-    /// Where the string at `index` is among `variants`.
-    fn position(&self, index: usize, variants: &[String]) -> Option<usize> {
-        let name = self.get(index);
-        variants.iter().position(|variant| variant == name)
     }
 }

@@ -10,6 +10,7 @@ use crate::iter::closure::{Captures, Describe, DeviceClosure};
 use crate::iter::ending::{Add, ByList, Combine, Histogram, Total};
 use crate::iter::launch::Target;
 use crate::iter::{Chain, DeviceIter, Summand};
+use crate::memory::without_holding;
 use crate::ops::{self, SortKey};
 use crate::{device, device_fn};
 
@@ -85,7 +86,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         keys: &ArrayBase<K, impl Storage>,
     ) -> Result<(DeviceArray<K>, Ragged<T>)> {
         let (sorted, values) = ops::sorted_with_keys(self.as_view(), self.keys_beside(keys)?)?;
-        let offsets = offsets_of_runs(&sorted)?;
+        // A graph that held this work back could lose it to an earlier error, and leave any bytes as offsets.
+        let offsets = without_holding(|| offsets_of_runs(&sorted))?;
         let keys = ops::gather(sorted.as_view(), offsets.view(..offsets.len() - 1)?, false)?;
         Ok((keys, Ragged { offsets, values }))
     }

@@ -24,7 +24,7 @@ use super::DeviceIter;
 use crate::array::{DeviceArray, View, ViewMut};
 use crate::element::{DeviceElt, Layout};
 use crate::error::{Refused, Result};
-use crate::memory::Stream;
+use crate::memory::{Stream, without_holding};
 
 /// Lists of different lengths on a device: all their values in one array, and the offset at which each starts.
 ///
@@ -104,7 +104,9 @@ impl<T: DeviceElt> Ragged<T> {
 
     /// A copy on the same stream.
     pub fn try_clone(&self) -> Result<Self> {
-        Ok(Self { offsets: self.offsets().try_clone()?, values: self.values.try_clone()? })
+        // A graph that held this copy back could lose it to an earlier error, and leave any bytes as offsets.
+        let offsets = without_holding(|| self.offsets().try_clone())?;
+        Ok(Self { offsets, values: self.values.try_clone()? })
     }
 
     /// A chain of `&[T]`. A list is one thread's work, so where a few are far longer than the rest, prefer

@@ -106,8 +106,8 @@ impl<K: SortKey, S: Storage> ArrayBase<K, S> {
 
 impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
     /// Overwrites row `indices[i]` with `source[i]`. Where indices repeat, the last of those rows
-    /// wins, whole. It waits for `indices`, to check them before anything is written, and takes 8
-    /// bytes of scratch for each of its own rows.
+    /// wins, whole. It waits for `indices`, to check them before anything is written, and takes at
+    /// most 32 bytes of scratch for each of them.
     pub fn scatter<I: RowIndex>(
         &mut self,
         indices: &ArrayBase<I, impl Storage>,
@@ -117,6 +117,6 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
         let (indices, source) =
             (self.beside(indices, "the array of indices")?, self.beside(source, "the source")?);
         check_indices(indices, self.len(), None)?;
-        mover::scatter(&source.rows()?, &indices.rows()?, &self.rows()?)
+        mover::scatter(&source.rows()?, indices, &self.rows()?)
     }
 }

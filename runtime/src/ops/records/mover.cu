@@ -94,3 +94,12 @@ extern "C" __global__ void scatter_rows(Words words, Indices indices, Array<unsi
     if (find_row(indices, i, row) && winners[row] == i) write_row(words, row, read_row(words, i));
 }
 #endif
+
+#ifdef WANTS_scatter_sorted
+extern "C" __global__ void scatter_sorted(Words words, Indices indices, Array<unsigned> order) {
+    size_t place = thread_index(), row;
+    if (place >= indices.len || !find_row(indices, order[place], row)) return;
+    const bool is_last = place + 1 == indices.len || read_index(indices, order[place + 1]) != row;
+    if (is_last) write_row(words, row, read_row(words, order[place]));
+}
+#endif

@@ -7,11 +7,13 @@ use crate::memory::{Access, Parameters};
 use crate::param::{Array, ArrayMut, Signature};
 use crate::{DeviceArray, DeviceElt, Error, Kernel, Packed, Result, Stream, View};
 
-use super::RowIndex;
+use super::{RowIndex, sorted_order};
 
 const WORDS: usize = 8;
 /// A source below this stays in the GPU's cache, where scattered reads cost little.
 const MIN_PACKED_BYTES: usize = 16 << 20;
+/// With fewer, a scatter's word for each target takes no more room than a sort would.
+const MIN_TARGETS_PER_SORTED_ROW: usize = 4;
 
 /// The index by which `permute` drops a row.
 pub(crate) const DROPPED: u64 = u64::MAX;
@@ -125,7 +127,8 @@ fn gather_rows(from: &Rows<'_>, index_rows: &Rows<'_>, to: &Rows<'_>, scattered:
 }
 
 /// `from` has a row for each index. All three are on one stream.
-pub(super) fn scatter(from: &Rows<'_>, index_rows: &Rows<'_>, to: &Rows<'_>) -> Result<()> {
+pub(super) fn scatter<I: RowIndex>(from: &Rows<'_>, index_view: View<'_, I>, to: &Rows<'_>) -> Result<()> {
+    let index_rows = &index_view.rows()?;
     assert_eq!(from.len(), index_rows.len());
     if from.has_no_bytes() {
         return Ok(());
@@ -133,6 +136,15 @@ pub(super) fn scatter(from: &Rows<'_>, index_rows: &Rows<'_>, to: &Rows<'_>) -> 
     let (stream, mut reached) = (to.stream, Parameters::default());
     let indices = Indices::new(index_rows, to.len(), &mut reached);
     let groups = word_groups(from, to, &mut reached);
+    // To tell which of the rows for one index comes last, few are sorted, and many claim their targets.
+    if from.len() < to.len() / MIN_TARGETS_PER_SORTED_ROW && u32::try_from(from.len()).is_ok() {
+        let order = sorted_order(index_view, usize::BITS - to.len().leading_zeros())?;
+        let scatter = kernel::<(Words, Indices, Array<u32>)>(stream, "scatter_sorted")?;
+        // SAFETY: each thread tests its index. Equal indices are neighbours in the order, and only the last writes.
+        return groups.into_iter().try_for_each(|words| unsafe {
+            scatter.launch_reaching(reached.clone(), from.len(), (words, indices, &order))
+        });
+    }
     let claim = kernel::<(Indices, ArrayMut<u64>)>(stream, "claim_rows")?;
     let scatter = kernel::<(Words, Indices, Array<u64>)>(stream, "scatter_rows")?;
     let mut winners = DeviceArray::zeroed(stream, to.len())?;

@@ -7,6 +7,7 @@ mod inverse;
 mod matrix;
 mod point;
 mod quaternion;
+mod transform;
 mod unit;
 
 use nalgebra::{Const, Matrix, Point, Quaternion, Unit};
@@ -23,6 +24,7 @@ pub(crate) mod twins {
     pub use super::matrix::MatrixTwins as _;
     pub use super::point::PointTwins as _;
     pub use super::quaternion::{QuaternionTwins as _, UnitQuaternionTwins as _};
+    pub use super::transform::{IsometryTwins as _, RotationTwins as _, TranslationTwins as _};
     pub use super::unit::{UnitComplexTwins as _, UnitTwins as _};
 }
 
@@ -61,6 +63,9 @@ pub(super) fn families(ty: TypeName) -> Vec<&'static str> {
         "Unit" if inner() == Some("Quaternion") => vec!["UnitQuaternion", "Unit"],
         "Unit" if inner() == Some("Complex") => vec!["UnitComplex", "Unit"],
         "Unit" => vec!["Unit"],
+        "Rotation" => vec!["Rotation"],
+        "Translation" => vec!["Translation"],
+        "Isometry" => vec!["Isometry"],
         _ => Vec::new(),
     }
 }

@@ -1,0 +1,56 @@
+//! What the derive's attributes say about a type's columns in files. Nothing on a device depends on it.
+
+#![cfg_attr(not(feature = "arrow"), allow(dead_code, reason = "only Arrow reads these"))]
+
+use super::{Kind, Node};
+
+/// What a field's integers count.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Unit {
+    Time { nanoseconds: u64 },
+    Decimal { places: u8 },
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct InFiles {
+    /// Replaces the name of the field that has this node.
+    pub(crate) name: Option<&'static str>,
+    /// Replaces the name of each variant that has one here.
+    pub(crate) variant_names: Vec<Option<&'static str>>,
+    /// For the integers at and below this node, unless one further down has its own.
+    pub(crate) unit: Option<Unit>,
+    /// The struct's one field stands in its place.
+    pub(crate) is_transparent: bool,
+}
+
+impl Node {
+    /// By `rename` on its field.
+    pub fn renamed(mut self, name: &'static str) -> Self {
+        self.2.name = Some(name);
+        self
+    }
+
+    /// By `rename` on an enum's variants.
+    pub fn with_variants_renamed(mut self, names: &[Option<&'static str>]) -> Self {
+        self.2.variant_names = names.into();
+        self
+    }
+
+    /// By `unit`.
+    pub fn counting_time(mut self, nanoseconds: u64) -> Self {
+        self.2.unit = Some(Unit::Time { nanoseconds: nanoseconds.max(1) });
+        self
+    }
+
+    /// By `decimals`.
+    pub fn with_decimals(mut self, places: u8) -> Self {
+        self.2.unit = Some(Unit::Decimal { places: places.min(38) });
+        self
+    }
+
+    /// By `transparent`.
+    pub fn transparent(mut self) -> Self {
+        self.2.is_transparent = matches!(&self.0, Kind::Record { members, .. } if members.len() == 1);
+        self
+    }
+}
