@@ -364,8 +364,8 @@ fn a_missing_repeated_or_mistyped_column_is_named_even_without_rows() {
 
     let pairs = [export(&[([(1u8, 2f32); 2],)])];
     assert_error(
-        import::<([(u8, f64); 2],)>(&pairs),
-        &[r#"column "0[].1": Float64 was expected"#, "is Float32"],
+        import::<([(u8, bool); 2],)>(&pairs),
+        &[r#"column "0[].1": Boolean was expected"#, "is Float32"],
     );
     assert_error(import::<([(u8, f32, u8); 2],)>(&pairs), &[r#"column "0[].2": it is missing"#]);
     assert_error(

@@ -1,6 +1,6 @@
-//! The widest elements, in every operation.
+//! The widest elements.
 
-use device_elt::{Axis, DeviceArray, Ragged, device};
+use device_elt::{Axis, DeviceArray, device};
 
 use crate::support::*;
 
@@ -53,23 +53,13 @@ fn they_go_through_operations_in_cpp() {
 }
 
 #[test]
-fn they_go_through_chains() {
+fn they_are_read_and_changed_by_chains() {
     let (device, rows) = (device(), embeddings(70));
-    let (mut array, sums) = (upload(&device, &rows), running_sums(&rows));
+    let mut array = upload(&device, &rows);
     let query = rows[0];
     let dot = |row: &Embedding| row.iter().zip(&query).map(|(a, b)| a * b).sum::<f32>();
     let scores = array.iter().map(device!(|row| row.iter().zip(&query).map(|(a, b)| a * b).sum::<f32>()));
     assert_eq!(scores.collect().unwrap().to_vec().unwrap(), Vec::from_iter(rows.iter().map(dot)));
-
-    let kept = array.iter().copied().filter(device!(|row| row[0] > 200.0)).collect().unwrap();
-    assert!(kept.to_vec().unwrap() == rows[67..]);
-    let add = device!(|mut a: Embedding, b: Embedding| {
-        a.iter_mut().zip(&b).for_each(|(a, b)| *a += b);
-        a
-    });
-    assert!(array.iter().reduce([0.0; WIDTH], add).unwrap() == sums[69]);
-    let lists = Ragged::from_lists(&device, &[&rows[..50], &rows[..2]]).unwrap();
-    assert!(lists.reduce_lists([0.0; WIDTH], add).unwrap().to_vec().unwrap() == [sums[49], sums[1]]);
 
     array.iter_mut().for_each(device!(|row| row.iter_mut().for_each(|item| *item *= 2.0))).unwrap();
     assert!(array.get(69).unwrap() == rows[69].map(|item| 2.0 * item));

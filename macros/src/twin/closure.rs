@@ -68,14 +68,14 @@ fn expand(runtime: &TokenStream, input: TokenStream) -> Result<TokenStream> {
     let prologue = quote! {
         #see_captures
         let (#(#twin_inputs,)*) = __types.parameters();
-        if false { return __types.result(); }
     };
     // The twin puts `return` before the body, and rustc cannot parse `return _ = value`.
     let twin_body = match &*closure.body {
         Expr::Assign(assignment) => &Expr::Verbatim(quote!({ #assignment })),
         other => other,
     };
-    let twin = lowering.sites.into_twin(runtime, &lowered, quote!(||), prologue, twin_body);
+    let head = quote!(*&mut __types.returning() = &||);
+    let twin = lowering.sites.into_twin(runtime, &lowered, head, prologue, twin_body);
     let (constructor, allow_lints) = (format_ident!("closure_of_{}", closure.inputs.len()), allow_lints());
     // Lowering has written out each field's shorthand, which clippy would blame on the user.
     Ok(quote!({

@@ -122,42 +122,41 @@ macro_rules! references {
 references!(&C, &mut C);
 
 /// One captured variable. `Holder` is a `C`, or a reference to one.
-pub struct Held<Holder, C, How>(Holder, PhantomData<fn() -> (C, How)>);
-
-/// Gives `How`, but only once `Self` is known. What cannot be captured then leaves the closure's type open,
-/// and rustc does not report it again at each step of the chain.
-pub trait Once<How> {
-    type Known;
-}
-
-impl<Seen, How> Once<How> for Seen {
-    type Known = How;
+///
+/// It keeps `C`'s function, and so needs no bound on `C`. With one, rustc would report what cannot be captured
+/// again at each step of the chain.
+pub struct Held<Holder, C, Seen> {
+    variable: Holder,
+    add_to: for<'a> fn(&'a C, &mut Inputs<'a>) -> Result<Captured>,
+    seen: PhantomData<fn() -> Seen>,
 }
 
 /// Captures as a closure does by default.
-pub fn borrowed<C: Capture<How>, How>(variable: &C) -> Held<&C, C, <C::Seen as Once<How>>::Known> {
-    Held(variable, PhantomData)
+#[inline]
+pub fn borrowed<C: Capture<How>, How>(variable: &C) -> Held<&C, C, C::Seen> {
+    Held { variable, add_to: C::add_to, seen: PhantomData }
 }
 
 /// Captures as a `move` closure does.
-pub fn moved<C: Capture<How>, How>(variable: C) -> Held<C, C, <C::Seen as Once<How>>::Known> {
-    Held(variable, PhantomData)
+#[inline]
+pub fn moved<C: Capture<How>, How>(variable: C) -> Held<C, C, C::Seen> {
+    Held { variable, add_to: C::add_to, seen: PhantomData }
 }
 
-impl<Holder: Clone, C, How> Clone for Held<Holder, C, How> {
+impl<Holder: Clone, C, Seen> Clone for Held<Holder, C, Seen> {
     fn clone(&self) -> Self {
-        Self(self.0.clone(), PhantomData)
+        Self { variable: self.variable.clone(), ..*self }
     }
 }
 
-impl<Holder: Copy, C, How> Copy for Held<Holder, C, How> {}
+impl<Holder: Copy, C, Seen> Copy for Held<Holder, C, Seen> {}
 
-impl<Holder: std::borrow::Borrow<C>, C: Capture<How>, How> Captures for Held<Holder, C, How> {
-    type Seen = C::Seen;
+impl<Holder: std::borrow::Borrow<C>, C, Seen> Captures for Held<Holder, C, Seen> {
+    type Seen = Seen;
 
     #[inline]
     fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>, described: &mut Vec<Captured>) -> Result<()> {
-        let captured = self.0.borrow().add_to(inputs)?;
+        let captured = (self.add_to)(self.variable.borrow(), inputs)?;
         if inputs.is_describing() {
             described.push(captured);
         }

@@ -129,8 +129,10 @@ impl<Seen, P, R> ClosureTypes<Seen, P, R> {
         stop()
     }
 
-    pub fn result(self) -> R {
-        stop()
+    /// The twin's closure is assigned to one of these. It then knows its result's type as the checked closure
+    /// does, so rustc words a mismatch alike in both, and reports it once.
+    pub fn returning<'a>(self) -> &'a dyn FnOnce() -> R {
+        &|| stop()
     }
 }
 
