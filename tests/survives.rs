@@ -141,10 +141,14 @@ fn types_that_name_each_other() {
     #[derive(DeviceElt, Debug, PartialEq)]
     struct Edge(Id<Vertex>, EdgeId);
     #[derive(DeviceElt)]
-    struct Watched(u8, #[device_elt(skip)] Option<fn(renamed::Fields<'_, Watched>)>);
+    struct Watched(
+        u8,
+        #[device_elt(skip)]
+        #[allow(dead_code)]
+        Option<fn(renamed::Fields<'_, Watched>)>,
+    );
 
     assert_eq!(Layout::of::<Watched>().row_bytes(), 1);
-    assert!(Watched(0, None).1.is_none());
     check(Vertex(Id(1, PhantomData)), &["0.0"]);
     check(Edge(Id(2, PhantomData), Id(3, PhantomData)), &["0.0", "1.0"]);
 }

@@ -130,7 +130,11 @@ pub enum Error {
     /// The operating system refused something.
     #[error("{action} failed: {cause}")]
     #[non_exhaustive]
-    Io { action: &'static str, cause: io::Error },
+    Io {
+        action: &'static str,
+        #[source]
+        cause: io::Error,
+    },
 }
 
 /// The message, since this is what `unwrap` and a failing `main` print.

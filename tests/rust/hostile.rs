@@ -300,3 +300,39 @@ fn a_check_is_dropped_only_while_its_index_is_unchanged() {
     });
     assert_error(device.indices(1).map(in_a_later_round).sum(), &["the len is 3 but the index is 4"]);
 }
+
+#[test]
+fn only_a_loop_that_counts_goes_without_an_effect() {
+    let limits = upload(&device(), &[5u32]);
+    macro_rules! kept_loops {
+        ($($closure:tt)*) => {
+            limits.iter().copied().map(device!($($closure)*)).source().unwrap().matches("    RUST_KEEP_LOOP;").count()
+        };
+    }
+    assert_eq!(kept_loops!(|n| (0..n).map(|a| (a..n).rev().fold(0, |x, b| x ^ b)).fold(0, |x, y| x | y)), 0);
+    assert_eq!(kept_loops!(|n| while n < 3 {}), 1);
+    let in_some_rounds = kept_loops!(|n| {
+        let mut count = 0u32;
+        while count < n {
+            if count != 2 {
+                count += 1;
+            }
+        }
+    });
+    let by_two = kept_loops!(|n| {
+        let mut count = 0u32;
+        while count < n {
+            count = count.wrapping_add(1).wrapping_add(1);
+        }
+    });
+    let past_the_test = kept_loops!(|n| {
+        let mut count = 0u32;
+        loop {
+            if count < n && n == 7 {
+                break;
+            }
+            count = count.wrapping_add(1);
+        }
+    });
+    assert_eq!([in_some_rounds, by_two, past_the_test], [1; 3]);
+}

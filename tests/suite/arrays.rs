@@ -136,9 +136,12 @@ fn bad_arguments_are_errors_that_change_nothing() {
     assert_error(array.view(2..6), &["2..6", "length 5"]);
     assert_error(array.view_mut(std::ops::Range { start: 4, end: 2 }), &["4..2"]);
     assert_error(array.view(..=usize::MAX), &["18446744073709551616"]);
-    assert_error(array.copy_from(&particles(4)), &["5", "4"]);
-    assert_error(array.copy_to(&mut particles(6)), &["5", "6"]);
-    assert_error(array.copy_from_array(&upload(&device, &particles(2))), &["5", "2"]);
+    assert_error(array.copy_from(&particles(4)), &["5 rows were expected", "there are 4"]);
+    assert_error(array.copy_to(&mut particles(6)), &["5 rows were expected", "there are 6"]);
+    assert_error(
+        array.copy_from_array(&upload(&device, &particles(2))),
+        &["5 rows were expected", "there are 2"],
+    );
     assert_error(array.set_shape(&[2, 3]), &["[2, 3]", "6", "5"]);
     assert_error(array.set_shape(&[1; 17]), &["17", "16"]);
     assert_error(array.set_shape(&[0, usize::MAX, 2]), &["overflows"]);

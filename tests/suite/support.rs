@@ -128,7 +128,7 @@ impl<T: DeviceElt + Clone + Debug + PartialEq> Copier<T> {
 /// A GPU makes every stream wait while it loads code or unpins memory. So tests that stall are run
 /// on one thread there, and launch their kernels only after compiling them all.
 pub struct Gate {
-    flag: HostArray<u32>,
+    _flag: HostArray<u32>,
     address: usize,
     wait: Kernel<(usize,)>,
     device: Device,
@@ -142,7 +142,7 @@ impl Gate {
         }"#;
         let mut flag = HostArray::zeroed(device, 1).unwrap();
         let address = flag.column_mut::<u32>("").unwrap().as_mut_ptr().expose_provenance();
-        Self { flag, address, wait: device.kernel("stall", source).unwrap(), device: device.clone() }
+        Self { _flag: flag, address, wait: device.kernel("stall", source).unwrap(), device: device.clone() }
     }
 
     pub fn stall(&self, stream: &Stream) {
@@ -152,7 +152,6 @@ impl Gate {
     }
 
     pub fn open(&self) {
-        assert_eq!(self.flag.len(), 1);
         // SAFETY: the address is the flag's, to which no reference is alive.
         unsafe { std::ptr::with_exposed_provenance_mut::<u32>(self.address).write_volatile(1) };
     }

@@ -59,7 +59,9 @@ fn expand(runtime: &TokenStream, input: TokenStream) -> Result<TokenStream> {
         Expr::Block(block) if block.label.is_none() => {
             block.block.stmts.iter().map(ToTokens::to_token_stream).collect()
         }
-        other => other.to_token_stream(),
+        assignment @ Expr::Assign(_) => assignment.to_token_stream(),
+        // As in the twin, so that rustc words a wrong type alike in both.
+        other => quote!(return #other),
     };
     let twin_inputs = closure.inputs.iter().map(|input| match input {
         syn::Pat::Type(typed) => &*typed.pat,

@@ -47,8 +47,11 @@ fn main() -> Result<()> {
     if wanted == [kernels::COMPILE_ONCE] {
         return kernels::compile_once(&device);
     }
-    if wanted == [rust::FIRST_CALL] {
-        return rust::first_call(&device);
+    if wanted == [rust::FIRST_UPDATE] {
+        return rust::first_update(&device);
+    }
+    if wanted == [rust::FIRST_RENDER] {
+        return rust::first_render(&device);
     }
     let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
     ensure!(wanted.iter().all(|name| names.contains(&&**name)), "the sections are {names:?}");

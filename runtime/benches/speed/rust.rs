@@ -18,7 +18,8 @@ use crate::streams::beside_bare_launch;
 use crate::transfers::{ROWS, Standard, standard_records};
 
 /// The argument that makes this program time the first call of a chain.
-pub const FIRST_CALL: &str = "--first-call";
+pub const FIRST_UPDATE: &str = "--first-update";
+pub const FIRST_RENDER: &str = "--first-render";
 
 const BODIES: usize = 1 << 16;
 const WIDTH: usize = 1280;
@@ -105,8 +106,15 @@ pub fn run(device: &Device) -> Result<()> {
         path_tracer(device, &maths, &cubecl)?;
     }
     host_costs(device)?;
-    let [cold, warm] = cold_and_warm(FIRST_CALL)?;
-    report("a new process's first call of the path tracer, from the disk cache", warm, "compiled", cold);
+    for (argument, name) in [(FIRST_UPDATE, "update"), (FIRST_RENDER, "path tracer")] {
+        let [cold, warm] = cold_and_warm(argument)?;
+        report(
+            &format!("a new process's first call of the {name}, from the disk cache"),
+            warm,
+            "compiled",
+            cold,
+        );
+    }
     Ok(())
 }
 
@@ -203,12 +211,21 @@ fn host_costs(device: &Device) -> Result<()> {
     Ok(())
 }
 
-/// One pixel, so that the time is that of translating the chain, and of finding and loading its code.
-pub fn first_call(device: &Device) -> Result<()> {
+pub fn first_update(device: &Device) -> Result<()> {
+    let mut records = DeviceArray::from_slice(device, &standard_records(1))?;
+    print_time_of(device, || records.iter_mut().for_each(device!(|p| drift(p, 0.5))))
+}
+
+pub fn first_render(device: &Device) -> Result<()> {
     let spheres = DeviceArray::from_slice(device, &tracer::scene())?;
     let mut image = DeviceArray::zeroed(device, 1)?;
+    print_time_of(device, || render(&spheres, [1, 1], 1).collect_into(&mut image))
+}
+
+/// The call has one row, so its time is that of translating the chain, and of finding and loading its code.
+fn print_time_of(device: &Device, call: impl FnOnce() -> device_elt::Result<()>) -> Result<()> {
     let start = Instant::now();
-    render(&spheres, [1, 1], 1).collect_into(&mut image)?;
+    call()?;
     device.synchronize()?;
     println!("ready {}", start.elapsed().as_secs_f64());
     Ok(())

@@ -3,10 +3,11 @@
 use std::any::{TypeId, type_name};
 use std::cmp::Reverse;
 use std::fmt;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::node::{join_path, without_modules};
@@ -114,9 +115,8 @@ impl Layout {
         static KNOWN: [OnceLock<Box<Known>>; 256] = [const { OnceLock::new() }; 256];
         struct Known(TypeId, Layout, OnceLock<Box<Known>>);
 
-        let (id, mut hasher) = (TypeId::of::<T>(), DefaultHasher::new());
-        id.hash(&mut hasher);
-        let mut slot = &KNOWN[hasher.finish() as usize % KNOWN.len()];
+        let id = TypeId::of::<T>();
+        let mut slot = &KNOWN[FxBuildHasher.hash_one(id) as usize % KNOWN.len()];
         loop {
             match slot.get().map(Box::as_ref) {
                 Some(Known(known, layout, _)) if *known == id => return layout,

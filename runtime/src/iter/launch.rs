@@ -230,7 +230,7 @@ impl Compiled {
             return Err(changed_inputs());
         }
 
-        let mut columns: SmallVec<[_; 16]> = SmallVec::new();
+        let mut columns: SmallVec<[_; 32]> = SmallVec::new();
         for &(_, source) in &self.parameters.sources {
             let Source::Column { array, leaf } = source else { continue };
             let span = match (inputs.arrays.get(array), output) {

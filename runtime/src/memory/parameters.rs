@@ -18,7 +18,7 @@ pub(crate) struct Parameters<'a> {
     first_uses: ArrayVec<(&'a Tracker, Access), 8>,
     further_uses: Vec<(&'a Tracker, Access)>,
     /// The start and end of each span that may overlap the others only if both are read.
-    separate: SmallVec<[(u64, u64, Access); 8]>,
+    separate: SmallVec<[(u64, u64, Access); 24]>,
     addresses: FxHasher,
 }
 

@@ -13,6 +13,8 @@ use super::memory::{Block, pointer};
 use crate::backend::{Copy2d, Launch, Pattern, Pinned, Queue, Signal, own};
 use crate::{Error, Result};
 
+const MAX_POISONED_BYTES: usize = 1 << 20;
+
 type Job = Box<dyn FnOnce() + Send>;
 /// Set when a queue reaches it.
 type Arrival = Arc<OnceLock<Instant>>;
@@ -82,6 +84,9 @@ impl Queue for Worker {
         self.state.call()?;
         Ok(Block::new(bytes).map(|block| {
             let address = block.address();
+            // As on a GPU, new memory holds no zeros that a bug could live on. Most of a large block stays untouched.
+            // SAFETY: the block is new, and has at least these bytes.
+            unsafe { pointer(address).write_bytes(0xcd, bytes.min(MAX_POISONED_BYTES)) };
             self.state.blocks.lock().insert(address, block);
             self.state.allocated_bytes.fetch_add(bytes, Ordering::Relaxed);
             address

@@ -201,7 +201,7 @@ impl Builder {
     /// Marks the block that each round of a loop starts in.
     pub(in crate::compiler) fn keep_loop(&mut self, head: BlockId) {
         self.loop_count += 1;
-        self.blocks[head].instructions.insert(0, Instruction::KeepLoop);
+        self.blocks[head].instructions.insert(0, Instruction::Loop { is_counted: false });
     }
 
     /// How many loops there are so far.

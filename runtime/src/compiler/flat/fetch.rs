@@ -33,13 +33,13 @@ impl Function {
     }
 
     pub(super) fn has_a_loop(&self) -> bool {
-        self.instructions().any(|instruction| matches!(instruction, Instruction::KeepLoop))
+        self.instructions().any(|instruction| matches!(instruction, Instruction::Loop { .. }))
     }
 
     /// Roughly how many machine instructions a copy of it takes.
     pub(super) fn weight(&self) -> usize {
         let weight = |instruction: &Instruction| match instruction {
-            Instruction::KeepLoop => LOOP_WEIGHT,
+            Instruction::Loop { .. } => LOOP_WEIGHT,
             Instruction::Set(_, Operation::Maths("fabs" | "fmin" | "fmax" | "fma"), _) => 1,
             Instruction::Set(_, Operation::Maths(_), _) => 30,
             Instruction::Set(_, Operation::Arithmetic(Arithmetic::Div | Arithmetic::Rem), _) => 10,

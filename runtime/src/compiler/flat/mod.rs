@@ -8,6 +8,7 @@
 mod bounds;
 mod build;
 mod check;
+mod counted;
 mod fetch;
 mod fold;
 mod parameters;
@@ -185,8 +186,10 @@ enum Instruction {
     Store(Address, Operand),
     Atomic(Variable, &'static str, Cell, SmallVec<[Operand; 3]>),
     Fence,
-    /// Keeps the C++ compiler from assuming that the loop around it ends.
-    KeepLoop,
+    /// Starts each round of a loop. Unless that is proved to end, it keeps the C++ compiler from assuming so.
+    Loop {
+        is_counted: bool,
+    },
 }
 
 #[derive(Clone, Default)]
@@ -374,7 +377,7 @@ impl Instruction {
     fn result(&self) -> Option<Variable> {
         match self {
             Self::Set(result, ..) | Self::Load(result, _) | Self::Atomic(result, ..) => Some(*result),
-            Self::Store(..) | Self::Fence | Self::KeepLoop => None,
+            Self::Store(..) | Self::Fence | Self::Loop { .. } => None,
         }
     }
 
@@ -392,7 +395,7 @@ impl Instruction {
             Self::Load(_, address) => address.operands(),
             Self::Store(address, value) => address.operands().into_iter().chain([*value]).collect(),
             Self::Atomic(_, _, cell, operands) => cell.operands().chain(operands.iter().copied()).collect(),
-            Self::Fence | Self::KeepLoop => SmallVec::new(),
+            Self::Fence | Self::Loop { .. } => SmallVec::new(),
         }
     }
 }

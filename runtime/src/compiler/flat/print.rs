@@ -291,7 +291,8 @@ impl<'a> Printer<'a> {
                 (guard, format!("{} = {name}(&{place}{operands})", locals.name(*old)))
             }
             Instruction::Fence => (None, "__threadfence()".into()),
-            Instruction::KeepLoop => (None, "RUST_KEEP_LOOP".into()),
+            Instruction::Loop { is_counted: true } => (None, "RUST_COUNTED_LOOP".into()),
+            Instruction::Loop { is_counted: false } => (None, "RUST_KEEP_LOOP".into()),
         };
         guard.map_or(statement.clone(), |guard| format!("if ({guard}) {statement}"))
     }

@@ -1,11 +1,13 @@
 // Rust's scalar operations in C++. Each is defined for all operands, which C++'s own are not.
 
 #define RUST_FN __device__ __forceinline__
-// C++ lets a compiler assume that a loop without side effects ends.
+#define RUST_COUNTED_LOOP
+// C++ lets a compiler assume that a loop without effects ends. On a GPU an empty `asm` is no effect, since the
+// assembler never sees it. This one only counts an event for a profiler.
 #ifdef DEVICE_ELT_HOST
 #define RUST_KEEP_LOOP __asm__ volatile("")
 #else
-#define RUST_KEEP_LOOP asm volatile("")
+#define RUST_KEEP_LOOP asm volatile("pmevent 0;")
 #endif
 
 namespace rust {

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::counted::mark_counted_loops;
 use super::fetch::fetch_ahead;
 use super::print::{Printer, constant, cpp_type};
 use super::prune::prune;
@@ -34,6 +35,7 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     let mut functions = std::mem::take(&mut builder.functions);
     functions.iter_mut().for_each(simplify);
     functions.iter_mut().for_each(prune);
+    functions.iter_mut().for_each(mark_counted_loops);
     // A kernel that only produces has enough threads to hide a load that waits for a branch. But in a loop,
     // the C++ compiler may repeat one in every round.
     let copies = WEIGHT_AT_ONCE / functions[0].weight().max(1);
