@@ -141,12 +141,7 @@ fn types_that_name_each_other() {
     #[derive(DeviceElt, Debug, PartialEq)]
     struct Edge(Id<Vertex>, EdgeId);
     #[derive(DeviceElt)]
-    struct Watched(
-        u8,
-        #[device_elt(skip)]
-        #[allow(dead_code)]
-        Option<fn(renamed::Fields<'_, Watched>)>,
-    );
+    struct Watched(u8, #[device_elt(skip)] PhantomData<fn(renamed::Fields<'_, Watched>)>);
 
     assert_eq!(Layout::of::<Watched>().row_bytes(), 1);
     check(Vertex(Id(1, PhantomData)), &["0.0"]);

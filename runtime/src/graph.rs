@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::kernel::RawKernel;
+use crate::loader::RawKernel;
 use crate::memory::{GraphStats, LoadedKernel, MOVER_NAME, MOVER_SOURCE, Recorder, Recording};
 use crate::{Result, Stream};
 

@@ -20,7 +20,7 @@
 //! | [`DeviceIter`], [`device!`], [`device_fn`] | Rust that runs on the device |
 //! | [`Ragged`] | Lists of different lengths, strings and groups |
 //! | [`Kernel`], [`Program`] | CUDA C++ over your types |
-//! | [`Device`], [`Stream`], [`HostArray`], [`MemoryTable`] | Memory, ordering and overlap |
+//! | [`Device`], [`Stream`], [`PinnedVec`], [`HostArray`], [`MemoryTable`] | Memory, ordering and overlap |
 //! | [`Graph`] | Loops of small kernels |
 //! | [`fft`] | Fourier transforms |
 
@@ -44,13 +44,14 @@ mod graph;
 mod interop;
 mod iter;
 mod kernel;
+mod loader;
 mod memory;
 mod ops;
 mod random;
 
 pub use array::{
-    ArrayBase, DeviceArray, Fields, FieldsMut, HostArray, Lease, MemoryTable, PodArray, Storage, StorageMut,
-    View, ViewMut, Zip,
+    ArrayBase, DeviceArray, Fields, FieldsMut, HostArray, Lease, MemoryTable, PinnedVec, PodArray, Storage,
+    StorageMut, View, ViewMut, Zip,
 };
 pub use backend::{Channel, TextureFormat};
 /// The struct's fields are elements, slices of elements or of atomics, [`Grid`]s and other bundles, so the host can
@@ -120,7 +121,8 @@ pub use iter::{
     Atomics, BinKey, Chain, DeviceClosure, DeviceIter, Grid, GridOnDevice, Indexed, Interleaved,
     IntoDeviceIter, ListWriter, Lists, Ragged, Summand,
 };
-pub use kernel::{Kernel, LaunchConfig, Module, Program, param};
+pub use kernel::{Kernel, Module, Program, param};
+pub use loader::LaunchConfig;
 pub use memory::{Device, Event, EventFuture, GraphStats, MemoryStats, Stream};
 pub use num_complex::Complex;
 pub use ops::{Axis, Replicate, RowIndex, SliceBlock, SliceCopy, SlicePlan, SortKey};
@@ -136,7 +138,11 @@ pub mod storage {
 /// For the macros' output. It changes with any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use std::mem::offset_of;
+
     pub use device_elt_macros::device_closure;
+
+    pub use crate::__plain_struct as plain_struct;
 
     /// A twin imports all of this, so each name starts with `__`, to hide none of the user's.
     pub mod twin {
@@ -164,8 +170,8 @@ pub mod __private {
 
     pub use crate::element::{
         Copier, Deferred, Explain, Free, Gate, Gated, Invalid, Malloc, Marshal, Name, Node, NotThreadSafe,
-        Probe, Project, Projection, Reason, RowReader, RowWriter, TextureFormats, ThreadSafe, Unproven,
-        add_branch, from_stored, sum, to_stored,
+        Plain, PlainField, Probe, Project, Projection, Reason, RowReader, RowWriter, TextureFormats,
+        ThreadSafe, Unproven, add_branch, from_stored, sum, to_stored,
     };
 }
 

@@ -302,6 +302,7 @@ fn a_check_is_dropped_only_while_its_index_is_unchanged() {
 }
 
 #[test]
+#[expect(clippy::while_immutable_condition, reason = "the loop is meant to be endless")]
 fn only_a_loop_that_counts_goes_without_an_effect() {
     let limits = upload(&device(), &[5u32]);
     macro_rules! kept_loops {

@@ -27,6 +27,7 @@ mod ndarray;
 mod ops;
 mod parameters;
 mod passes;
+mod pinned_vec;
 mod pressure;
 mod profiler;
 mod released;

@@ -16,6 +16,7 @@ mod rust;
 mod scaling;
 mod streams;
 mod transfers;
+mod whole;
 
 use anyhow::{Result, ensure};
 use device_elt::Device;
@@ -24,6 +25,7 @@ type Section = fn(&Device) -> Result<()>;
 
 const SECTIONS: &[(&str, Section)] = &[
     ("transfers", transfers::standard),
+    ("whole", whole::run),
     ("corpus", transfers::corpus),
     ("sizes", transfers::sizes),
     ("streams", streams::run),

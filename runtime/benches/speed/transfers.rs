@@ -54,7 +54,7 @@ pub fn link_times(bytes: usize) -> Result<[f64; 2]> {
 }
 
 /// Our upload and download, checked. Like the peers', they go into memory that exists.
-fn ours<T: DeviceElt + PartialEq>(device: &Device, records: &[T], back: &mut [T]) -> Result<[f64; 2]> {
+pub fn ours<T: DeviceElt + PartialEq>(device: &Device, records: &[T], back: &mut [T]) -> Result<[f64; 2]> {
     let mut array = DeviceArray::zeroed(device, records.len())?;
     let upload = time(|| Ok(array.copy_from(records)?))?;
     let download = time(|| Ok(array.copy_to(back)?))?;
@@ -62,7 +62,7 @@ fn ours<T: DeviceElt + PartialEq>(device: &Device, records: &[T], back: &mut [T]
     Ok([upload, download])
 }
 
-fn report_both(case: &str, ours: [f64; 2], baseline: &str, theirs: [f64; 2]) {
+pub fn report_both(case: &str, ours: [f64; 2], baseline: &str, theirs: [f64; 2]) {
     report(&format!("upload{case}"), ours[0], baseline, theirs[0]);
     report(&format!("download{case}"), ours[1], baseline, theirs[1]);
 }

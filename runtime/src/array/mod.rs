@@ -7,6 +7,7 @@ mod copy;
 mod frozen;
 mod grow;
 mod host_array;
+mod pinned_vec;
 mod pod;
 mod rows;
 mod shape;
@@ -24,6 +25,7 @@ pub(crate) use column_copy::Direction;
 #[cfg(feature = "dlpack")]
 pub use frozen::Frozen;
 pub use host_array::HostArray;
+pub use pinned_vec::PinnedVec;
 pub use pod::PodArray;
 pub(crate) use rows::Rows;
 #[cfg(feature = "ndarray")]

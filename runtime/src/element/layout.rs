@@ -42,6 +42,17 @@ pub struct Layout {
     pub(crate) branches: Vec<(usize, usize)>,
     /// The leaves of each column of a tile: one, or all those of a long array of bytes.
     pub(super) tile_columns: Vec<Range<usize>>,
+    /// If the type is [plain](super::Plain).
+    pub(crate) plain_record: Option<PlainRecord>,
+}
+
+/// How a plain type lies in the host's memory.
+#[derive(Debug)]
+pub(crate) struct PlainRecord {
+    pub(crate) bytes: usize,
+    pub(crate) align: usize,
+    /// In leaf order.
+    pub(crate) offsets: Vec<usize>,
 }
 
 /// One column of a [`Layout`].
@@ -131,7 +142,16 @@ impl Layout {
     fn describe<T: DeviceElt>() -> Self {
         let mut formats = TextureFormats::default();
         T::texture_formats(&mut formats);
-        Self::new(without_modules(type_name::<T>()), T::describe(), formats)
+        let mut layout = Self::new(without_modules(type_name::<T>()), T::describe(), formats);
+        // A hand-written impl may describe other leaves than the type has.
+        let described = layout.leaves.iter().map(|leaf| leaf.ty);
+        let places = T::plain().places.filter(|places| places.iter().map(|(_, ty)| *ty).eq(described));
+        layout.plain_record = places.map(|places| PlainRecord {
+            bytes: size_of::<T>(),
+            align: align_of::<T>(),
+            offsets: places.iter().map(|(offset, _)| *offset).collect(),
+        });
+        layout
     }
 
     fn new(name: String, root: Node, formats: TextureFormats) -> Self {
@@ -143,6 +163,7 @@ impl Layout {
             memory_order: Vec::new(),
             branches: Vec::new(),
             tile_columns: Vec::new(),
+            plain_record: None,
         };
         layout.add_leaves(&root, String::new(), 0);
         for (leaf, format) in layout.leaves.iter_mut().zip(formats.0) {
@@ -199,6 +220,11 @@ impl Layout {
     /// The bytes that one element takes on the device, over all its columns.
     pub fn row_bytes(&self) -> usize {
         self.row_bytes
+    }
+
+    /// The dynamic shared memory that `shared_block<T>(rows)` takes in a kernel.
+    pub fn shared_bytes(&self, rows: usize) -> Result<usize> {
+        self.place(rows, 16).map(|placement| placement.bytes)
     }
 
     /// Places columns of `rows` values, each starting on a multiple of `alignment`.

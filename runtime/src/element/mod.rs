@@ -11,6 +11,8 @@ mod invalid;
 mod layout;
 mod leaf_type;
 mod node;
+#[macro_use]
+mod plain;
 mod row;
 mod tile;
 mod transpose;
@@ -39,6 +41,7 @@ pub use leaf_type::TextureFormats;
 pub(crate) use leaf_type::{Form, LeafType, Scalar};
 pub(crate) use node::{Kind, Member, Spelling, StandIn, Variant, without_modules};
 pub use node::{Name, Node};
+pub use plain::{Plain, PlainField};
 pub use row::{RowReader, RowWriter};
 pub(crate) use row::{read_value, write_value};
 pub(crate) use tile::Tile;
@@ -97,6 +100,11 @@ pub trait DeviceElt: Sized + Send + Sync + 'static {
 
     #[doc(hidden)]
     fn describe() -> Node;
+    /// Whether the device can split and merge its bytes.
+    #[doc(hidden)]
+    fn plain() -> Plain<Self> {
+        Plain::NO
+    }
     /// Takes a column for each leaf.
     #[doc(hidden)]
     fn malloc(malloc: &mut Malloc<'_>) -> Self::Columns;

@@ -7,9 +7,9 @@ use super::inputs::Inputs;
 use crate::compiler::{Access, Array, Combination, End, Parameters, Pipeline, Translation};
 use crate::element::Layout;
 use crate::error::{Error, Result};
-use crate::kernel::RawKernel;
+use crate::loader::RawKernel;
 use crate::memory::Stream;
-use crate::ops::{self, Algorithm, Pass, Recipe};
+use crate::ops::{Algorithm, Pass, Recipe};
 
 /// A thread of `each_row` takes rows until it loads this much, which keeps the bus busy.
 const BYTES_PER_THREAD: usize = 16;
@@ -105,7 +105,7 @@ impl Description<'_> {
             definitions.iter().for_each(|(name, value)| _ = writeln!(source, "#define {name} {value}"));
             *source += include_str!("pass.cuh");
         } else {
-            _ = writeln!(source, "constexpr unsigned ROWS_PER_THREAD = {rows};\n{}", ops::IN_PLACE);
+            _ = writeln!(source, "constexpr unsigned ROWS_PER_THREAD = {rows};\n{}", crate::loader::IN_PLACE);
             *source += include_str!("each_row.cu");
         }
         let algorithm = algorithm.map(|algorithm| match algorithm {

@@ -4,12 +4,13 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
+use super::Program;
 use super::arguments::Arguments;
 use super::checked::Report;
 use super::code::Code;
 use super::param::{Args, Signature};
 use super::signature::{Parameter, Subject};
-use super::{LaunchConfig, Program};
+use crate::loader::LaunchConfig;
 use crate::memory::{Command, LoadedKernel, Parameters};
 use crate::{Device, Error, Result, Stream};
 

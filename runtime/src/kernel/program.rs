@@ -5,10 +5,11 @@ use std::path::{self, PathBuf};
 use std::sync::Arc;
 
 use super::code::Code;
+use super::header;
 use super::param::Signature;
 use super::signature::{Parameter, Passing, Subject};
-use super::{cache, header};
 use crate::backend::{Dialect, Symbol, Unit};
+use crate::loader;
 use crate::{DeviceElt, Error, Layout, Result, Stream};
 
 /// The file name under which the compiler cites a declared name, followed by its index.
@@ -166,7 +167,7 @@ impl Program {
             cuda_options: &self.cuda_options,
             host_options: &self.host_options,
         };
-        let image = cache::compile(&*backend.compiler()?, &unit).map_err(|error| self.explain(error))?;
+        let image = loader::compile(&*backend.compiler()?, &unit).map_err(|error| self.explain(error))?;
 
         let declared = self.subjects().enumerate().map(|(index, subject)| {
             let description = header::find_description(&image.bytes, index)

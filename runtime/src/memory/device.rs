@@ -239,11 +239,16 @@ impl Shared {
 
     /// A stream for frees that must wait for several others.
     pub(super) fn joining_timeline(&self) -> Result<&Arc<Timeline>> {
-        if let Some(timeline) = self.joining.get() {
+        self.timeline_in(&self.joining)
+    }
+
+    /// One of the library's own timelines, which is made at first need.
+    pub(super) fn timeline_in<'a>(&self, slot: &'a OnceLock<Arc<Timeline>>) -> Result<&'a Arc<Timeline>> {
+        if let Some(timeline) = slot.get() {
             return Ok(timeline);
         }
         let timeline = self.add_timeline(self.backend.queue()?);
-        Ok(self.joining.get_or_init(|| timeline))
+        Ok(slot.get_or_init(|| timeline))
     }
 
     pub(super) fn synchronize(&self) -> Result<()> {

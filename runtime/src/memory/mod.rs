@@ -51,7 +51,7 @@ pub(crate) use device::DeviceId;
 pub use event::{Event, EventFuture};
 pub use graph::GraphStats;
 pub(crate) use graph::{MOVER_NAME, MOVER_SOURCE, Recorder, Recording, without_holding};
-pub(crate) use panics::{PANIC_NUMBERS, PANIC_RECORDS};
+pub(crate) use panics::{CHANNEL_WORDS, PANIC_NUMBERS, PanicLog, panics_source};
 pub(crate) use parameters::Parameters;
 pub(crate) use pinned::PinnedBytes;
 use retire::Tracked;

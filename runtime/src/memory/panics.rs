@@ -1,5 +1,4 @@
-//! Carries panics from kernels written in Rust to the next wait. The C++ side is `report_panic` in
-//! the compiler's `support.cuh`.
+//! Carries a kernel's panic, or an invalid value that it has met, to the next wait. The C++ side is `panics.cuh`.
 //!
 //! A panicking thread writes a record in device memory, and raises a flag in pinned memory. So a
 //! wait that finds the flag down has nothing more to do.
@@ -18,12 +17,23 @@ use crate::backend::Pinned;
 use crate::error::{Error, Result};
 
 /// Each host thread with an unreported panic takes one record.
-pub(crate) const PANIC_RECORDS: usize = 64;
+const PANIC_RECORDS: usize = 64;
 /// The most 64-bit numbers that a panic's message can show.
 pub(crate) const PANIC_NUMBERS: usize = 24;
 const RECORDS_BYTES: usize = PANIC_RECORDS * size_of::<Record>();
 
-/// `PanicRecord` in `support.cuh`.
+/// Of `PanicChannel` in `panics.cuh`.
+pub(crate) const CHANNEL_WORDS: usize = 5;
+
+/// The C++ by which a kernel reports.
+pub(crate) fn panics_source() -> String {
+    format!(
+        "#define PANIC_RECORDS {PANIC_RECORDS}\n#define PANIC_NUMBERS {PANIC_NUMBERS}\n{}",
+        include_str!("panics.cuh")
+    )
+}
+
+/// `PanicRecord` in `panics.cuh`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Record {
@@ -86,14 +96,14 @@ impl PanicLog {
         state.kernels.len() as u64 - 1
     }
 
-    /// Writes one launch's `PanicChannel` of `support.cuh` over the five words from `index` on.
+    /// Writes one launch's `PanicChannel` over the words from `index` on.
     #[inline]
     pub(crate) fn write_channel<'a>(&'a self, kernel: u64, parameters: &mut Parameters<'a>, index: usize) {
         thread_local!(static LAUNCHES: Cell<u64> = const { Cell::new(0) });
         LAUNCHES.set(LAUNCHES.get() + 1);
         let records = parameters.address_that_may_overlap(self.records(), Access::Read);
         let channel = [records, self.flag_address(), thread_number(), LAUNCHES.get(), kernel];
-        parameters.words[index..][..channel.len()].copy_from_slice(&channel);
+        parameters.words[index..][..CHANNEL_WORDS].copy_from_slice(&channel);
     }
 
     #[inline]

@@ -43,7 +43,17 @@ impl PinnedBytes {
         Ok(unsafe { slice::from_raw_parts_mut(self.start(), self.bytes) })
     }
 
-    fn start(&self) -> *mut u8 {
+    /// Returns once the host may access it, whatever has failed, and gives whether the commands have all run. If not,
+    /// the error comes out of a later `synchronize` of `stream`'s device.
+    pub(crate) fn finish_uses(&self, access: Access, stream: &Stream) -> bool {
+        let Err(error) = self.memory.tracker().wait(access) else { return true };
+        self.memory.tracker().drain();
+        stream.shared.defer_error(error);
+        false
+    }
+
+    /// For an owner whose values have padding, and who waits with [`finish_uses`](Self::finish_uses).
+    pub(crate) fn start(&self) -> *mut u8 {
         ptr::with_exposed_provenance_mut(self.memory.address() as usize)
     }
 }

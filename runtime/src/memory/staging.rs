@@ -253,6 +253,13 @@ impl<'a> Buffer<'a> {
         unsafe { Span::new(&self.tracker, self.address(), self.bytes, Memory::Pinned) }
     }
 
+    /// Records the end of the kernel that has just been given it, so that a wait does not cover later work too. A copy
+    /// does that by itself.
+    pub(crate) fn mark_last_use(&self) -> Result<()> {
+        let uses = self.tracker.conflicts(Access::Write);
+        uses.iter().try_for_each(|point| point.timeline.mark(point.step).map(drop))
+    }
+
     /// Waits for its copies, and gives its contents.
     pub(crate) fn bytes(&mut self) -> Result<&mut [u8]> {
         self.tracker.wait(Access::Write)?;

@@ -88,6 +88,15 @@ impl Stream {
         self.shared.transfer_threads.load(Relaxed)
     }
 
+    /// A stream of this one's own, for copies that overlap its kernels. Unlike a user's second stream, it does not make
+    /// every launch record a signal.
+    pub(crate) fn side_stream(&self) -> Result<Self> {
+        Ok(Self {
+            timeline: self.shared.timeline_in(&self.timeline.side)?.clone(),
+            shared: self.shared.clone(),
+        })
+    }
+
     pub(crate) fn raw(&self) -> usize {
         self.timeline.raw()
     }

@@ -3,8 +3,8 @@
 //! and only after the work that a graph holds back.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
@@ -26,6 +26,8 @@ pub(super) struct Timeline {
     /// Signals, and the steps that each covers, in order.
     pub(super) marks: Mutex<VecDeque<(u64, Arc<dyn Signal>)>>,
     pub(super) board: Mutex<Option<Board>>,
+    /// For copies that overlap this one's kernels.
+    pub(super) side: OnceLock<Arc<Timeline>>,
     /// A graph's, while it runs.
     recorder: Mutex<Option<Box<Recorder>>>,
     /// Spares the lock while there is no recorder. It is cleared only after the last flush.
@@ -41,6 +43,7 @@ impl Timeline {
             finished: 0.into(),
             marks: Mutex::default(),
             board: Mutex::default(),
+            side: OnceLock::new(),
             recorder: Mutex::default(),
             is_recording: false.into(),
         })

@@ -28,8 +28,17 @@ impl Tracker {
 
     /// Blocks until the host may access the resource.
     pub(super) fn wait(&self, access: Access) -> Result<()> {
-        let points: SmallVec<[Point; 4]> = self.history.lock().conflicts(access).cloned().collect();
-        points.iter().try_for_each(Point::wait)
+        self.conflicts(access).iter().try_for_each(Point::wait)
+    }
+
+    /// Returns once no use can touch the resource, whatever has failed.
+    pub(super) fn drain(&self) {
+        self.conflicts(Access::Write).iter().for_each(|point| point.timeline.drain());
+    }
+
+    /// The uses that `access` must come after.
+    pub(super) fn conflicts(&self, access: Access) -> SmallVec<[Point; 4]> {
+        self.history.lock().conflicts(access).cloned().collect()
     }
 
     /// Every use that may not have ended.

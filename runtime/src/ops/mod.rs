@@ -17,8 +17,7 @@ pub(crate) use records::{check_indices, sorted_order};
 pub(crate) use records::{gather, sorted_with_keys};
 pub use slice::{Axis, Replicate, SliceBlock, SliceCopy, SlicePlan};
 
-pub(crate) const IN_PLACE: &str = include_str!("in_place.cuh");
-const GRID: &str = concat!(include_str!("in_place.cuh"), include_str!("grid.cuh"));
+const GRID: &str = concat!(include_str!("../loader/in_place.cuh"), include_str!("grid.cuh"));
 
 /// The threads of a launch in which each takes `per_thread` of `len` items, a block's width apart.
 pub(crate) fn in_blocks(len: usize, per_thread: usize) -> crate::LaunchConfig {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Pass;
 use crate::array::Rows;
 use crate::element::{read_value, write_value};
-use crate::kernel::RawKernel;
+use crate::loader::RawKernel;
 use crate::memory::{Access, Parameters};
 use crate::{DeviceElt, LaunchConfig, Layout, Result, Stream};
 

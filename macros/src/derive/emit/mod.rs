@@ -7,6 +7,7 @@ mod branches;
 mod columns;
 mod describe;
 mod fields;
+mod plain;
 mod rows;
 
 use std::collections::BTreeMap;
@@ -50,6 +51,7 @@ pub(crate) fn device_elt_impl(element: &Element) -> TokenStream {
     let (columns_struct, column_items) = (emitter.columns_struct(), emitter.column_items());
     let (fields_structs, fields_items) = emitter.fields();
     let (describe, write, read) = (emitter.describe(), emitter.write(), emitter.read());
+    let plain = emitter.plain();
     let (branch_items, unproven) = (emitter.branch_items(), generics::unproven_alias(element));
     quote! {
         const _: () = {
@@ -63,6 +65,7 @@ pub(crate) fn device_elt_impl(element: &Element) -> TokenStream {
                 #column_items
                 #fields_items
                 #describe
+                #plain
                 #branch_items
                 #write
                 #read
@@ -85,10 +88,13 @@ impl Emitter<'_> {
     /// `<ty as DeviceElt>::item`, through the type's gated alias if it has one.
     fn item(&self, ty: &TokenStream, item: TokenStream) -> TokenStream {
         let runtime = &self.element.runtime;
-        match self.gated.get(&ty.to_string()) {
-            Some(alias) => quote!(<#alias as #runtime::DeviceElt>::#item),
-            None => quote!(<#ty as #runtime::DeviceElt>::#item),
-        }
+        let ty = self.gated(ty);
+        quote!(<#ty as #runtime::DeviceElt>::#item)
+    }
+
+    /// The type's gated alias if it has one, and otherwise the type.
+    fn gated(&self, ty: &TokenStream) -> TokenStream {
+        self.gated.get(&ty.to_string()).map_or_else(|| ty.clone(), |alias| quote!(#alias))
     }
 
     /// A constant that uses the trait once for each field, which is where rustc reports an unsupported

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use super::Staged;
 use crate::backend::in_parallel;
+use crate::memory::{BUFFER_BYTES, Buffer};
 use crate::{Error, Layout, Result, Stream};
 
 /// Below this, starting a thread takes about as long as its work.
@@ -24,7 +25,7 @@ pub(crate) struct Chunks {
 }
 
 /// Hands chunks out in order, until one fails.
-pub(super) struct Supply<'a> {
+struct Supply<'a> {
     chunks: &'a Chunks,
     next: AtomicUsize,
     failure: Mutex<Option<(usize, Error)>>,
@@ -35,13 +36,27 @@ impl Chunks {
     /// transfers take the same path, and a small one stays on the caller's thread.
     pub(crate) fn new(layout: &Layout, len: usize, stream: &Stream) -> Self {
         let row_bytes = layout.row_bytes();
+        Self::of_size(row_bytes, len, stream, |chunk_bytes| Staged::rows_in(chunk_bytes, row_bytes))
+    }
+
+    /// Like [`new`](Self::new), for whole records, which leave `spare_bytes` of a buffer free.
+    pub(super) fn of_records(record_bytes: usize, len: usize, stream: &Stream, spare_bytes: usize) -> Self {
+        // A multiple of this many records starts on a cache line.
+        const GROUP: usize = 64;
+        let rows_in =
+            |bytes: usize| (bytes.min(BUFFER_BYTES - spare_bytes) / record_bytes / GROUP).max(1) * GROUP;
+        Self::of_size(record_bytes, len, stream, rows_in)
+    }
+
+    /// `rows_in` gives the rows of a chunk of about so many bytes.
+    fn of_size(row_bytes: usize, len: usize, stream: &Stream, rows_in: impl Fn(usize) -> usize) -> Self {
         if row_bytes == 0 {
             return Self::single(len);
         }
         let bytes = len.saturating_mul(row_bytes);
         let threads = (bytes / BYTES_PER_THREAD).clamp(1, stream.transfer_threads());
         let chunk_bytes = (bytes / (threads * CHUNKS_PER_THREAD)).max(MIN_CHUNK_BYTES);
-        Self { len, rows: Staged::rows_in(chunk_bytes, row_bytes), threads }
+        Self { len, rows: rows_in(chunk_bytes), threads }
     }
 
     /// One chunk, which the caller knows to fit a buffer.
@@ -65,9 +80,36 @@ impl Chunks {
         })
     }
 
+    /// Has `start` queue each chunk into a buffer of `buffer_bytes`, and then `finish` read it. Meanwhile the thread's
+    /// next chunk crosses the link.
+    pub(super) fn download<'a, Started>(
+        &self,
+        stream: &'a Stream,
+        buffer_bytes: usize,
+        start: impl Fn(Range<usize>, Buffer<'a>) -> Result<Started> + Sync,
+        finish: impl Fn(Range<usize>, Started) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let outcome = self.run(&|supply| {
+            let start_next = |take_buffer: &dyn Fn() -> Option<Result<Buffer<'a>>>| {
+                let buffer = supply.has_more().then(take_buffer)??;
+                let rows = supply.take()?;
+                Some((buffer.and_then(|buffer| start(rows.clone(), buffer)), rows))
+            };
+            let mut ahead = None;
+            while let Some((started, rows)) =
+                ahead.take().or_else(|| start_next(&|| Some(Buffer::take(stream, buffer_bytes))))
+            {
+                ahead = start_next(&|| Buffer::take_extra(stream, buffer_bytes).transpose());
+                supply.report(&rows, started.and_then(|started| finish(rows.clone(), started)));
+            }
+        });
+        // A panic comes first, since it explains the invalid values that it has left.
+        stream.end_wait().and(outcome)
+    }
+
     /// Runs `worker` on each thread. As long as each finishes the chunks that it takes, the error
     /// is that of the first row that has one.
-    pub(super) fn run(&self, worker: &(dyn Fn(&Supply<'_>) + Sync)) -> Result<()> {
+    fn run(&self, worker: &(dyn Fn(&Supply<'_>) + Sync)) -> Result<()> {
         let supply = Supply { chunks: self, next: AtomicUsize::new(0), failure: Mutex::default() };
         in_parallel(self.threads, &|| worker(&supply));
         supply.failure.into_inner().map_or(Ok(()), |(_, error)| Err(error))
@@ -75,7 +117,7 @@ impl Chunks {
 }
 
 impl Supply<'_> {
-    pub(super) fn take(&self) -> Option<Range<usize>> {
+    fn take(&self) -> Option<Range<usize>> {
         let Chunks { len, rows, .. } = *self.chunks;
         let start = self
             .next
@@ -84,11 +126,11 @@ impl Supply<'_> {
         Some(start..start + rows.min(len - start))
     }
 
-    pub(super) fn has_more(&self) -> bool {
+    fn has_more(&self) -> bool {
         self.next.load(Relaxed) < self.chunks.len
     }
 
-    pub(super) fn report(&self, chunk: &Range<usize>, outcome: Result<()>) {
+    fn report(&self, chunk: &Range<usize>, outcome: Result<()>) {
         let Err(error) = outcome else { return };
         self.next.store(self.chunks.len, Relaxed);
         let mut failure = self.failure.lock();

@@ -7,8 +7,9 @@ use parking_lot::Mutex;
 
 use super::ColumnSource;
 use super::branches::{BranchOrder, groups_by_branch};
-use super::memory_hints::{ColumnPrefetch, PAGE, ask_for_huge_pages, group_rows, prefetch_records};
-use super::streaming::StreamingWriter;
+use super::destination::Destination;
+use super::memory_hints::{ColumnPrefetch, ask_for_huge_pages, group_rows};
+use super::streaming::{self, StreamingWriter};
 use crate::element::{Cause, Filling, Tile};
 use crate::error::same_len;
 use crate::{DeviceElt, Error, Layout, Result};
@@ -16,7 +17,7 @@ use crate::{DeviceElt, Error, Layout, Result};
 pub(crate) fn read_into<T: DeviceElt>(source: &dyn ColumnSource, records: &mut [T]) -> Result<()> {
     let chunks = source.chunks();
     same_len(chunks.len, records.len())?;
-    let bypasses_cache = StreamingWriter::pays_for(records);
+    let bypasses_cache = streaming::pays_for(records);
     let parts: Vec<_> = records.chunks_mut(chunks.rows).map(Mutex::new).collect();
     source.read(&chunks, &|rows, columns| {
         let mut part: &mut [T] = &mut parts[chunks.index_of(&rows)].lock();
@@ -29,12 +30,23 @@ pub(crate) fn read_into<T: DeviceElt>(source: &dyn ColumnSource, records: &mut [
 }
 
 pub(crate) fn read_to_vec<T: DeviceElt>(source: &dyn ColumnSource) -> Result<Vec<T>> {
-    let (chunks, mut records) = (source.chunks(), Vec::<T>::new());
-    let no_room = Error::OutOfHostMemory { requested: chunks.len.saturating_mul(size_of::<T>()) };
-    records.try_reserve_exact(chunks.len).map_err(|_| no_room)?;
-    let slots = &mut records.spare_capacity_mut()[..chunks.len];
-    ask_for_huge_pages(slots);
+    read_to_room(source, room_for(source.chunks().len)?)
+}
 
+/// An empty vector that can take `len` records.
+pub(super) fn room_for<T>(len: usize) -> Result<Vec<T>> {
+    let mut records = Vec::new();
+    let no_room = Error::OutOfHostMemory { requested: len.saturating_mul(size_of::<T>()) };
+    records.try_reserve_exact(len).map_err(|_| no_room)?;
+    ask_for_huge_pages(&mut records.spare_capacity_mut()[..len]);
+    Ok(records)
+}
+
+/// Fills `records`, which is from [`room_for`].
+pub(super) fn read_to_room<T: DeviceElt>(source: &dyn ColumnSource, mut records: Vec<T>) -> Result<Vec<T>> {
+    assert!(records.is_empty());
+    let chunks = source.chunks();
+    let slots = &mut records.spare_capacity_mut()[..chunks.len];
     let parts: Vec<_> = slots.chunks_mut(chunks.rows).map(|slots| Mutex::new(Filling::new(slots))).collect();
     source.read(&chunks, &|rows, columns| {
         let mut shared = parts[chunks.index_of(&rows)].lock();
@@ -49,40 +61,6 @@ pub(crate) fn read_to_vec<T: DeviceElt>(source: &dyn ColumnSource) -> Result<Vec
     // found it full and given up its records.
     unsafe { records.set_len(chunks.len) };
     Ok(records)
-}
-
-/// Takes records in order, a group at a time.
-pub(super) trait Destination<T> {
-    /// Calls `read` once for each of `0..count`, up to the first error.
-    fn append(&mut self, count: usize, read: impl FnMut(usize) -> Result<T, usize>) -> Result<(), usize>;
-
-    /// # Safety
-    /// Each of `records` holds one, which is not used again.
-    #[inline(always)]
-    unsafe fn append_moved(&mut self, records: &[MaybeUninit<T>]) {
-        // SAFETY: the caller's promise.
-        _ = self.append(records.len(), |index| Ok(unsafe { records[index].assume_init_read() }));
-    }
-}
-
-impl<T: DeviceElt> Destination<T> for &mut [T] {
-    #[inline(always)]
-    fn append(&mut self, count: usize, mut read: impl FnMut(usize) -> Result<T, usize>) -> Result<(), usize> {
-        prefetch_records(self.as_ptr(), group_rows::<T>(), PAGE);
-        let group = self.split_off_mut(..count).expect("there is a record for each row");
-        for (index, record) in group.iter_mut().enumerate() {
-            *record = read(index)?;
-        }
-        Ok(())
-    }
-}
-
-impl<T: DeviceElt> Destination<T> for Filling<'_, T> {
-    #[inline(always)]
-    fn append(&mut self, count: usize, read: impl FnMut(usize) -> Result<T, usize>) -> Result<(), usize> {
-        prefetch_records(self.next_slot(), group_rows::<T>(), PAGE);
-        self.extend(count, read)
-    }
 }
 
 /// Gives `destination` the record of each row of `columns`. Errors call those `rows`.

@@ -1,15 +1,18 @@
 //! Between records on the host and columns on the device.
 //!
 //! Threads take chunks of rows in turn. Each splits its chunk into a pinned buffer and queues the
-//! copy, or the reverse, so the link is busy with one chunk while the cores work on the others.
+//! copy, or the reverse, so the link is busy with one chunk while the cores work on the others. Where the cores
+//! would be too slow, `whole` leaves the splitting to the device.
 
 mod branches;
 mod chunks;
+mod destination;
 mod memory_hints;
 mod merge;
 mod split;
 mod staged;
 mod streaming;
+mod whole;
 
 use std::ops::Range;
 use std::slice;
@@ -20,6 +23,7 @@ pub(crate) use memory_hints::ask_for_huge_pages;
 pub(super) use merge::{read_into, read_to_vec};
 pub(super) use split::split;
 pub(crate) use staged::Staged;
+pub(super) use whole::Converter;
 
 use super::{ArrayBase, Storage, StorageMut};
 use crate::element::read_value;
@@ -51,12 +55,24 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 
     /// Downloads all elements. If some are invalid, the error names the first.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        read_to_vec(&self.rows()?)
+        let rows = self.rows()?;
+        let mut records = merge::room_for(rows.len())?;
+        if whole::download(&rows, &mut records.spare_capacity_mut()[..rows.len()], false)? {
+            // SAFETY: the download has written each of them.
+            unsafe { records.set_len(rows.len()) };
+            return Ok(records);
+        }
+        merge::read_to_room(&rows, records)
     }
 
     /// Downloads into as many `records`, which spares the page faults of a new `Vec`.
     pub fn copy_to(&self, records: &mut [T]) -> Result<()> {
-        read_into(&self.rows()?, records)
+        let rows = self.rows()?;
+        same_len(rows.len(), records.len())?;
+        let bypasses_cache = streaming::pays_for(records);
+        // SAFETY: the download writes only valid records, over ones that need no drop.
+        let slots = unsafe { slice::from_raw_parts_mut(records.as_mut_ptr().cast(), records.len()) };
+        if whole::download::<T>(&rows, slots, bypasses_cache)? { Ok(()) } else { read_into(&rows, records) }
     }
 }
 
@@ -71,7 +87,11 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
     /// be queued.
     pub fn copy_from(&mut self, records: &[T]) -> Result<()> {
         same_len(self.len(), records.len())?;
-        self.rows()?.upload(&|rows, columns| {
+        let array = self.rows()?;
+        if whole::upload(records, &array)? {
+            return Ok(());
+        }
+        array.upload(&|rows, columns| {
             split(&records[rows], columns);
             Ok(())
         })

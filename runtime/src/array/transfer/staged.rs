@@ -109,9 +109,9 @@ impl<'a> Rows<'a> {
         profiler::range(|| format!("{verb} {} of {}", self.len(), self.layout.name))
     }
 
-    fn start_download(&self, rows: &Range<usize>, buffer: Result<Buffer<'a>>) -> Result<Staged<'a>> {
-        let rows = self.narrow(rows.clone());
-        let mut staged = Staged { placement: Staged::place(&rows)?, rows, buffer: buffer? };
+    fn start_download(&self, rows: Range<usize>, buffer: Buffer<'a>) -> Result<Staged<'a>> {
+        let rows = self.narrow(rows);
+        let mut staged = Staged { placement: Staged::place(&rows)?, rows, buffer };
         if !staged.rows.has_no_bytes() {
             staged.copy(Direction::Download)?;
         }
@@ -131,28 +131,14 @@ impl ColumnSource for Rows<'_> {
             self.stream.rule_out_panics()?;
         }
         let bytes = Staged::place(&self.narrow(0..chunks.rows.min(self.len())))?.bytes;
-        let outcome = chunks.run(&|supply| {
-            let start = |buffer: &mut dyn FnMut() -> Option<Result<_>>| {
-                let buffer = supply.has_more().then(buffer)??;
-                supply.take().map(|rows| (self.start_download(&rows, buffer), rows))
-            };
-            let mut ahead = None;
-            while let Some((staged, rows)) =
-                ahead.take().or_else(|| start(&mut || Some(Buffer::take(self.stream, bytes))))
-            {
-                // The next chunk crosses the link while this one is drained.
-                ahead = start(&mut || Buffer::take_extra(self.stream, bytes).transpose());
-                let drained = staged.and_then(|mut staged| {
-                    let columns = staged.columns()?;
-                    drain(
-                        rows.clone(),
-                        &columns.iter().map(|column| &**column).collect::<SmallVec<[_; 16]>>(),
-                    )
-                });
-                supply.report(&rows, drained);
-            }
-        });
-        // A panic comes first, since it explains the invalid values that it has left.
-        self.stream.end_wait().and(outcome)
+        chunks.download(
+            self.stream,
+            bytes,
+            |rows, buffer| self.start_download(rows, buffer),
+            |rows, mut staged| {
+                let columns = staged.columns()?;
+                drain(rows, &columns.iter().map(|column| &**column).collect::<SmallVec<[_; 16]>>())
+            },
+        )
     }
 }

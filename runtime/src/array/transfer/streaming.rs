@@ -4,13 +4,25 @@
 use std::mem::{self, MaybeUninit};
 use std::ptr;
 
+use super::destination::Destination;
 use super::memory_hints::group_rows;
-use super::merge::Destination;
 use crate::DeviceElt;
 
 /// A smaller result may well stay in the cache, where the caller wants it.
 const MIN_BYTES: usize = 32 << 20;
 const VECTOR: usize = 16;
+
+pub(super) fn pays_for<T>(records: &[T]) -> bool {
+    size_of_val(records) >= MIN_BYTES
+}
+
+/// Both are equally long.
+pub(super) fn copy_bytes_past_cache(from: &[u8], to: &mut [MaybeUninit<u8>]) {
+    assert_eq!(from.len(), to.len());
+    // SAFETY: they are separate borrows, and the fence comes before `to` is used again.
+    unsafe { stream(from.as_ptr(), to.as_mut_ptr().cast(), to.len()) };
+    store_fence();
+}
 
 /// Gathers a group of records, and then stores it.
 pub(super) struct StreamingWriter<'a, T> {
@@ -21,10 +33,6 @@ pub(super) struct StreamingWriter<'a, T> {
 
 impl<'a, T: DeviceElt> StreamingWriter<'a, T> {
     pub(super) const IS_POSSIBLE: bool = cfg!(target_arch = "x86_64") && !mem::needs_drop::<T>();
-
-    pub(super) fn pays_for(records: &[T]) -> bool {
-        size_of_val(records) >= MIN_BYTES
-    }
 
     /// The old records are overwritten without being dropped.
     pub(super) fn new(records: &'a mut [T]) -> Self {
@@ -63,11 +71,15 @@ impl<T> StreamingWriter<'_, T> {
 
 impl<T> Drop for StreamingWriter<'_, T> {
     fn drop(&mut self) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 processor has it.
-        unsafe {
-            std::arch::x86_64::_mm_sfence();
-        }
+        store_fence();
+    }
+}
+
+fn store_fence() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
     }
 }
 

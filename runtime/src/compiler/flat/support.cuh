@@ -252,57 +252,7 @@ template <class T> RUST_FN T atomic_max(T* address, T value) {
 // What a panic gives as its row if it belongs to none. `NO_ROW` in message.rs.
 constexpr usize NO_ROW = ~0ull - 1;
 
-// The Rust side of these is memory/panics.rs.
-struct PanicRecord {
-    u64 thread, launch, best_inverted_row, lock, inverted_row, kernel, site, numbers[PANIC_NUMBERS];
-};
-struct PanicChannel {
-    PanicRecord* records;
-    u32* flag;
-    u64 thread, launch, kernel;
-};
-
-// Gives whether `word` is now `own`, having been zero or `own` before.
-RUST_FN bool claim(u64* word, u64 own) {
-    u64 holder = atomic_load(word);
-    if (holder == 0) holder = atomicCAS(word, 0ull, own);
-    return holder == 0 || holder == own;
-}
-
-// A host thread's record keeps the lowest row of its first launch that panics.
-template <int Count>
-RUST_FN void report_panic(const PanicChannel& channel, usize row, u32 site, const u64 (&numbers)[Count]) {
-    PanicRecord* record = channel.records;
-    while (!claim(&record->thread, channel.thread))
-        if (++record == channel.records + PANIC_RECORDS) return;
-    if (!claim(&record->launch, channel.launch)) return;
-    const u64 inverted_row = ~row;
-    if (atomic_load(&record->best_inverted_row) >= inverted_row) return;
-    if (atomicMax(&record->best_inverted_row, inverted_row) >= inverted_row) return;
-
-    // The lock is given back inside the loop, since before Volta a warp's lanes leave a loop together.
-    for (bool is_done = false; !is_done;) {
-        is_done = atomic_load(&record->best_inverted_row) != inverted_row;
-        if (!is_done && atomicCAS(&record->lock, 0ull, 1ull) == 0) {
-            __threadfence();
-            if (atomic_load(&record->inverted_row) < inverted_row) {
-                atomic_swap(&record->inverted_row, inverted_row);
-                atomic_swap(&record->kernel, channel.kernel);
-                atomic_swap(&record->site, u64(site));
-#pragma unroll
-                for (int n = 0; n < Count; ++n) atomic_swap(&record->numbers[n], numbers[n]);
-            }
-#ifdef DEVICE_ELT_HOST
-            atomic_swap(channel.flag, 1u);
-#else
-            // Not every bus carries atomics to pinned memory.
-            *static_cast<volatile u32*>(channel.flag) = 1;
-#endif
-            __threadfence();
-            atomic_swap(&record->lock, 0ull);
-            is_done = true;
-        }
-    }
-}
+using device_elt_panics::PanicChannel;
+using device_elt_panics::report_panic;
 
 } // namespace rust

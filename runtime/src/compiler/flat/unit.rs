@@ -10,7 +10,7 @@ use super::simplify::simplify;
 use super::{Builder, Checked, Contents, Exit, Parameters, Role};
 use crate::element::Scalar;
 use crate::kernel::HALF_CONVERSIONS;
-use crate::memory::{PANIC_NUMBERS, PANIC_RECORDS};
+use crate::memory::panics_source;
 
 /// A thread works on as many rows at once as fit these: in registers, and in copies of the code.
 const BYTES_AT_ONCE: usize = 96;
@@ -52,8 +52,7 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
         bodies += &printer.function(function, is_inlined)?;
     }
 
-    let mut source =
-        format!("#define PANIC_RECORDS {PANIC_RECORDS}\n#define PANIC_NUMBERS {PANIC_NUMBERS}\n");
+    let mut source = panics_source();
     _ = writeln!(source, "{HALF_CONVERSIONS}\n{}\nnamespace rust {{\n", include_str!("support.cuh"));
     let mut exits = functions.iter().flat_map(|function| &function.blocks).map(|block| &block.exit);
     let parameters = printer.members.declare(exits.any(|exit| matches!(exit, Exit::Panic(..))), &mut source);

@@ -4,8 +4,8 @@ use std::array;
 use std::mem::MaybeUninit;
 
 use crate::element::{
-    Copier, DeviceElt, Filling, Free, Invalid, Malloc, Marshal, Node, Project, Projection, RowReader,
-    RowWriter, TextureFormats, within,
+    Copier, DeviceElt, Filling, Free, Invalid, Malloc, Marshal, Node, Plain, PlainField, Project, Projection,
+    RowReader, RowWriter, TextureFormats, within,
 };
 
 #[diagnostic::do_not_recommend]
@@ -18,6 +18,13 @@ impl<T: DeviceElt, const N: usize> DeviceElt for [T; N] {
 
     fn describe() -> Node {
         Node::array(T::describe(), N)
+    }
+
+    fn plain() -> Plain<Self> {
+        // Only an item without leaves lets an array be very long, and it has nothing to list after the first.
+        let items = if size_of::<T>() == 0 { N.min(1) } else { N };
+        // SAFETY: an array is its items, end to end.
+        unsafe { Plain::of_fields((0..items).map(|index| PlainField::at::<T>(index * size_of::<T>()))) }
     }
 
     fn malloc(malloc: &mut Malloc<'_>) -> Self::Columns {

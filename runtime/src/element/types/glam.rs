@@ -12,7 +12,15 @@ macro_rules! mirror {
             stored_as!(
                 [] glam::$name => $name, <$name>::describe(),
                 |value| &$name { $($field: value.$field),* },
-                |stored| Ok(Self::$new($(stored.$field),*))
+                |stored| Ok(Self::$new($(stored.$field),*)),
+                plain: {
+                    // Some of these fields are reached through `Deref`, where `offset_of!` cannot follow.
+                    let value = Self::default();
+                    let start = (&raw const value).addr();
+                    let fields = [$(PlainField::at::<$ty>((&raw const value.$field).addr() - start)),*];
+                    // SAFETY: the type is these fields, and at most an unused lane, for which zero is valid.
+                    unsafe { Plain::of_fields(fields) }
+                }
             );
         };
     )*};

@@ -21,6 +21,10 @@ macro_rules! leaf {
                 fn describe() -> Node {
                     Node::new(Kind::Leaf($leaf_type))
                 }
+                fn plain() -> Plain<Self> {
+                    // SAFETY: each such type has the bits of its column's values.
+                    unsafe { Plain::leaf($leaf_type) }
+                }
                 fn malloc(malloc: &mut Malloc<'_>) -> Column {
                     malloc.column()
                 }
@@ -81,11 +85,12 @@ macro_rules! columns_of {
 }
 
 /// Implements `DeviceElt` for a type that is stored as `$stored` and has its fields. `$write` gives
-/// a `&$stored`, and `$read` a `Result<Self, Invalid>`.
+/// a `&$stored`, and `$read` a `Result<Self, Invalid>`. Without `plain`, it is not plain.
 macro_rules! stored_as {
     (
         [$($generics:tt)*] $ty:ty => $stored:ty, $describe:expr,
         |$value:pat_param| $write:expr, |$loaded:pat_param $(, $row:ident)?| $read:expr
+        $(, plain: $plain:expr)?
     ) => {
         const _: () = {
             use $crate::element::*;
@@ -99,6 +104,9 @@ macro_rules! stored_as {
                 fn describe() -> Node {
                     $describe.standing_for::<Self>()
                 }
+                $(fn plain() -> Plain<Self> {
+                    $plain
+                })?
                 fn fields<'a, P: Project<'a>>(columns: &'a Self::Columns, project: P) -> Self::Fields<P> {
                     <$stored>::fields(columns, project)
                 }

@@ -21,15 +21,20 @@ fn describe_matrix<T: DeviceElt, const R: usize, const C: usize>() -> Node {
 
 stored_as!(
     [T: DeviceElt, const R: usize, const C: usize] SMatrix<T, R, C> => [[T; R]; C], describe_matrix::<T, R, C>(),
-    |matrix| &matrix.data.0, |columns| Ok(Self::from_array_storage(ArrayStorage(columns)))
+    |matrix| &matrix.data.0, |columns| Ok(Self::from_array_storage(ArrayStorage(columns))),
+    // SAFETY: such a matrix is its array.
+    plain: unsafe { Plain::wrapping::<[[T; R]; C]>() }
 );
 stored_as!(
     [T: DeviceElt + nalgebra::Scalar, const D: usize] Point<T, D> => SVector<T, D>, SVector::<T, D>::describe(),
-    |point| &point.coords, |coords| Ok(Self { coords })
+    |point| &point.coords, |coords| Ok(Self { coords }),
+    plain: __plain_struct!(coords: SVector<T, D>)
 );
 stored_as!(
     [T: DeviceElt] nalgebra::Unit<T> => T, T::describe(),
-    |unit| unit.as_ref(), |value| Ok(Self::new_unchecked(value))
+    |unit| unit.as_ref(), |value| Ok(Self::new_unchecked(value)),
+    // SAFETY: `new_unchecked` is safe, and only wraps its value.
+    plain: unsafe { Plain::wrapping::<T>() }
 );
 
 #[derive(DeviceElt)]
@@ -50,16 +55,20 @@ impl<T: Scalar> From<&Quaternion<T>> for Ijkw<T> {
 
 stored_as!(
     [T: DeviceElt + nalgebra::Scalar] Quaternion<T> => Ijkw<T>, Ijkw::<T>::describe(),
-    |quaternion| &quaternion.into(), |Ijkw { i, j, k, w }| Ok(Self::new(w, i, j, k))
+    |quaternion| &quaternion.into(), |Ijkw { i, j, k, w }| Ok(Self::new(w, i, j, k)),
+    plain: __plain_struct!(coords: SVector<T, 4>)
 );
 
 stored_as!(
     [T: DeviceElt + nalgebra::Scalar, const D: usize] Rotation<T, D> => SMatrix<T, D, D>, SMatrix::<T, D, D>::describe(),
-    |rotation| rotation.matrix(), |matrix| Ok(Self::from_matrix_unchecked(matrix))
+    |rotation| rotation.matrix(), |matrix| Ok(Self::from_matrix_unchecked(matrix)),
+    // SAFETY: `from_matrix_unchecked` is safe, and only wraps its matrix.
+    plain: unsafe { Plain::wrapping::<SMatrix<T, D, D>>() }
 );
 stored_as!(
     [T: DeviceElt, const D: usize] Translation<T, D> => SVector<T, D>, SVector::<T, D>::describe(),
-    |translation| &translation.vector, |vector| Ok(Self { vector })
+    |translation| &translation.vector, |vector| Ok(Self { vector }),
+    plain: __plain_struct!(vector: SVector<T, D>)
 );
 
 #[derive(DeviceElt)]
@@ -83,5 +92,6 @@ stored_as!(
         rotation: isometry.rotation.clone(),
         translation: Translation { vector: isometry.translation.vector.clone() },
     },
-    |Isometry { rotation, translation }| Ok(Self { rotation, translation })
+    |Isometry { rotation, translation }| Ok(Self { rotation, translation }),
+    plain: __plain_struct!(rotation: R, translation: Translation<T, D>)
 );

@@ -31,7 +31,8 @@ pub struct Range<T> {
 stored_as!(
     [T: DeviceElt + Clone] ops::Range<T> => Range<T>, Range::<T>::describe(),
     |range| &Range { start: range.start.clone(), end: range.end.clone() },
-    |Range { start, end }| Ok(start..end)
+    |Range { start, end }| Ok(start..end),
+    plain: __plain_struct!(start: T, end: T)
 );
 
 #[derive(DeviceElt)]

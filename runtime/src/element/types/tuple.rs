@@ -1,8 +1,8 @@
 //! Tuples of up to twelve items. Their views are tuples too.
 
 use crate::element::{
-    Copier, DeviceElt, Free, Invalid, Malloc, Marshal, Name, Node, Project, Projection, RowReader, RowWriter,
-    Spelling, TextureFormats, within,
+    Copier, DeviceElt, Free, Invalid, Malloc, Marshal, Name, Node, Plain, PlainField, Project, Projection,
+    RowReader, RowWriter, Spelling, TextureFormats, within,
 };
 
 macro_rules! tuple {
@@ -18,6 +18,10 @@ macro_rules! tuple {
 
             fn describe() -> Node {
                 Node::record(Name(Spelling::Tuple), &[$((stringify!($index), $item::describe())),*])
+            }
+            fn plain() -> Plain<Self> {
+                // SAFETY: a tuple is its items.
+                unsafe { Plain::of_fields([$(PlainField::at::<$item>(std::mem::offset_of!(Self, $index))),*]) }
             }
             fn malloc(malloc: &mut Malloc<'_>) -> Self::Columns {
                 ($($item::malloc(malloc),)*)

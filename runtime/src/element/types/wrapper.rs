@@ -4,11 +4,22 @@ use std::cmp::Reverse;
 use std::marker::PhantomData;
 use std::num::{NonZero, Saturating, Wrapping};
 
-stored_as!([T: ?Sized + Send + Sync + 'static] PhantomData<T> => (), <()>::describe(), |_| &(), |()| Ok(Self));
-stored_as!([T: DeviceElt] Wrapping<T> => T, T::describe(), |value| &value.0, |inner| Ok(Self(inner)));
-stored_as!([T: DeviceElt] Saturating<T> => T, T::describe(), |value| &value.0, |inner| Ok(Self(inner)));
+stored_as!(
+    [T: ?Sized + Send + Sync + 'static] PhantomData<T> => (), <()>::describe(), |_| &(), |()| Ok(Self),
+    plain: __plain_struct!()
+);
 stored_as!([T: DeviceElt] Box<T> => T, T::describe(), |value| &**value, |inner| Ok(Self::new(inner)));
-stored_as!([T: DeviceElt] Reverse<T> => T, T::describe(), |value| &value.0, |inner| Ok(Self(inner)));
+
+macro_rules! newtypes {
+    ($($name:ident),*) => {$(
+        stored_as!(
+            [T: DeviceElt] $name<T> => T, T::describe(), |value| &value.0, |inner| Ok(Self(inner)),
+            plain: __plain_struct!(0: T)
+        );
+    )*};
+}
+
+newtypes!(Wrapping, Saturating, Reverse);
 
 macro_rules! non_zero {
     ($($ty:ty),*) => {$(

@@ -1,7 +1,8 @@
 //! The one kernel of `generate`, `map` and `zip_with`.
 
 use super::source::{columns, function};
-use crate::kernel::{RawKernel, cpp_type};
+use crate::kernel::cpp_type;
+use crate::loader::RawKernel;
 use crate::memory::{Access, Parameters};
 use crate::ops::records::DROPPED;
 use crate::ops::{GRID, in_blocks};

@@ -28,7 +28,7 @@ mod geometry;
 mod tests;
 
 use self::geometry::Geometry;
-use crate::kernel::RawKernel;
+use crate::loader::RawKernel;
 use crate::memory::{Access, Allocation, Command, Parameters};
 use crate::{LaunchConfig, Result, Stream};
 

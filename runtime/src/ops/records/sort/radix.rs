@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::key::{KeyWord, Keys};
 use crate::array::Rows;
-use crate::kernel::RawKernel;
+use crate::loader::RawKernel;
 use crate::memory::{Access, Allocation, Parameters};
 use crate::ops::GRID;
 use crate::ops::records::record;

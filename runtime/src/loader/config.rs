@@ -1,6 +1,5 @@
 //! How many threads a launch has, and the limits on that.
 
-use crate::Layout;
 use crate::backend::{Function, Geometry, Info};
 
 const DEFAULT_BLOCK: u32 = 256;
@@ -46,7 +45,7 @@ impl LaunchConfig {
 
     /// The geometry, or why the device or the kernel cannot run it.
     #[inline]
-    pub(super) fn resolve(&self, info: &Info, function: &dyn Function) -> Result<Geometry, String> {
+    pub(crate) fn resolve(&self, info: &Info, function: &dyn Function) -> Result<Geometry, String> {
         let max_threads = function.max_threads();
         let (grid, block) = match self.threads {
             Threads::Grid { grid, block } => (grid, block),
@@ -82,13 +81,6 @@ impl LaunchConfig {
         } else {
             Ok(Geometry { grid, block, shared_bytes: self.shared_bytes })
         }
-    }
-}
-
-impl Layout {
-    /// The dynamic shared memory that `shared_block<T>(rows)` takes in a kernel.
-    pub fn shared_bytes(&self, rows: usize) -> crate::Result<usize> {
-        self.place(rows, 16).map(|placement| placement.bytes)
     }
 }
 

@@ -24,7 +24,7 @@ enum NotKept {
     SourceChanged(Arc<Image>),
 }
 
-pub(super) fn compile(compiler: &dyn Compiler, unit: &Unit<'_>) -> Result<Arc<Image>> {
+pub(crate) fn compile(compiler: &dyn Compiler, unit: &Unit<'_>) -> Result<Arc<Image>> {
     let identity = compiler.identity();
     let Some(known_as) = key(&identity, unit) else { return in_any_dialect(compiler, unit).map(Arc::new) };
     let read_or_compile = || {
