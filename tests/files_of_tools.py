@@ -26,7 +26,7 @@ COLUMNS = {
     "plate": [b"AB12", b"\0\xffzz"],
     "place": [[1.5, 2.0], [-3.0, 0.1]],
     "refund": [None, None],
-    "length": [timedelta(minutes=2, microseconds=5), timedelta(0)],
+    "length": [timedelta(minutes=2, milliseconds=5), timedelta(0)],
 }
 
 folder = Path(sys.argv[1])

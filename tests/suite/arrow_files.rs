@@ -54,7 +54,7 @@ fn trips() -> [Trip; 2] {
         plate: *b"AB12",
         place: DVec2::new(1.5, 2.0),
         refund: None,
-        length: Duration::new(120, 5000),
+        length: Duration::from_millis(120_005),
     };
     let second = Trip {
         trip_id: Id(8),
@@ -229,4 +229,17 @@ fn a_save_that_fails_leaves_the_old_file_and_one_that_works_keeps_its_permission
         fs::write(&path, &whole[..len]).unwrap();
         assert_error(DeviceArray::<Payment>::load(&device, &path), &["loading", "kinds.arrow"]);
     }
+}
+
+#[test]
+fn an_interval_is_a_duration_unless_it_has_months() {
+    use arrow_array::types::IntervalMonthDayNanoType as Interval;
+    let intervals = |months| {
+        arrow_array::IntervalMonthDayNanoArray::from(vec![
+            Interval::make_value(0, 0, 0),
+            Interval::make_value(months, 2, 5),
+        ])
+    };
+    assert_eq!(values::<Duration>(intervals(0)).unwrap(), [Duration::ZERO, Duration::new(2 * 86_400, 5)]);
+    assert_error(values::<Duration>(intervals(1)), &["row 1", "has months"]);
 }

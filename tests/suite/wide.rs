@@ -1,6 +1,6 @@
 //! The widest elements.
 
-use device_elt::{Axis, DeviceArray, device};
+use device_elt::{Axis, DeviceArray, DeviceElt, device};
 
 use crate::support::*;
 
@@ -63,4 +63,68 @@ fn they_are_read_and_changed_by_chains() {
 
     array.iter_mut().for_each(device!(|row| row.iter_mut().for_each(|item| *item *= 2.0))).unwrap();
     assert!(array.get(69).unwrap() == rows[69].map(|item| 2.0 * item));
+}
+
+#[test]
+fn they_are_made_and_combined_by_chains() {
+    let (device, rows) = (device(), embeddings(70));
+    let (mut array, sums) = (upload(&device, &rows), running_sums(&rows));
+    let made = device
+        .indices(70)
+        .map(device!(|row| { std::array::from_fn::<f32, WIDTH, _>(|item| (row * 3 + item % 7) as f32) }));
+    assert!(made.collect().unwrap().to_vec().unwrap() == rows);
+    let doubled = array.iter().map(device!(|row| row.map(|item| 2.0 * item))).collect().unwrap();
+    assert!(doubled.get(69).unwrap() == rows[69].map(|item| 2.0 * item));
+
+    let add = device!(|mut sum: Embedding, row: Embedding| {
+        sum.iter_mut().zip(&row).for_each(|(sum, item)| *sum += item);
+        sum
+    });
+    assert!(array.iter().copied().reduce([0.0; WIDTH], add).unwrap() == sums[69]);
+
+    // The copy must not see the change that follows it.
+    let rotate = device!(|row: &mut Embedding| {
+        let old = *row;
+        (0..WIDTH).for_each(|item| row[item] = old[(item + 1) % WIDTH]);
+    });
+    array.iter_mut().for_each(rotate).unwrap();
+    assert!(array.get(5).unwrap()[..] == [&rows[5][1..], &rows[5][..1]].concat());
+}
+
+#[derive(DeviceElt, Clone, Copy, Debug, PartialEq)]
+struct Document {
+    id: u32,
+    words: [(u8, f32); 100],
+    summary: Option<[[i16; 12]; 3]>,
+}
+
+#[test]
+fn records_around_long_arrays_go_through_chains() {
+    let document = |id: u32| Document {
+        id: id * 7 % 50,
+        words: std::array::from_fn(|word| (word as u8, (id + word as u32) as f32)),
+        summary: (!id.is_multiple_of(3))
+            .then(|| [1, 2, 3].map(|n| std::array::from_fn(|m| n * m as i16 - id as i16))),
+    };
+    let (device, documents) = (device(), Vec::from_iter((0..50).map(document)));
+    let array = upload(&device, &documents);
+
+    let odd = array.iter().copied().filter(device!(|it| it.id % 2 == 1)).collect().unwrap();
+    assert_eq!(odd.to_vec().unwrap(), Vec::from_iter(documents.iter().copied().filter(|it| it.id % 2 == 1)));
+    let best = documents.iter().copied().max_by_key(|it| it.id);
+    assert_eq!(array.iter().copied().max_by_key(device!(|it| it.id)).unwrap(), best);
+    let without_summary =
+        array.iter().map(device!(|it| Document { summary: None, ..*it })).collect().unwrap();
+    assert_eq!(without_summary.get(1).unwrap(), Document { summary: None, ..documents[1] });
+
+    // Each round keeps the row that the round before has read.
+    let last_but_one = device.indices(1).map(device!(|_| {
+        let (mut earlier, mut latest) = (array[0].words, array[0].words);
+        for document in array.iter() {
+            let words = document.words;
+            (earlier, latest) = (latest, words);
+        }
+        earlier
+    }));
+    assert_eq!(last_but_one.collect().unwrap().get(0).unwrap(), documents[48].words);
 }

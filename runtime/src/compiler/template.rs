@@ -24,7 +24,7 @@ pub(super) struct Marker {
 }
 
 impl Marker {
-    fn operand(self) -> Operand {
+    pub(super) fn operand(self) -> Operand {
         Operand::Constant(self.ty, (self.offset as u128) << 64 | (self.leaf as u128) << 2 | self.lane as u128)
     }
 

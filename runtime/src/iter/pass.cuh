@@ -48,7 +48,7 @@ RUST_FN void consume_empty(const Parameters& p, size_t index) {
 }
 #elif CHAIN_TALLIES
 RUST_FN void consume(const Parameters&, size_t, const Item&) {}
-RUST_FN size_t bin_of(const Item& item) { return item.s0; }
+RUST_FN size_t bin_of(const Item& item) { return item.of_usize[0]; }
 #else
 RUST_FN void consume(const Parameters& p, size_t index, const Item& item) { rust::consume(p.chain, index, item); }
 #endif

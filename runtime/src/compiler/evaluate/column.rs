@@ -1,15 +1,11 @@
-//! Between values and their stored form: columns, captured bytes and constants.
-
-use std::rc::Rc;
+//! Loads, stores and atomics in the launch's arrays.
 
 use device_elt_ir::Arithmetic;
 
 use super::{Evaluator, Flow};
 use crate::compiler::flat::{Address, Cell, Operand, Operation};
-use crate::compiler::template::{Marker, Template};
-use crate::compiler::twin::{Data, ElementType};
-use crate::compiler::value::{Enum, Root, Step, Target, Value};
-use crate::element::{Node, Scalar};
+use crate::compiler::template::Marker;
+use crate::compiler::value::{Root, Step, Target, Value};
 
 /// A part of one row of an array.
 struct Part {
@@ -21,143 +17,18 @@ struct Part {
     pick: Operand,
 }
 
-impl Part {
-    fn cell(&self, marker: Marker) -> Cell {
-        let leaves = self.leaf_distances.iter().map(|distance| marker.leaf + distance).collect();
-        Cell::new(self.array, leaves, self.pick, marker.lane, self.row)
-    }
-}
-
-type Sink<'a> = &'a mut dyn FnMut(&mut Evaluator, Marker, Operand) -> Flow<()>;
-
 impl Evaluator {
-    /// Makes the template, and remembers the declarations in it.
-    pub(in crate::compiler) fn learn(&mut self, node: &Node) -> Template {
-        let mut template = Template::new(node);
-        let declarations = template.declarations.drain(..);
-        self.declarations.extend(declarations.map(|(path, declaration)| (path, Rc::new(declaration))));
-        template
-    }
-
-    pub(in crate::compiler) fn template(&mut self, ty: ElementType) -> Rc<Template> {
-        if let Some(known) = self.templates.get(&ty.name) {
-            return known.clone();
-        }
-        let template = Rc::new(self.learn(&(ty.describe)()));
-        self.templates.insert(ty.name, template.clone());
-        template
-    }
-
-    /// The element whose stored scalars `source` gives.
-    pub(in crate::compiler) fn assembled(
-        &mut self,
-        template: &Value,
-        source: &mut dyn FnMut(&mut Self, Marker) -> Flow<Operand>,
-    ) -> Flow<Value> {
-        self.count_step()?;
-        match template {
-            Value::Scalar(marker) => source(self, Marker::of(*marker)).map(Value::Scalar),
-            Value::Array(items) => {
-                let items = items.iter().map(|item| self.assembled(item, source)).collect::<Flow<_>>()?;
-                self.array(items)
+    /// The cell of a scalar of `part`, or of the same scalar in each item of an array, which then picks the first.
+    fn cell(&mut self, part: &Part, markers: &[Marker]) -> Flow<Cell> {
+        let leaves_at = |&distance| markers.iter().map(move |marker| marker.leaf + distance);
+        let leaves = part.leaf_distances.iter().flat_map(leaves_at).collect();
+        let pick = match markers.len() {
+            1 => part.pick,
+            count => {
+                self.compute(Operation::Arithmetic(Arithmetic::Mul), &[part.pick, Operand::index(count)])?
             }
-            Value::Enum(choice) => {
-                let stored = source(self, Marker::of(choice.tag))?;
-                let tag = self.compute(Operation::Cast(Scalar::U32), &[stored])?;
-                Value::Enum(Rc::new(Enum { tag, ..(**choice).clone() }))
-                    .map_parts(&mut |part| self.assembled(part, source))
-            }
-            _ => template.map_parts(&mut |part| self.assembled(part, source)),
-        }
-    }
-
-    /// Gives `sink` each stored scalar of an element. As in an upload, the fields of the variants that it
-    /// does not hold are zero.
-    pub(in crate::compiler) fn take_apart(
-        &mut self,
-        template: &Value,
-        value: &Value,
-        sink: Sink<'_>,
-    ) -> Flow<()> {
-        self.take_apart_if(Operand::flag(true), template, value, sink)
-    }
-
-    fn take_apart_if(
-        &mut self,
-        is_held: Operand,
-        template: &Value,
-        value: &Value,
-        sink: Sink<'_>,
-    ) -> Flow<()> {
-        match (template, &self.dereferenced(value.clone())?) {
-            (_, Value::Unset) => template
-                .operands()
-                .into_iter()
-                .try_for_each(|marker| sink(self, Marker::of(marker), Operand::of(marker.ty(), 0))),
-            (Value::Scalar(marker), Value::Scalar(operand)) => {
-                let stored =
-                    self.compute(Operation::Select, &[is_held, *operand, Operand::of(marker.ty(), 0)])?;
-                sink(self, Marker::of(*marker), stored)
-            }
-            (Value::Array(templates), array) if array.array_len() == Some(templates.len()) => {
-                let items = self.items(array)?;
-                templates
-                    .iter()
-                    .zip(items)
-                    .try_for_each(|(template, item)| self.take_apart_if(is_held, template, &item, sink))
-            }
-            (Value::Record(record), value)
-                if record.fields.iter().all(|(name, _)| value.field(name).is_some()) =>
-            {
-                record.fields.iter().try_for_each(|(name, template)| {
-                    self.take_apart_if(is_held, template, &self.part(value, Step::Field(name))?, sink)
-                })
-            }
-            (Value::Enum(declared), value @ Value::Enum(choice)) => {
-                let Some(positions) = choice
-                    .variants
-                    .iter()
-                    .map(|(name, _)| declared.position(name))
-                    .collect::<Option<Vec<_>>>()
-                else {
-                    return self.fail(format!(
-                        "a variant of {} is built under another name than its own",
-                        declared.ty
-                    ));
-                };
-                let tag = self.renumbered(choice.tag, &positions, declared.variants.len())?;
-                let tag = self.compute(Operation::Cast(declared.tag.ty()), &[tag])?;
-                self.take_apart_if(is_held, &Value::Scalar(declared.tag), &Value::Scalar(tag), sink)?;
-                for (name, template) in &declared.variants {
-                    let is_this = choice
-                        .position(name)
-                        .map_or(Ok(Operand::flag(false)), |position| self.is_variant(choice, position))?;
-                    let is_held =
-                        self.compute(Operation::Arithmetic(Arithmetic::BitAnd), &[is_held, is_this])?;
-                    self.take_apart_if(is_held, template, &self.part(value, Step::Variant(name))?, sink)?;
-                }
-                Ok(())
-            }
-            _ if template.field(crate::compiler::template::CONVERTED).is_some() => {
-                self.unexpected(template, "")
-            }
-            (_, other) => self.unexpected(other, &format!("a {} to store", template.type_name())),
-        }
-    }
-
-    pub(super) fn constant(&mut self, data: &Data) -> Flow<Value> {
-        match data {
-            Data::Element(ty, row) => {
-                let template = self.template(*ty);
-                self.assembled(&template.value, &mut |_, marker| Ok(marker.read(row)))
-            }
-            Data::Reference(inner) => self.constant(inner).map(Value::shared),
-            Data::Items(items) => {
-                let items = items.iter().map(|item| self.constant(item)).collect::<Flow<_>>()?;
-                self.array(items)
-            }
-            Data::Text(text) => Ok(Value::text(text)),
-        }
+        };
+        Ok(Cell::new(part.array, leaves, pick, markers[0].lane, part.row))
     }
 
     /// Follows a target in one of the launch's arrays. Stops early at a lane that is picked at run time,
@@ -220,10 +91,12 @@ impl Evaluator {
 
     pub(super) fn load(&mut self, target: &Target) -> Flow<Value> {
         self.on_part(target, &mut |this, part| {
-            this.assembled(&part.template, &mut |this, marker| {
-                let loaded = this.builder.load(Address::Column(part.cell(marker)));
-                this.checked(loaded)
-            })
+            let may_change = this.builder.access_of(part.array).writes();
+            this.load_by(
+                &part.template,
+                &|this, markers| this.cell(part, markers).map(Address::Column),
+                may_change,
+            )
         })
     }
 
@@ -231,11 +104,10 @@ impl Evaluator {
         // All of it is read first, in case it refers to this very row.
         let value = self.dereferenced(value.clone())?;
         let stored = self.on_part(target, &mut |this, part| {
-            let mut store = |this: &mut Self, marker, operand| {
-                let stored = this.builder.store(Address::Column(part.cell(marker)), operand);
-                this.checked(stored)
-            };
-            this.take_apart(&part.template, &value, &mut store).map(|()| Value::Unset)
+            this.store_by(&part.template, &value, &|this, markers| {
+                this.cell(part, markers).map(Address::Column)
+            })?;
+            Ok(Value::Unset)
         });
         stored.map(drop)
     }
@@ -251,7 +123,8 @@ impl Evaluator {
             let Some(Value::Scalar(marker)) = part.template.field("cell") else {
                 return this.unexpected(&part.template, "an atomic of an array");
             };
-            let old = this.builder.atomic(name, part.cell(Marker::of(*marker)), operands);
+            let cell = this.cell(part, &[Marker::of(*marker)])?;
+            let old = this.builder.atomic(name, cell, operands);
             this.checked(old).map(Value::Scalar)
         })
     }

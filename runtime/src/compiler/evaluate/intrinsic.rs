@@ -3,6 +3,7 @@
 use device_elt_ir::Arithmetic;
 
 use super::compare::Relation;
+use super::stored::MAX_NARROW_SCALARS;
 use super::{Evaluator, Flow};
 use crate::compiler::flat::{ATOMICS, BIT_FUNCTIONS, MATHS, Operand, Operation};
 use crate::compiler::template::CONVERTED;
@@ -73,10 +74,7 @@ impl Evaluator {
                 let part = self.subslice(&slice, start, len)?;
                 self.reference_to(part)
             }
-            ("array_from_fn", [len, function]) => {
-                let items = self.items_from_fn(len, function)?;
-                self.array(items)
-            }
+            ("array_from_fn", [len, function]) => self.array_from_fn(len, function),
             // These are written out however long they are, so their indices are constants. The array never
             // becomes a table, and so is not for the user's code.
             ("unrolled_map", [len, function]) => Ok(Value::Array(self.items_from_fn(len, function)?.into())),
@@ -184,6 +182,28 @@ impl Evaluator {
         };
         self.check_split_len(len as usize)?;
         Ok((0..len as usize).map(|index| Value::Scalar(Operand::index(index))).collect())
+    }
+
+    /// A long array that can be a table is filled by a loop, and any other item by item.
+    fn array_from_fn(&mut self, len: &Value, function: &Value) -> Flow<Value> {
+        let indices = self.known_indices(len)?;
+        let function = self.new_local(function)?;
+        let mut items = Vec::new();
+        for index in &indices {
+            items.push(self.call_value(function.clone(), vec![index.clone()])?);
+            if indices.len() > MAX_NARROW_SCALARS
+                && let [first] = &items[..]
+                && first.is_plain()
+            {
+                let array = self.repeated(first.clone(), indices.len())?;
+                return self.call_in_library(
+                    TypeName("Array"),
+                    "fill_after_first",
+                    vec![array, function.reference()],
+                );
+            }
+        }
+        self.array(items)
     }
 
     fn items_from_fn(&mut self, len: &Value, function: &Value) -> Flow<Vec<Value>> {

@@ -292,7 +292,7 @@ impl Merger {
         self.has_changed = true;
         Ok(match value {
             Value::Scalar(operand) => Value::Scalar(self.adopted_operand(evaluator, *operand)),
-            Value::Table(table) if self.is_loop && evaluator.is_writable(table) => {
+            Value::Table(table) if self.is_loop && !evaluator.is_fixed(table) => {
                 self.fresh_table(evaluator, table)
             }
             Value::Enum(choice) => {

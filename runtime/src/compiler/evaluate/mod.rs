@@ -20,6 +20,7 @@ mod merge;
 mod panic;
 mod pattern;
 mod place;
+mod stored;
 mod table;
 
 use std::rc::Rc;

@@ -6,12 +6,13 @@ use std::rc::Rc;
 
 use device_elt_ir::{Arithmetic, Comparison};
 
+use super::stored::MAX_NARROW_SCALARS;
 use super::{Evaluator, Flow};
 use crate::compiler::flat::{Address, BufferId, Contents, Exit, Operand, Operation};
 use crate::compiler::value::{Table, Value};
 use crate::element::Scalar;
 
-const MAX_SHORT_LEN: usize = 8;
+pub(super) const MAX_SHORT_LEN: usize = 8;
 /// For an array of enums or references, which cannot be a table, and for one that is built item by item.
 pub(super) const MAX_SPLIT_LEN: usize = 4096;
 
@@ -70,7 +71,7 @@ impl Evaluator {
         let read_only =
             constant.or_else(|| values.iter().map(offset).collect::<Option<_>>().map(Contents::Captured));
         let buffer = self.builder.buffer(values[0].ty(), values.len(), read_only.unwrap_or(Contents::Local));
-        if self.builder.is_writable(buffer) {
+        if !self.builder.is_fixed(buffer) {
             for (index, &value) in values.iter().enumerate() {
                 let stored =
                     self.builder.store(Address::Buffer { buffer, index: Operand::index(index) }, value);
@@ -111,8 +112,9 @@ impl Evaluator {
         Rc::new(Table { len, buffers })
     }
 
-    pub(super) fn is_writable(&self, table: &Table) -> bool {
-        table.buffers.operands().into_iter().any(|marker| self.builder.is_writable(buffer_of(marker)))
+    /// Whether it holds the same items whenever it is read.
+    pub(super) fn is_fixed(&self, table: &Table) -> bool {
+        table.buffers.operands().into_iter().all(|marker| self.builder.is_fixed(buffer_of(marker)))
     }
 
     pub(super) fn table_item(&mut self, table: &Table, index: Operand) -> Flow<Value> {
@@ -141,7 +143,7 @@ impl Evaluator {
         Ok(())
     }
 
-    pub(super) fn copy_table(&mut self, from: &Table, to: &Table) -> Flow<()> {
+    pub(in crate::compiler) fn copy_table(&mut self, from: &Table, to: &Table) -> Flow<()> {
         self.count_to(to.len, &mut |this, index| {
             let item = this.table_item(from, index)?;
             this.set_table_item(to, index, &item, None)
@@ -175,7 +177,16 @@ impl Evaluator {
     }
 
     /// A loop over `0..len`, which is not empty. `body` has no branches, and changes no variable.
-    fn count_to(&mut self, len: usize, body: &mut dyn FnMut(&mut Self, Operand) -> Flow<()>) -> Flow<()> {
+    pub(in crate::compiler) fn count_to(
+        &mut self,
+        len: usize,
+        body: &mut dyn FnMut(&mut Self, Operand) -> Flow<()>,
+    ) -> Flow<()> {
+        // Unrolled, the loops over a wide element would take many seconds to compile.
+        let mut end = Operand::index(len);
+        if len > MAX_NARROW_SCALARS || self.builder.has_buffers_elsewhere() {
+            end = self.compute(Operation::Opaque, &[end])?;
+        }
         let counter = self.builder.variable(Scalar::Usize);
         let [round, after] = [self.builder.new_block(), self.builder.new_block()];
         let started = self.builder.assign(counter, Operand::index(0));
@@ -190,7 +201,7 @@ impl Evaluator {
         )?;
         let advanced = self.builder.assign(counter, next);
         self.checked(advanced)?;
-        let has_more = self.compare_scalars(Comparison::Lt, next, Operand::index(len))?;
+        let has_more = self.compare_scalars(Comparison::Lt, next, end)?;
         self.end_block(Exit::Branch(has_more, [round, after]))?;
         self.builder.current = after;
         Ok(())

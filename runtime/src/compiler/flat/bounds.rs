@@ -117,7 +117,7 @@ fn facts_on_entry(blocks: &[Block]) -> Vec<Option<Facts>> {
                 }
                 lead_to(yes, facts);
             }
-            Exit::Panic(..) | Exit::Return(_) | Exit::Skip => {}
+            Exit::Panic(..) | Exit::Return | Exit::Skip => {}
         }
     }
     on_entry

@@ -1,10 +1,13 @@
 //! Adds instructions, each of which is checked.
 
+use device_elt_ir::Arithmetic;
+
 use super::check::{self, Use};
 use super::fold::fold;
+use super::item::ItemLayout;
 use super::{
     Access, Address, Array, Block, BlockId, Buffer, BufferId, Cell, Checked, Contents, Exit, Function,
-    Instruction, Operand, Operation, Role, Variable,
+    Instruction, ItemRole, Operand, Operation, Role, Variable,
 };
 use crate::element::Scalar;
 
@@ -12,8 +15,7 @@ pub(in crate::compiler) struct Builder {
     pub(super) arrays: Vec<Array>,
     pub(super) buffers: Vec<Buffer>,
     pub(super) functions: Vec<Function>,
-    /// The types of the scalars of an item.
-    pub(in crate::compiler) item: Vec<Scalar>,
+    pub(in crate::compiler) item: ItemLayout,
     /// Of the function that is being built.
     pub(in crate::compiler) role: Role,
     blocks: Vec<Block>,
@@ -39,7 +41,7 @@ impl Builder {
             arrays,
             buffers: Vec::new(),
             functions: Vec::new(),
-            item: Vec::new(),
+            item: ItemLayout::default(),
             role: Role::Produce,
             blocks: vec![Block::default()],
             current: 0,
@@ -129,9 +131,18 @@ impl Builder {
     }
 
     /// `len` is not zero, and is that of the contents if they are given.
-    pub(in crate::compiler) fn buffer(&mut self, ty: Scalar, len: usize, contents: Contents) -> BufferId {
+    pub(in crate::compiler) fn buffer(&mut self, ty: Scalar, len: usize, mut contents: Contents) -> BufferId {
+        // The buffer stays where it is now, whatever becomes of the variables that say so.
+        if let Contents::Elsewhere(Address::Column(cell)) = &mut contents {
+            for operand in
+                cell.row.iter_mut().chain([&mut cell.pick]).filter(|operand| operand.bits().is_none())
+            {
+                let copy = self.variable(operand.ty());
+                self.push(Instruction::copy(copy, std::mem::replace(operand, Operand::Variable(copy))));
+            }
+        }
         assert!(match &contents {
-            Contents::Local => len > 0,
+            Contents::Local | Contents::Elsewhere(_) => len > 0,
             Contents::Constant(values) => len > 0 && values.len() == len,
             Contents::Captured(offsets) => len > 0 && offsets.len() == len,
         });
@@ -139,16 +150,44 @@ impl Builder {
         self.buffers.len() - 1
     }
 
-    pub(in crate::compiler) fn is_writable(&self, buffer: BufferId) -> bool {
-        matches!(self.buffers[buffer].contents, Contents::Local)
+    /// Whether it holds the same values whenever it is read.
+    pub(in crate::compiler) fn is_fixed(&self, buffer: BufferId) -> bool {
+        matches!(self.buffers[buffer].contents, Contents::Constant(_) | Contents::Captured(_))
+    }
+
+    /// Whether an array of a wide element has been met.
+    pub(in crate::compiler) fn has_buffers_elsewhere(&self) -> bool {
+        self.buffers.iter().any(|buffer| matches!(buffer.contents, Contents::Elsewhere(_)))
+    }
+
+    /// The real address, if this one is in a buffer that lies elsewhere.
+    fn resolved(&mut self, address: Address) -> Checked<Address> {
+        let Address::Buffer { buffer, index } = address else { return Ok(address) };
+        let Contents::Elsewhere(first) = &self.buffers[buffer].contents else { return Ok(address) };
+        let mut real = first.clone();
+        let pick = real.pick_mut();
+        *pick = self.compute(Operation::Arithmetic(Arithmetic::Add), &[*pick, index])?;
+        // One column needs no table of addresses.
+        if let Address::Column(cell) = &mut real
+            && let Some(&leaf) = cell.pick.bits().and_then(|pick| cell.leaves.get(pick as usize))
+        {
+            cell.leaves = [leaf].into();
+            cell.pick = Operand::index(0);
+        }
+        self.resolved(real)
     }
 
     fn address_type(&self, address: &Address, usage: Use) -> Checked<Scalar> {
         match address {
             Address::Column(cell) => check::cell_type(&self.arrays, cell, usage, self.role),
+            Address::Item { role, positions, pick } => {
+                check::same_type(Scalar::Usize, *pick)?;
+                check::item_use(*role, usage, self.role)?;
+                Ok(self.item.spacing(positions).ok_or("it uses a scalar that the item does not have")?.0)
+            }
             Address::Buffer { buffer, index } => {
                 check::same_type(Scalar::Usize, *index)?;
-                if usage == Use::Store && !self.is_writable(*buffer) {
+                if usage == Use::Store && self.is_fixed(*buffer) {
                     return Err("it changes a constant or a captured value".into());
                 }
                 Ok(self.buffers[*buffer].ty)
@@ -157,14 +196,21 @@ impl Builder {
     }
 
     pub(in crate::compiler) fn load(&mut self, address: Address) -> Checked<Operand> {
+        let address = self.resolved(address)?;
         let ty = self.address_type(&address, Use::Load)?;
+        if let Address::Item { role: ItemRole::Given(item), positions, pick: Operand::Constant(_, pick) } =
+            &address
+            && let Some(&position) = positions.get(*pick as usize)
+        {
+            return Ok(Operand::Item(ty, *item, position));
+        }
         if let Address::Buffer { buffer, index: Operand::Constant(_, index) } = address {
             let known = match &self.buffers[buffer].contents {
                 Contents::Constant(values) => values.get(index as usize).map(|&bits| Operand::of(ty, bits)),
                 Contents::Captured(offsets) => {
                     offsets.get(index as usize).map(|&at| Operand::Captured(ty, at))
                 }
-                Contents::Local => None,
+                Contents::Local | Contents::Elsewhere(_) => None,
             };
             if let Some(known) = known {
                 return Ok(known);
@@ -176,6 +222,7 @@ impl Builder {
     }
 
     pub(in crate::compiler) fn store(&mut self, address: Address, value: Operand) -> Checked<()> {
+        let address = self.resolved(address)?;
         check::same_type(self.address_type(&address, Use::Store)?, value)?;
         self.push(Instruction::Store(address, value));
         Ok(())

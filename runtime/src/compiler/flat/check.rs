@@ -2,7 +2,9 @@
 
 use device_elt_ir::Arithmetic;
 
-use super::{ATOMICS, Access, Array, BIT_FUNCTIONS, Cell, Checked, MATHS, Operand, Operation, Role};
+use super::{
+    ATOMICS, Access, Array, BIT_FUNCTIONS, Cell, Checked, ItemRole, MATHS, Operand, Operation, Role,
+};
 use crate::element::Scalar;
 
 /// What an instruction does with a cell.
@@ -19,7 +21,7 @@ pub(super) fn result_type(operation: Operation, operands: &[Operand]) -> Checked
     let is_number = |ty: Scalar| ty.is_integer() || ty.is_float();
     let is_bits = |ty: Scalar| ty.is_integer() || ty == Scalar::Bool;
     let result = match (operation, &types[..]) {
-        (Operation::Copy, &[ty]) => Some(ty),
+        (Operation::Copy, &[ty]) | (Operation::Opaque, &[ty @ Scalar::Usize]) => Some(ty),
         (Operation::Arithmetic(Shl | Shr), &[ty, count]) => {
             (ty.is_integer() && count.is_integer()).then_some(ty)
         }
@@ -89,6 +91,17 @@ pub(super) fn cell_type(arrays: &[Array], cell: &Cell, usage: Use, role: Role) -
     let has_indices = cell.operands().all(|index| index.ty() == Scalar::Usize);
     let ty = ty.filter(|_| has_indices).ok_or("it uses a column that the array does not have")?;
     Ok(ty.scalar)
+}
+
+/// A function only reads the items that it takes, and only writes the one that it gives.
+pub(super) fn item_use(item: ItemRole, usage: Use, role: Role) -> Checked<()> {
+    let is_allowed = match (item, usage) {
+        (ItemRole::Given(0), Use::Load) => matches!(role, Role::Combine | Role::Consume),
+        (ItemRole::Given(1), Use::Load) => role == Role::Combine,
+        (ItemRole::Result, Use::Store) => matches!(role, Role::Produce | Role::Identity | Role::Combine),
+        _ => false,
+    };
+    if is_allowed { Ok(()) } else { Err("it uses an item that its function does not have".into()) }
 }
 
 pub(super) fn atomic(name: &str, ty: Scalar, operands: &[Operand]) -> Checked<()> {

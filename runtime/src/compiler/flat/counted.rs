@@ -85,7 +85,7 @@ fn counts(blocks: &[Block], head: BlockId, counter: Variable, step: Arithmetic) 
             Exit::Jump(target) => vec![(target, holders)],
             Exit::Branch(_, [yes, no]) if block == head => vec![(yes, holders), (no, Holders::default())],
             Exit::Branch(_, [yes, no]) => vec![(yes, holders.clone()), (no, holders)],
-            Exit::Panic(..) | Exit::Return(_) | Exit::Skip => Vec::new(),
+            Exit::Panic(..) | Exit::Return | Exit::Skip => Vec::new(),
         };
         for (target, holders) in edges {
             if target == head && !holders.stepped.contains(&counter) {

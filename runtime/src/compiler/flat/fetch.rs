@@ -39,7 +39,7 @@ impl Function {
     /// Roughly how many machine instructions a copy of it takes.
     pub(super) fn weight(&self) -> usize {
         let weight = |instruction: &Instruction| match instruction {
-            Instruction::Loop { .. } => LOOP_WEIGHT,
+            Instruction::Loop { .. } | Instruction::Set(_, Operation::Opaque, _) => LOOP_WEIGHT,
             Instruction::Set(_, Operation::Maths("fabs" | "fmin" | "fmax" | "fma"), _) => 1,
             Instruction::Set(_, Operation::Maths(_), _) => 30,
             Instruction::Set(_, Operation::Arithmetic(Arithmetic::Div | Arithmetic::Rem), _) => 10,

@@ -11,6 +11,7 @@ mod check;
 mod counted;
 mod fetch;
 mod fold;
+mod item;
 mod parameters;
 mod print;
 mod prune;
@@ -51,7 +52,7 @@ pub(super) enum Operand {
     Length(usize),
     /// The row that this thread works on.
     Row,
-    /// A scalar of one of the items that the function takes: the item, and the scalar's place in it.
+    /// A scalar of one of the items that the function takes: the item, and the scalar's position in it.
     Item(Scalar, usize, usize),
     /// A scalar that `fetch` has loaded: its column among those, and its lane.
     Fetched(Scalar, usize, usize),
@@ -88,6 +89,8 @@ impl Operand {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Operation {
     Copy,
+    /// A copy of a `usize` whose value the C++ compiler does not learn, so that it cannot unroll a loop up to it.
+    Opaque,
     Arithmetic(Arithmetic),
     /// Whether the sum, difference or product of two integers overflows.
     Overflows(Arithmetic),
@@ -160,8 +163,24 @@ pub(super) const ATOMICS: &[(&str, usize)] = &[
 
 #[derive(Clone)]
 pub(super) enum Address {
-    Buffer { buffer: BufferId, index: Operand },
+    Buffer {
+        buffer: BufferId,
+        index: Operand,
+    },
     Column(Cell),
+    /// One scalar of an item of a pass. `pick` is the index of its position.
+    Item {
+        role: ItemRole,
+        positions: Rc<[usize]>,
+        pick: Operand,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ItemRole {
+    /// The first or second that the function takes.
+    Given(usize),
+    Result,
 }
 
 /// One scalar of an array.
@@ -198,8 +217,7 @@ pub(super) enum Exit {
     Branch(Operand, [BlockId; 2]),
     /// The index of its site, and the numbers in its message, each a `u64`.
     Panic(usize, Vec<Operand>),
-    /// With the scalars of an item.
-    Return(Vec<Operand>),
+    Return,
     /// The row yields nothing.
     #[default]
     Skip,
@@ -224,6 +242,8 @@ pub(super) enum Contents {
     Constant(Vec<u128>),
     /// Offsets among the bytes of the captured values.
     Captured(Vec<usize>),
+    /// Columns or an item's scalars. The index is added to what the address picks.
+    Elsewhere(Address),
 }
 
 /// What a kernel may do with an array. A launch makes sure that columns which are written overlap no others.
@@ -361,9 +381,23 @@ impl Cell {
 }
 
 impl Address {
+    /// The first of `positions`.
+    pub(super) fn in_item(role: ItemRole, positions: Rc<[usize]>) -> Self {
+        Self::Item { role, positions, pick: Operand::index(0) }
+    }
+
+    /// The operand that chooses among its places.
+    fn pick_mut(&mut self) -> &mut Operand {
+        match self {
+            Self::Buffer { index: pick, .. } | Self::Item { pick, .. } | Self::Column(Cell { pick, .. }) => {
+                pick
+            }
+        }
+    }
+
     fn operands(&self) -> SmallVec<[Operand; 3]> {
         match self {
-            Self::Buffer { index, .. } => smallvec::smallvec![*index],
+            Self::Buffer { index, .. } | Self::Item { pick: index, .. } => smallvec::smallvec![*index],
             Self::Column(cell) => cell.operands().collect(),
         }
     }
@@ -404,8 +438,8 @@ impl Exit {
     fn operands(&self) -> &[Operand] {
         match self {
             Self::Branch(condition, _) => std::slice::from_ref(condition),
-            Self::Panic(_, operands) | Self::Return(operands) => operands,
-            Self::Jump(_) | Self::Skip => &[],
+            Self::Panic(_, operands) => operands,
+            Self::Jump(_) | Self::Return | Self::Skip => &[],
         }
     }
 }

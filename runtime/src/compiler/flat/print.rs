@@ -9,14 +9,16 @@ use rustc_hash::FxHashMap;
 use super::fetch::Column;
 use super::parameters::Members;
 use super::{
-    Address, Builder, Cell, Checked, Contents, Exit, Function, Instruction, Operand, Operation, Role, Source,
-    Spacing, Variable,
+    Address, Builder, Cell, Checked, Contents, Exit, Function, Instruction, ItemRole, Operand, Operation,
+    Role, Source, Spacing, Variable,
 };
 use crate::element::{Leaf, Scalar};
 
 /// For one thread's arrays. A GPU reserves that much for every thread that it can hold, and on the
 /// host backend it must fit a stack.
 const MAX_LOCAL_BYTES: usize = 64 << 10;
+/// The C++ compiler's time grows with the square of the number of `__restrict__` pointers.
+const MAX_RESTRICTED: usize = 64;
 
 pub(super) fn cpp_type(ty: Scalar) -> &'static str {
     if ty == Scalar::Char { "u32" } else { ty.rust_name() }
@@ -86,8 +88,9 @@ impl Locals {
         let cells = stores.filter_map(Instruction::cell);
         let written: BTreeSet<_> =
             cells.flat_map(|cell| cell.leaves.iter().map(|&leaf| (cell.array, leaf))).collect();
+        let picked = function.picked_columns();
         let restricted =
-            written.difference(&function.picked_columns()).map(|&column| (column, None)).collect();
+            written.difference(&picked).take(MAX_RESTRICTED).map(|&column| (column, None)).collect();
         Self { written, restricted, ..Self::default() }
     }
 
@@ -195,7 +198,9 @@ impl<'a> Printer<'a> {
                 None => self.members.expression("usize", vec![Source::Length { array }]),
             },
             Operand::Row => "row".into(),
-            Operand::Item(_, item, scalar) => format!("item{item}.s{scalar}"),
+            Operand::Item(_, item, position) => {
+                format!("item{item}.{}", self.builder.item.member(position, ""))
+            }
             Operand::Fetched(ty, index, lane) => {
                 format!("{}(input.c{index}{})", cpp_type(ty), lane_of(self.leaf(self.fetched[index]), lane))
             }
@@ -309,6 +314,9 @@ impl<'a> Printer<'a> {
     fn address(&mut self, address: &Address, locals: &mut Locals) -> (Option<String>, String) {
         let (id, index) = match address {
             Address::Column(cell) => return self.cell(cell, locals),
+            Address::Item { role, positions, pick } => {
+                return self.item_scalar(*role, positions, *pick, locals);
+            }
             Address::Buffer { buffer, index } => (*buffer, self.operand(*index, locals)),
         };
         let buffer = &self.builder.buffers[id];
@@ -317,6 +325,7 @@ impl<'a> Printer<'a> {
                 locals.buffers.insert(id);
                 format!("array{id}[{index}]")
             }
+            Contents::Elsewhere(_) => unreachable!("the builder has resolved it"),
             Contents::Constant(_) => {
                 self.constants.insert(id);
                 format!("reinterpret<{}>(table{id}[{index}])", stored_type(buffer.ty))
@@ -328,6 +337,26 @@ impl<'a> Printer<'a> {
             }
         };
         (Some(format!("{index} < {}", buffer.len)), place)
+    }
+
+    fn item_scalar(
+        &mut self,
+        role: ItemRole,
+        positions: &[usize],
+        pick: Operand,
+        locals: &mut Locals,
+    ) -> (Option<String>, String) {
+        let item = match role {
+            ItemRole::Given(number) => format!("item{number}"),
+            ItemRole::Result => "result".into(),
+        };
+        let layout = &self.builder.item;
+        let Some((_, stride @ 1..)) = layout.spacing(positions) else {
+            return (None, format!("{item}.{}", layout.member(positions[0], "")));
+        };
+        let pick = self.operand(pick, locals);
+        let member = layout.member(positions[0], &format!(" + {pick} * {stride}"));
+        (Some(format!("{pick} < {}", positions.len())), format!("{item}.{member}"))
     }
 
     fn cell(&mut self, cell: &Cell, locals: &mut Locals) -> (Option<String>, String) {
@@ -358,21 +387,15 @@ impl<'a> Printer<'a> {
 
     fn exit(&mut self, exit: &Exit, locals: &mut Locals) -> String {
         let operands = self.operands(exit.operands(), locals);
-        let assignments = |assign: fn(usize, &String) -> String| -> String {
-            operands.iter().enumerate().map(|(index, value)| assign(index, value)).collect()
-        };
         match exit {
             Exit::Jump(block) => format!("goto b{block};"),
             Exit::Branch(_, [yes, no]) => format!("if ({}) goto b{yes}; else goto b{no};", operands[0]),
             Exit::Panic(site, _) => {
-                format!(
-                    "{}site = {site}; goto panic;",
-                    assignments(|index, value| format!("numbers[{index}] = {value}; "))
-                )
+                let numbers =
+                    operands.iter().enumerate().map(|(index, value)| format!("numbers[{index}] = {value}; "));
+                format!("{}site = {site}; goto panic;", String::from_iter(numbers))
             }
-            Exit::Return(_) => {
-                format!("{}return true;", assignments(|index, value| format!("result.s{index} = {value}; ")))
-            }
+            Exit::Return => "return true;".into(),
             Exit::Skip => "return false;".into(),
         }
     }
@@ -386,6 +409,7 @@ fn operation_text(operation: Operation, ty: Scalar, operands: &[String]) -> Stri
         Operation::Arithmetic(operator) => call(&format!("op_{}", operator.method())),
         Operation::Overflows(operator) => call(&format!("{}_overflows", operator.method())),
         Operation::Compare(comparison) => format!("{} {} {}", operands[0], symbol(comparison), operands[1]),
+        Operation::Opaque => call("opaque"),
         Operation::Negate => call("op_neg"),
         Operation::Not => call("op_not"),
         Operation::Select => format!("{} ? {} : {}", operands[0], operands[1], operands[2]),

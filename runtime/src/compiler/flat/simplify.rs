@@ -50,7 +50,7 @@ impl Exit {
         match self {
             Self::Jump(target) => std::slice::from_mut(target),
             Self::Branch(_, targets) => targets,
-            Self::Panic(..) | Self::Return(_) | Self::Skip => &mut [],
+            Self::Panic(..) | Self::Return | Self::Skip => &mut [],
         }
     }
 }
@@ -102,7 +102,7 @@ fn skip_settled_branches(blocks: &mut [Block], start: BlockId, is_loop_head: &[b
                 blocks[start].instructions.append(&mut copied);
                 blocks[start].exit = Exit::Jump(next);
             }
-            Exit::Panic(..) | Exit::Return(_) | Exit::Skip => return,
+            Exit::Panic(..) | Exit::Return | Exit::Skip => return,
         }
     }
 }

@@ -205,6 +205,13 @@ RUST_FN f16 f32_to_f16(f32 value) {
 #endif
 }
 
+RUST_FN usize opaque(usize value) {
+#ifndef DEVICE_ELT_HOST
+    asm("" : "+l"(value));
+#endif
+    return value;
+}
+
 // Atomics, all relaxed. CUDA has most of them for unsigned words only.
 template <class T> RUST_FN Unsigned<T>* word_of(T* address) { return reinterpret_cast<Unsigned<T>*>(address); }
 

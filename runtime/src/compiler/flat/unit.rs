@@ -8,7 +8,6 @@ use super::print::{Printer, constant, cpp_type};
 use super::prune::prune;
 use super::simplify::simplify;
 use super::{Builder, Checked, Contents, Exit, Parameters, Role};
-use crate::element::Scalar;
 use crate::kernel::HALF_CONVERSIONS;
 use crate::memory::panics_source;
 
@@ -56,7 +55,7 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     _ = writeln!(source, "{HALF_CONVERSIONS}\n{}\nnamespace rust {{\n", include_str!("support.cuh"));
     let mut exits = functions.iter().flat_map(|function| &function.blocks).map(|block| &block.exit);
     let parameters = printer.members.declare(exits.any(|exit| matches!(exit, Exit::Panic(..))), &mut source);
-    source += &item_struct(&builder.item);
+    source += &builder.item.declaration();
     for id in printer.constants {
         let buffer = &builder.buffers[id];
         let Contents::Constant(values) = &buffer.contents else { continue };
@@ -70,22 +69,12 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
         );
     }
 
-    let sizes = || builder.item.iter().map(|ty| ty.size());
     let held_bytes = if input_bytes == 0 { BYTES_UNFETCHED } else { input_bytes };
     Ok(Printed {
         source: source + &bodies + "} // namespace rust\n",
         parameters,
-        item_bytes: sizes().sum::<usize>().max(1).next_multiple_of(sizes().max().unwrap_or(1)),
+        item_bytes: builder.item.bytes(),
         input_bytes,
         rows_at_once: copies.min(BYTES_AT_ONCE / held_bytes).max(1),
     })
-}
-
-/// The widest come first, so that only the end is padded.
-fn item_struct(item: &[Scalar]) -> String {
-    let mut order: Vec<_> = item.iter().enumerate().collect();
-    order.sort_by_key(|(_, ty)| std::cmp::Reverse(ty.size()));
-    let members: String =
-        order.iter().map(|(index, ty)| format!("    {} s{index};\n", cpp_type(**ty))).collect();
-    format!("struct Item {{\n{members}}};\n\n")
 }

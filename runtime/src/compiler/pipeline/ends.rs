@@ -1,20 +1,33 @@
 //! The functions that each end needs. An item goes from one to the next as its scalars.
 
-use std::convert::Infallible;
-
 use device_elt_ir::Comparison;
+use rustc_hash::FxHashMap;
 
 use super::{Captured, Combination, End, Step};
 use crate::compiler::evaluate::{Evaluator, Flow, Shown};
-use crate::compiler::flat::{Access, Operand, Operation, Role};
+use crate::compiler::flat::{Address, ItemRole, Operand, Operation, Role};
+use crate::compiler::template::Marker;
 use crate::compiler::twin::Finding;
 use crate::compiler::type_name::TypeName;
-use crate::compiler::value::{self, Place, Root, Target, Value};
+use crate::compiler::value::{Place, Root, Value};
 use crate::element::Scalar;
 use crate::error::Result;
 
 /// The library's family for [`Combination::CheckedSum`].
 const CHECKED_SUM: TypeName = TypeName("CheckedSum");
+
+/// An item that is an element.
+struct ItemTemplate {
+    template: Value,
+    /// The position of each scalar in the item, by its marker's offset.
+    positions: FxHashMap<usize, usize>,
+}
+
+impl ItemTemplate {
+    fn address(&self, role: ItemRole, markers: &[Marker]) -> Address {
+        Address::in_item(role, markers.iter().map(|marker| self.positions[&marker.offset]).collect())
+    }
+}
 
 impl Evaluator {
     /// Gives whether the end's `combine` commutes.
@@ -33,10 +46,13 @@ impl Evaluator {
                 self.totals(steps, Some(combination), Some(identity), output)
             }
             End::Histogram(bins) => {
-                self.builder.item = vec![Scalar::Usize];
+                let position = self.builder.item.add(Scalar::Usize);
                 self.function(Role::Produce, |this, skipped| {
                     let key = this.item(steps, skipped)?;
-                    Ok(vec![this.bin_of(key, &bins)?])
+                    let bin = this.bin_of(key, &bins)?;
+                    let stored =
+                        this.builder.store(Address::in_item(ItemRole::Result, [position].into()), bin);
+                    this.checked(stored)
                 })?;
                 Ok(true)
             }
@@ -44,8 +60,8 @@ impl Evaluator {
         }
     }
 
-    fn store_result(&mut self, output: usize, value: &Value) -> Flow<Vec<Operand>> {
-        self.write(&Place::at(Root::OwnRow(output)), value).map(|()| Vec::new())
+    pub(super) fn store_result(&mut self, output: usize, value: &Value) -> Flow<()> {
+        self.write(&Place::at(Root::OwnRow(output)), value)
     }
 
     /// The key as a `usize`. It panics if there is no such bin.
@@ -77,12 +93,15 @@ impl Evaluator {
         let is_checked = matches!(combination, Some(Combination::CheckedSum));
         let no_carries = Value::Scalar(Operand::of(Scalar::I64, 0));
         if is_checked {
-            template = Value::tuple([template, no_carries.clone()]);
+            let carries = Marker { ty: Scalar::I64, leaf: 0, lane: 0, offset: usize::MAX };
+            template = Value::tuple([template, Value::Scalar(carries.operand())]);
         }
-        self.builder.item = template.operands().into_iter().map(Operand::ty).collect();
+        let markers = template.operands().into_iter().map(Marker::of);
+        let positions = markers.map(|marker| (marker.offset, self.builder.item.add(marker.ty))).collect();
+        let template = ItemTemplate { template, positions };
         let start = |this: &mut Self, item: Value| match is_checked {
-            true => this.scalars_by(&template, &Value::tuple([item, no_carries.clone()])),
-            false => this.scalars_by(&template, &item),
+            true => this.give_item(&template, &Value::tuple([item, no_carries.clone()])),
+            false => this.give_item(&template, &item),
         };
 
         self.function(Role::Produce, |this, skipped| {
@@ -98,7 +117,7 @@ impl Evaluator {
             self.function(Role::Combine, |this, _| {
                 let operands = [this.given_item(&template, 0)?, this.given_item(&template, 1)?];
                 let total = this.combined(combination, operands)?;
-                this.scalars_by(&template, &total)
+                this.give_item(&template, &total)
             })?;
         }
         self.function(Role::Consume, |this, _| {
@@ -122,102 +141,15 @@ impl Evaluator {
         }
     }
 
-    fn scalars_by(&mut self, template: &Value, value: &Value) -> Flow<Vec<Operand>> {
-        let mut scalars = Vec::new();
-        self.take_apart(template, value, &mut |_, _, scalar| {
-            scalars.push(scalar);
-            Ok(())
-        })?;
-        Ok(scalars)
+    /// Stores `value` as the function's result.
+    fn give_item(&mut self, item: &ItemTemplate, value: &Value) -> Flow<()> {
+        self.store_by(&item.template, value, &|_, markers| Ok(item.address(ItemRole::Result, markers)))
     }
 
     /// One of the items that the function takes.
-    fn given_item(&mut self, template: &Value, item: usize) -> Flow<Value> {
-        let mut positions = 0..;
-        self.assembled(template, &mut |_, marker| {
-            Ok(Operand::Item(marker.ty, item, positions.next().unwrap_or(0)))
-        })
+    fn given_item(&mut self, item: &ItemTemplate, number: usize) -> Flow<Value> {
+        self.load_by(&item.template, &|_, markers| Ok(item.address(ItemRole::Given(number), markers)), false)
     }
-
-    /// The best so far is its key, its item and its row. Keys need not be elements, so it is shaped as
-    /// `produce` has made it.
-    fn extreme(&mut self, steps: Vec<Step>, is_greatest: bool, has_key: bool, output: usize) -> Result<bool> {
-        let mut candidate = Value::Unset;
-        self.function(Role::Produce, |this, skipped| {
-            let item = this.item(steps, skipped)?;
-            candidate = match (item.field("0"), item.field("1")) {
-                (Some(item), Some(key)) if has_key => Value::tuple([
-                    this.detached(key, false)?,
-                    this.detached(item, true)?,
-                    Value::Scalar(Operand::Row),
-                ]),
-                _ => Value::tuple([this.detached(&item, false)?]),
-            };
-            this.builder.item = candidate.operands().into_iter().map(Operand::ty).collect();
-            Ok(candidate.operands())
-        })?;
-        let given = |item: usize| {
-            let mut positions = 0..;
-            let Ok(given) = candidate.map_operands(&mut |scalar| {
-                Ok::<_, Infallible>(Operand::Item(scalar.ty(), item, positions.next().unwrap_or(0)))
-            });
-            given
-        };
-        let part = |whole: &Value, name| whole.field(name).cloned().unwrap_or(Value::Unset);
-
-        self.function(Role::Combine, |this, _| {
-            let order = this.total_order(part(&given(0), "0"), part(&given(1), "0"))?;
-            // Of equal items, `min` gives the first and `max` the last.
-            let comparison = if is_greatest { Comparison::Le } else { Comparison::Gt };
-            let later_wins =
-                this.compute(Operation::Compare(comparison), &[order, Operand::of(order.ty(), 0)])?;
-            let pairs = given(0).operands().into_iter().zip(given(1).operands());
-            pairs
-                .map(|(earlier, later)| this.compute(Operation::Select, &[later_wins, later, earlier]))
-                .collect()
-        })?;
-        self.function(Role::Consume, |this, _| {
-            let best = given(0);
-            let item = match part(&best, "2") {
-                Value::Scalar(row) => at_row(&part(&best, "1"), row),
-                _ => part(&best, "0"),
-            };
-            this.store_result(output, &Value::variant(TypeName::OPTION, "Some", vec![("0", item)]))
-        })?;
-        self.function(Role::ConsumeNothing, |this, _| {
-            this.store_result(output, &Value::variant(TypeName::OPTION, "None", Vec::new()))
-        })?;
-        Ok(!has_key && matches!(part(&candidate, "0"), Value::Scalar(_)))
-    }
-
-    /// A copy that is only scalars. With `keeps_rows`, a reference to a row that nothing writes stays, so
-    /// that only the winning row is loaded.
-    fn detached(&mut self, value: &Value, keeps_rows: bool) -> Flow<Value> {
-        match value {
-            Value::Reference(place) if keeps_rows && self.is_unchanging_row(place) => Ok(value.clone()),
-            Value::Reference(place) => {
-                self.read(place).and_then(|pointee| self.detached(&pointee, keeps_rows))
-            }
-            Value::Table(_) => Ok(Value::Array(self.items(value)?.into())),
-            _ => value.map_parts(&mut |part| self.detached(part, keeps_rows)),
-        }
-    }
-
-    fn is_unchanging_row(&self, place: &Place) -> bool {
-        matches!(&place.targets[..], [Target { root: Root::OwnRow(array), path, window: None }]
-            if path.is_empty() && self.builder.access_of(*array) == Access::ReadOwn)
-    }
-}
-
-/// Makes the references that `detached` has kept point to `row`.
-fn at_row(value: &Value, row: Operand) -> Value {
-    if let Value::Reference(place) = value
-        && let [Target { root: Root::OwnRow(array), .. }] = place.targets[..]
-    {
-        return Place::at(Root::Rows(array)).then(value::Step::Index(row)).reference();
-    }
-    let Ok(moved) = value.map_parts(&mut |part| Ok::<_, Infallible>(at_row(part, row)));
-    moved
 }
 
 impl Combination {

@@ -1,6 +1,7 @@
 //! Translates one chain into the functions that its kernel calls.
 
 mod ends;
+mod extreme;
 mod steps;
 
 use std::thread;
@@ -8,7 +9,7 @@ use std::thread;
 use device_elt_ir::Arithmetic;
 
 use super::evaluate::{Evaluator, Flow, JunctionId, Stop};
-use super::flat::{self, Array, Exit, Operand, Printed, Role};
+use super::flat::{self, Array, Exit, Printed, Role};
 use super::message::PanicSite;
 use super::twin::{ElementType, Site, Twin};
 use crate::error::{Error, Result};
@@ -118,15 +119,11 @@ impl Pipeline {
 }
 
 impl Evaluator {
-    /// `body` gives the scalars of the result, or jumps to the junction that it is given to yield none.
-    fn function(
-        &mut self,
-        role: Role,
-        body: impl FnOnce(&mut Self, JunctionId) -> Flow<Vec<Operand>>,
-    ) -> Result<()> {
+    /// `body` stores the result, or jumps to the junction that it is given to yield none.
+    fn function(&mut self, role: Role, body: impl FnOnce(&mut Self, JunctionId) -> Flow<()>) -> Result<()> {
         self.builder.role = role;
         let skipped = self.open();
-        let outcome = body(self, skipped).and_then(|result| self.end_block(Exit::Return(result)));
+        let outcome = body(self, skipped).and_then(|()| self.end_block(Exit::Return));
         if let Err(Stop::Failed(error)) = outcome {
             return Err(*error);
         }

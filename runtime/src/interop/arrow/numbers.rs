@@ -3,9 +3,10 @@
 use std::fmt;
 
 use arrow_array::Array;
-use arrow_array::types::{ArrowPrimitiveType, Float16Type};
+use arrow_array::cast::AsArray;
+use arrow_array::types::{ArrowPrimitiveType, Float16Type, IntervalDayTimeType, IntervalMonthDayNanoType};
 use arrow_buffer::Buffer;
-use arrow_schema::{DataType, TimeUnit};
+use arrow_schema::{DataType, IntervalUnit, TimeUnit};
 
 use crate::element::{Scalar, Unit};
 
@@ -13,6 +14,8 @@ type Half = <Float16Type as ArrowPrimitiveType>::Native;
 
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
 const NANOS_PER_DAY: i128 = 86_400 * NANOS_PER_SECOND;
+/// Stands for an interval with months, which have no one length. No other is as long.
+const HAS_MONTHS: i128 = i128::MAX;
 
 /// What a column's numbers become.
 #[derive(Clone, Copy)]
@@ -65,12 +68,33 @@ fn stored_scalar(data_type: &DataType) -> Option<Scalar> {
     })
 }
 
+/// The nanoseconds of each of an array of intervals, in which DuckDB writes its durations.
+fn interval_nanos(array: &dyn Array) -> Option<Vec<i128>> {
+    let total = |days: i32, nanos: i64| i128::from(days) * NANOS_PER_DAY + i128::from(nanos);
+    if let Some(intervals) = array.as_primitive_opt::<IntervalDayTimeType>() {
+        return Some(
+            intervals
+                .values()
+                .iter()
+                .map(|it| total(it.days, i64::from(it.milliseconds) * 1_000_000))
+                .collect(),
+        );
+    }
+    let intervals = array.as_primitive_opt::<IntervalMonthDayNanoType>()?.values().iter();
+    Some(
+        intervals
+            .map(|it| if it.months == 0 { total(it.days, it.nanoseconds) } else { HAS_MONTHS })
+            .collect(),
+    )
+}
+
 /// The nanoseconds in one count of a type of times.
 pub(super) fn tick(data_type: &DataType) -> Option<i128> {
     use DataType::*;
     Some(match data_type {
         Date32 => NANOS_PER_DAY,
         Date64 => 1_000_000,
+        Interval(IntervalUnit::DayTime | IntervalUnit::MonthDayNano) => 1,
         Timestamp(unit, _) | Duration(unit) | Time32(unit) | Time64(unit) => match unit {
             TimeUnit::Second => NANOS_PER_SECOND,
             TimeUnit::Millisecond => 1_000_000,
@@ -116,7 +140,10 @@ impl Numbers {
     /// `None` if no number of the array's type is read into such a field.
     pub(super) fn new(array: &dyn Array, target: Target) -> Option<Self> {
         let data_type = array.data_type().clone();
-        let stored = stored_scalar(&data_type)?;
+        let (stored, bytes) = match interval_nanos(array) {
+            Some(nanos) => (Scalar::I128, Buffer::from_vec(nanos)),
+            None => stored_scalar(&data_type).map(|stored| (stored, value_bytes(array, stored.size())))?,
+        };
         let [from, to] = match (tick(&data_type), target) {
             (Some(tick), Target::WholeSeconds | Target::SubsecondNanos) => [tick, 1],
             (Some(tick), Target::Scalar(_, Some(Unit::Time { nanoseconds }))) => [tick, nanoseconds.into()],
@@ -129,12 +156,22 @@ impl Numbers {
             _ => return None,
         };
         let ratio = if from >= to { [from / to, 1] } else { [1, to / from] };
-        Some(Self { bytes: value_bytes(array, stored.size()), stored, data_type, ratio, target })
+        Some(Self { bytes, stored, data_type, ratio, target })
     }
 
     /// Whether the stored bytes are the field's already.
     pub(super) fn need_no_change(&self) -> bool {
-        self.ratio == [1, 1] && matches!(self.target, Target::Scalar(scalar, _) if scalar == self.stored)
+        self.ratio == [1, 1]
+            && !self.are_intervals()
+            && matches!(self.target, Target::Scalar(scalar, _) if scalar == self.stored)
+    }
+
+    fn are_intervals(&self) -> bool {
+        matches!(self.data_type, DataType::Interval(_))
+    }
+
+    fn has_months(&self, index: usize) -> bool {
+        self.are_intervals() && self.get(index).whole() == Some(HAS_MONTHS)
     }
 
     fn get(&self, index: usize) -> Number {
@@ -149,6 +186,9 @@ impl Numbers {
 
     /// The bits of the field's value for the number at `index`, or `None` if it cannot hold that exactly.
     pub(super) fn converted(&self, index: usize) -> Option<u128> {
+        if self.has_months(index) {
+            return None;
+        }
         let number = match self.ratio {
             [1, 1] => self.get(index),
             [factor, divisor] => {
@@ -167,6 +207,9 @@ impl Numbers {
 
     /// Why nothing is [`converted`](Self::converted) at `index`.
     pub(super) fn explain(&self, index: usize) -> String {
+        if self.has_months(index) {
+            return "the interval has months, whose length varies".into();
+        }
         let field = match self.target {
             Target::Scalar(scalar, unit) => {
                 let unit = match unit {
