@@ -128,3 +128,24 @@ fn records_around_long_arrays_go_through_chains() {
     }));
     assert_eq!(last_but_one.collect().unwrap().get(0).unwrap(), documents[48].words);
 }
+
+#[test]
+fn a_huge_skipped_field_does_not_overflow_the_stack() {
+    struct Scratch([u8; 256 << 10]);
+    impl Default for Scratch {
+        fn default() -> Self {
+            Self([7; _])
+        }
+    }
+    #[derive(DeviceElt)]
+    struct Worker(Option<u32>, #[device_elt(skip)] Scratch);
+
+    let mut array = DeviceArray::<Worker>::zeroed(&device(), 40).unwrap();
+    array.fields_mut().0.fill(&Some(3)).unwrap();
+    let is_right = |worker: &Worker| worker.0 == Some(3) && worker.1.0[99] == 7;
+    let mut workers = array.to_vec().unwrap();
+    workers[39].0 = None;
+    array.copy_to(&mut workers).unwrap();
+    assert!(workers.iter().all(is_right));
+    assert!(array.get(39).as_ref().is_ok_and(is_right));
+}

@@ -14,6 +14,7 @@ mod node;
 #[macro_use]
 mod plain;
 mod row;
+mod stack;
 mod tile;
 mod transpose;
 mod types;
@@ -44,6 +45,7 @@ pub use node::{Name, Node};
 pub use plain::{Plain, PlainField};
 pub use row::{RowReader, RowWriter};
 pub(crate) use row::{read_value, write_value};
+pub(crate) use stack::with_stack_for;
 pub(crate) use tile::Tile;
 pub(crate) use types::Float;
 pub use types::{Lane, Packed};

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use super::stack::{is_large, with_stack_for};
 use super::transpose::is_byte_run;
 use super::{Cause, DeviceElt};
 
@@ -123,6 +124,13 @@ pub(crate) fn write_value<T: DeviceElt>(value: &T, row: &mut [u8]) {
 
 /// The value whose leaves lie end to end in `row`. An error calls it row `index`.
 pub(crate) fn read_value<T: DeviceElt>(row: &[u8], index: usize) -> crate::Result<T> {
+    match is_large::<T>() {
+        true => with_stack_for::<T, _>(|| read_value_here(row, index).map(Box::new)).map(|value| *value),
+        false => read_value_here(row, index),
+    }
+}
+
+fn read_value_here<T: DeviceElt>(row: &[u8], index: usize) -> crate::Result<T> {
     let cause = Cause::default();
     T::read_row(&mut RowReader::new(row, 1, 0, row.len(), &cause)).map_err(|_| cause.at_row(index))
 }

@@ -9,6 +9,9 @@ use std::ops::Range;
 use super::transpose::{join_bytes, split_bytes};
 use super::{Cause, DeviceElt, Invalid, Layout, RowReader, RowWriter};
 
+/// A wider row is moved by a call. Inlined into each loop, it would take rustc far longer, and save next to nothing.
+const MAX_INLINED_LEAVES: usize = 64;
+
 pub(crate) struct Tile<T> {
     layout: &'static Layout,
     bytes: Box<[u8]>,
@@ -42,7 +45,10 @@ impl<T: DeviceElt> Tile<T> {
         // Held by value, the address need not be loaded again after each store.
         let bytes = &mut self.bytes[..Self::ROWS * T::ROW_BYTES];
         #[inline(always)]
-        move |row, value| T::write_row(value, &mut RowWriter::new(bytes, Self::ROWS, row, T::ROW_BYTES))
+        move |row, value| match const { T::LEAVES > MAX_INLINED_LEAVES } {
+            true => Self::write_wide_row(bytes, row, value),
+            false => T::write_row(value, &mut RowWriter::new(bytes, Self::ROWS, row, T::ROW_BYTES)),
+        }
     }
 
     /// A function that reads a row, and leaves the reason for an invalid one in `cause`.
@@ -50,7 +56,20 @@ impl<T: DeviceElt> Tile<T> {
     pub(crate) fn reader(&self, cause: &Cause) -> impl Fn(usize) -> Result<T, Invalid> {
         let bytes = &self.bytes[..Self::ROWS * T::ROW_BYTES];
         #[inline(always)]
-        move |row| T::read_row(&mut RowReader::new(bytes, Self::ROWS, row, T::ROW_BYTES, cause))
+        move |row| match const { T::LEAVES > MAX_INLINED_LEAVES } {
+            true => Self::read_wide_row(bytes, row, cause),
+            false => T::read_row(&mut RowReader::new(bytes, Self::ROWS, row, T::ROW_BYTES, cause)),
+        }
+    }
+
+    #[inline(never)]
+    fn write_wide_row(bytes: &mut [u8], row: usize, value: &T) {
+        T::write_row(value, &mut RowWriter::new(bytes, Self::ROWS, row, T::ROW_BYTES));
+    }
+
+    #[inline(never)]
+    fn read_wide_row(bytes: &[u8], row: usize, cause: &Cause) -> Result<T, Invalid> {
+        T::read_row(&mut RowReader::new(bytes, Self::ROWS, row, T::ROW_BYTES, cause))
     }
 
     /// Copies what was written to `rows` of each leaf's column.

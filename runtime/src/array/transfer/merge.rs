@@ -10,7 +10,7 @@ use super::branches::{BranchOrder, groups_by_branch};
 use super::destination::Destination;
 use super::memory_hints::{ColumnPrefetch, ask_for_huge_pages, group_rows};
 use super::streaming::{self, StreamingWriter};
-use crate::element::{Cause, Filling, Tile};
+use crate::element::{Cause, Filling, Tile, with_stack_for};
 use crate::error::same_len;
 use crate::{DeviceElt, Error, Layout, Result};
 
@@ -64,8 +64,16 @@ pub(super) fn read_to_room<T: DeviceElt>(source: &dyn ColumnSource, mut records:
 }
 
 /// Gives `destination` the record of each row of `columns`. Errors call those `rows`.
-#[inline(never)]
 fn merge<T: DeviceElt>(
+    columns: &[&[u8]],
+    rows: Range<usize>,
+    destination: &mut (impl Destination<T> + Send),
+) -> Result<()> {
+    with_stack_for::<T, _>(|| merge_tiles(columns, rows, destination))
+}
+
+#[inline(never)]
+fn merge_tiles<T: DeviceElt>(
     columns: &[&[u8]],
     rows: Range<usize>,
     destination: &mut impl Destination<T>,

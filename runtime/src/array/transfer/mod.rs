@@ -46,11 +46,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// Downloads one element.
     pub fn get(&self, index: usize) -> Result<T> {
         in_bounds(index, self.len())?;
-        let (row, value) = (self.rows()?.narrow(index..index + 1), parking_lot::Mutex::new(None));
-        row.read(&Chunks::single(1), &|_, columns| {
-            read_value(&columns.concat(), index).map(|read| *value.lock() = Some(read))
-        })?;
-        Ok(value.into_inner().expect("the one chunk was read"))
+        read_value(&self.rows()?.download_row(index)?, index)
     }
 
     /// Downloads all elements. If some are invalid, the error names the first.

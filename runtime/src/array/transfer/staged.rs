@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::{Chunks, ColumnSource, Drain, Fill};
@@ -99,6 +100,16 @@ impl<'a> Rows<'a> {
         let mut buffer = Buffer::take(self.stream, stretch.bytes())?;
         fill(rows, &mut placement.split(self.layout, buffer.bytes()?, 0..chunk.len()))?;
         self.stream.submit(&[Command::copy(buffer.span(), stretch)?])
+    }
+
+    /// One row's leaves, end to end.
+    pub(super) fn download_row(&self, index: usize) -> Result<Vec<u8>> {
+        let bytes = Mutex::new(Vec::new());
+        self.narrow(index..index + 1).read(&Chunks::single(1), &|_, columns| {
+            *bytes.lock() = columns.concat();
+            Ok(())
+        })?;
+        Ok(bytes.into_inner())
     }
 
     pub(crate) fn profiler_range(&self, direction: Direction) -> Option<profiler::Range> {
