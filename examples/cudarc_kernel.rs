@@ -27,12 +27,14 @@ fn main() -> anyhow::Result<()> {
 
     let records = [1, 2, 3].map(|id| Body { id, position: 0.0, velocity: id.into() });
     let mut bodies = DeviceArray::from_slice(&ours, &records)?;
-    let (mut dt, mut len) = (0.5f32, u32::try_from(bodies.len())?);
+    let mut dt = 0.5f32;
+    let mut len = u32::try_from(bodies.len())?;
     bodies.lend_mut(|loan| {
         let (mut x, mut y) = (loan.column("velocity")?, loan.column("position")?);
         let mut parameters =
             [(&raw mut x).cast(), (&raw mut y).cast(), (&raw mut dt).cast(), (&raw mut len).cast()];
-        let (grid, block) = ((len.div_ceil(256), 1, 1), (256, 1, 1));
+        let grid = (len.div_ceil(256), 1, 1);
+        let block = (256, 1, 1);
         // SAFETY: these are the kernel's parameters, it touches `len` rows, and it is on the loan's stream.
         unsafe { result::launch_kernel(saxpy, grid, block, 0, theirs.cu_stream(), &mut parameters)? };
         anyhow::Ok(())

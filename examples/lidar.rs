@@ -87,9 +87,11 @@ fn read(path: &Path) -> las::Result<Vec<Point>> {
         gps_time: point.gps_time,
     };
     // In batches, so that a header that overstates the count cannot make us allocate for it.
-    let (mut reader, mut records) = (las::Reader::from_path(path)?, Vec::new());
+    let mut reader = las::Reader::from_path(path)?;
+    let mut records = Vec::new();
     loop {
-        let (batch, before) = (reader.read_points(1 << 20)?, records.len());
+        let batch = reader.read_points(1 << 20)?;
+        let before = records.len();
         batch.points().try_for_each(|point| point.map(|point| records.push(to_record(point))))?;
         if records.len() == before {
             return Ok(records);

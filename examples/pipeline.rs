@@ -38,9 +38,11 @@ fn main() -> anyhow::Result<()> {
     let mut chunks =
         (0..IN_FLIGHT).map(|_| DeviceArray::zeroed(&up, CHUNK)).collect::<Result<Vec<_>, _>>()?;
 
-    let (progress, mut downloads) = (ProgressBar::new(ROWS as u64), Vec::new());
+    let progress = ProgressBar::new(ROWS as u64);
+    let mut downloads = Vec::new();
     for (index, start) in (0..ROWS).step_by(CHUNK).enumerate() {
-        let (chunk, rows) = (&mut chunks[index % IN_FLIGHT], start..start + CHUNK);
+        let chunk = &mut chunks[index % IN_FLIGHT];
+        let rows = start..start + CHUNK;
         chunk.copy_from_host(&input, rows.clone())?;
         // SAFETY: each thread checks its index, and touches only its own row.
         unsafe { calibrate.launch(CHUNK, (&mut *chunk, 0.5))? };
@@ -53,8 +55,8 @@ fn main() -> anyhow::Result<()> {
     progress.finish();
 
     let clipped = output.column::<u8>("clipped")?.iter().filter(|&&flag| flag == 1).count();
-    let (total, peak) =
-        (ROWS * device_elt::Layout::of::<Reading>().row_bytes(), device.memory_stats().peak_bytes);
+    let total = ROWS * device_elt::Layout::of::<Reading>().row_bytes();
+    let peak = device.memory_stats().peak_bytes;
     println!(
         "{} MiB went through {} MiB of {device}; {clipped} readings are clipped",
         total >> 20,

@@ -139,7 +139,8 @@ impl Fluid {
         let fields = self.atoms.fields_mut();
         let (sites, mut velocities) = (fields.site, fields.velocity);
         let accelerate = device!(|((velocity, &site), neighbours): ((&mut Vec3, &Site), &[u32])| {
-            let (mut force, mut potential) = (Vec3::ZERO, 0.0);
+            let mut force = Vec3::ZERO;
+            let mut potential = 0.0;
             for &other in neighbours {
                 let (push, energy) = interaction(site, sites[other as usize], side);
                 force += push;

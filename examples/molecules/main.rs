@@ -56,7 +56,8 @@ fn main() -> anyhow::Result<()> {
 
 /// Adds each pair within the cut-off to the count of its shell, once from either end.
 fn count_pairs(fluid: &Fluid, counts: &mut DeviceArray<usize>) -> device_elt::Result<()> {
-    let (sites, side) = (fluid.atoms.fields().site, fluid.side);
+    let sites = fluid.atoms.fields().site;
+    let side = fluid.side;
     let shells =
         sites.iter().zip(&fluid.neighbours).collect_lists(device!(|(&site, neighbours), shells| {
             for &other in neighbours {

@@ -62,7 +62,8 @@ fn simulate(device: &Device, ranks: &Ranks) -> Result<Vec<Particle>> {
 }
 
 fn run(universe: &Universe) -> Result<()> {
-    let (device, ranks) = (Device::auto()?, Ranks::new(universe, &universe.world())?);
+    let device = Device::auto()?;
+    let ranks = Ranks::new(universe, &universe.world())?;
     let together = simulate(&device, &ranks)?;
     if ranks.rank() != 0 {
         return Ok(());

@@ -38,8 +38,8 @@ fn main() -> anyhow::Result<()> {
 
     let momenta: Vec<_> =
         velocities.to_vec()?.iter().zip(&records).map(|(velocity, body)| velocity * body.mass).collect();
-    let (net, gross) =
-        (momenta.iter().sum::<Vec3>().length(), momenta.iter().map(|p| p.length()).sum::<f32>());
+    let net = momenta.iter().sum::<Vec3>().length();
+    let gross = momenta.iter().map(|p| p.length()).sum::<f32>();
     println!(
         "{BODIES} bodies on {device}: their momenta add up to {gross:.4} in size, and cancel to {net:.1e}"
     );

@@ -36,7 +36,8 @@ impl Bench<'_> {
     /// Each rank's particles have every owner equally often, in no simple order.
     fn particles(&self, rank: usize, len: usize) -> impl Iterator<Item = Particle> {
         (0..len).map(move |row| {
-            let (id, n) = ((rank * len + row) as u64, row as f32);
+            let id = (rank * len + row) as u64;
+            let n = row as f32;
             let turn = ((row / self.size) * 2_654_435_761) >> 16;
             let owner = ((row + turn) % self.size) as u32;
             Particle { pos: [n, -n, 0.5], vel: [1.0, n, 2.0], mass: id as f64, id, owner, alive: row % 3 > 0 }
@@ -55,7 +56,8 @@ impl Bench<'_> {
             let start = Instant::now();
             let _result = work()?;
             self.device.synchronize()?;
-            let (own, mut slowest) = (start.elapsed().as_secs_f64(), 0.0);
+            let own = start.elapsed().as_secs_f64();
+            let mut slowest = 0.0;
             self.world.all_reduce_into(&own, &mut slowest, SystemOperation::max());
             anyhow::Ok(slowest)
         };
@@ -97,7 +99,8 @@ impl Bench<'_> {
     }
 
     fn send(&self, len: usize) -> Result<()> {
-        let (array, mut plain) = (self.upload(len)?, plain_bytes(len));
+        let array = self.upload(len)?;
+        let mut plain = plain_bytes(len);
         let ours = || match self.rank {
             0 => Ok(self.ranks.send(&array, 1).map(|()| None)?),
             1 => Ok(Some(self.ranks.receive::<Particle>(&self.device, 0)?)),
@@ -114,7 +117,8 @@ impl Bench<'_> {
     }
 
     fn broadcast(&self, len: usize) -> Result<()> {
-        let (mut array, mut plain) = (self.upload(len)?, plain_bytes(len));
+        let mut array = self.upload(len)?;
+        let mut plain = plain_bytes(len);
         self.compare(
             ("broadcast", plain.len()),
             || Ok(self.ranks.broadcast(&mut array, 0)?),
@@ -127,7 +131,9 @@ impl Bench<'_> {
     }
 
     fn all_gather(&self, len: usize) -> Result<()> {
-        let (array, plain, mut all) = (self.upload(len)?, plain_bytes(len), plain_bytes(len * self.size));
+        let array = self.upload(len)?;
+        let plain = plain_bytes(len);
+        let mut all = plain_bytes(len * self.size);
         let ours = || Ok(self.ranks.all_gather(&array)?);
         self.compare(("all_gather", all.len()), ours, "MPI_Allgather", || {
             self.world.all_gather_into(&plain[..], &mut all[..]);
@@ -138,7 +144,9 @@ impl Bench<'_> {
     /// Ours includes sorting the rows by owner. The baseline's bytes are in order already.
     fn migrate(&self, len: usize) -> Result<()> {
         let len = len.next_multiple_of(self.size);
-        let (array, plain, mut arrived) = (self.upload(len)?, plain_bytes(len), plain_bytes(len));
+        let array = self.upload(len)?;
+        let plain = plain_bytes(len);
+        let mut arrived = plain_bytes(len);
         let ours = || Ok(self.ranks.migrate(&array, &array.fields().owner)?);
         self.compare(("migrate", plain.len()), ours, "MPI_Alltoall", || {
             self.world.all_to_all_into(&plain[..], &mut arrived[..]);

@@ -66,6 +66,16 @@ pub enum Error {
     #[non_exhaustive]
     InvalidValue { row: usize, path: String, reason: String },
 
+    /// The first row whose key names no bin.
+    #[error("row {row}: the key {key} is out of range for {bins} bins")]
+    #[non_exhaustive]
+    KeyOutOfRange { row: usize, key: i128, bins: usize },
+
+    /// The first of some lists' offsets that does not rise from 0 to the number of their items.
+    #[error("row {row} of the offsets: {reason}")]
+    #[non_exhaustive]
+    InvalidOffset { row: usize, reason: String },
+
     /// A column is missing, or cannot be used as asked.
     #[error("column {path:?}: {reason}")]
     #[non_exhaustive]

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::error::Result;
 use crate::loader::RawKernel;
-use crate::memory::{GraphStats, LoadedKernel, MOVER_NAME, MOVER_SOURCE, Recorder, Recording};
-use crate::{Result, Stream};
+use crate::memory::{GraphStats, LoadedKernel, MOVER_NAME, MOVER_SOURCE, Recorder, Recording, Stream};
 
 /// Makes a loop of small kernels faster, by queueing each step's work as one CUDA graph.
 ///

@@ -25,6 +25,11 @@
 //! | [`fft`] | Fourier transforms |
 
 #![warn(unreachable_pub)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+#![cfg_attr(
+    not(all(feature = "arrow", feature = "cuda", feature = "dlpack", feature = "mpi", feature = "ndarray")),
+    allow(dead_code, unused_imports, reason = "the layers serve `interop` whichever of its features are on")
+)]
 
 #[cfg(not(all(unix, target_pointer_width = "64")))]
 compile_error!("device-elt needs a 64-bit Unix target");
@@ -78,7 +83,6 @@ pub use backend::{Channel, TextureFormat};
 ///
 /// `#[device_elt(crate = "..")]` gives this crate's path where it is renamed.
 pub use device_elt_macros::Bundle;
-pub use device_elt_macros::DeviceElt;
 /// Its body stays as it is for the host, and may use the language that the manual describes. It works across
 /// modules and crates, and on generic code.
 ///

@@ -2,7 +2,8 @@
 
 use std::f64::consts::{LN_2, PI, SQRT_2};
 
-use crate::{DeviceElt, device_fn};
+use crate::device_fn;
+use crate::element::DeviceElt;
 
 /// The constants of Philox 4x32: what each round multiplies by, and what it adds to the key.
 const MULTIPLIERS: [u64; 2] = [0xd251_1f53, 0xcd9e_8d57];

@@ -29,7 +29,8 @@ pub const TESTS: &[Test] = tests![
 ];
 
 fn different_layouts_fail_at_both_ends(job: &Job) {
-    let (partner, sent) = (job.partner() as i32, upload(job.device, &[(1u8, 2.0f32)]));
+    let partner = job.partner() as i32;
+    let sent = upload(job.device, &[(1u8, 2.0f32)]);
     let check = |receive: &dyn Fn() -> device_elt::Result<()>, part: &str| {
         let result = if job.is_sender() { job.ranks.send(&sent, partner) } else { receive() };
         assert_error(result, &["layouts differ", part]);
@@ -78,7 +79,8 @@ fn a_rank_out_of_range_or_oneself_is_refused(job: &Job) {
 }
 
 fn another_thread_is_refused(job: &Job) {
-    let (universe, world) = (job.universe, SimpleCommunicator::world);
+    let universe = job.universe;
+    let world = SimpleCommunicator::world;
     let result =
         std::thread::scope(|scope| scope.spawn(|| Ranks::new(universe, &world()).map(drop)).join().unwrap());
     assert_error(result, &["only the thread that started MPI"]);
@@ -95,7 +97,8 @@ fn a_bad_or_disputed_root_fails_everywhere(job: &Job) {
 }
 
 fn calls_that_do_not_match_fail_everywhere(job: &Job) {
-    let (array, partner) = (upload(job.device, &[0u32]), job.partner() as i32);
+    let array = upload(job.device, &[0u32]);
+    let partner = job.partner() as i32;
     assert_error(job.ranks.send(&array, partner), &["called send, but", "do not match"]);
     assert_error(job.ranks.receive::<u32>(job.device, partner), &["called receive, but"]);
     let result = if job.rank == 1 { job.ranks.migrate(&array, &array) } else { job.ranks.all_gather(&array) };
@@ -103,7 +106,8 @@ fn calls_that_do_not_match_fail_everywhere(job: &Job) {
 }
 
 fn bad_destinations_on_one_rank_fail_everywhere(job: &Job) {
-    let (array, good) = (job.particles(2), upload(job.device, &[0u64, 1]));
+    let array = job.particles(2);
+    let good = upload(job.device, &[0u64, 1]);
     let check = |bad: DeviceArray<u64>, cause: &str| {
         let result = job.ranks.migrate(&array, if job.rank == 2 { &bad } else { &good });
         assert_error(result, &[cause, if job.rank == 2 { cause } else { "rank 2 failed" }]);
@@ -120,7 +124,8 @@ fn shapes_that_do_not_fit_fail_everywhere(job: &Job) {
     let countless = DeviceArray::<()>::zeroed(job.device, 1 << 63).unwrap();
     assert_error(job.ranks.all_gather(&countless), &["overflows"]);
 
-    let (mut array, partner) = (job.particles(if job.is_sender() { 5 } else { 4 }), job.partner() as i32);
+    let mut array = job.particles(if job.is_sender() { 5 } else { 4 });
+    let partner = job.partner() as i32;
     let result = if job.is_sender() {
         job.ranks.send(&array, partner)
     } else {
@@ -132,7 +137,8 @@ fn shapes_that_do_not_fit_fail_everywhere(job: &Job) {
 
 fn one_rank_without_memory_fails_everywhere(job: &Job) {
     let len = if job.rank == 1 { 1 } else { 50_000 };
-    let (mut array, destinations) = (job.particles(len), upload(job.device, &vec![1u32; len]));
+    let mut array = job.particles(len);
+    let destinations = upload(job.device, &vec![1u32; len]);
     if job.rank == 1 {
         job.device.set_memory_limit(1 << 20);
     }
@@ -163,7 +169,8 @@ fn an_invalid_value_arrives_as_an_error_on_reading(job: &Job) {
 fn after_a_fault_midway_every_rank_returns_an_error(job: &Job) {
     let source = r#"extern "C" __global__ void fail(ArrayMut<Particle> p) { __trap(); }"#;
     let fail = job.device.kernel::<(ArrayMut<Particle>,)>("fail", source).unwrap();
-    let (mut array, gate) = (job.particles(70_000), Gate::new(job.device));
+    let mut array = job.particles(70_000);
+    let gate = Gate::new(job.device);
     if job.rank == 2 {
         gate.stall(job.device);
         // SAFETY: a trap is defined behaviour.

@@ -66,7 +66,8 @@ fn main() -> ExitCode {
     }));
 
     let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
-    let (world, device) = (universe.world(), device());
+    let world = universe.world();
+    let device = device();
     assert_eq!(world.size() as usize, RANKS, "the number of ranks");
     let ranks = Ranks::new(&universe, &world).unwrap();
     let job = Job {

@@ -59,7 +59,8 @@ fn a_sent_array_keeps_its_shape(job: &Job) {
 }
 
 fn views_and_fields_travel_and_spare_their_neighbours(job: &Job) {
-    let (mut own, partner) = (job.particles(100), job.partner() as i32);
+    let mut own = job.particles(100);
+    let partner = job.partner() as i32;
     if job.is_sender() {
         return job.ranks.send(&own.view(7..20).unwrap().fields().pos, partner).unwrap();
     }
@@ -216,7 +217,8 @@ fn stalled_a_send_waits_for_work_on_another_stream(job: &Job) {
     if !job.is_sender() {
         return assert_eq!(job.ranks.receive::<u32>(job.device, partner).unwrap().to_vec().unwrap(), [5, 6]);
     }
-    let (slow, gate) = (job.device.new_stream().unwrap(), Gate::new(job.device));
+    let slow = job.device.new_stream().unwrap();
+    let gate = Gate::new(job.device);
     let mut array = upload(job.device, &[1u32, 2]);
     gate.stall(&slow);
     array.on_mut(&slow).copy_from(&[5, 6]).unwrap();

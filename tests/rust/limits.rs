@@ -101,3 +101,13 @@ fn the_source_is_printed_only_on_request() {
     assert!(errors_with("1").contains("__device__"));
     assert!(!errors_with("0").contains("__device__"));
 }
+
+#[test]
+fn a_result_too_large_for_the_host_is_an_error() {
+    // In C++ each empty item takes a byte, so the last field lies past the limit.
+    type Sparse = ([u8; 65], [(); 65471], [f64; 4]);
+    let identity: Sparse = ([0; _], [(); _], [0.0; _]);
+    let array = upload(&device(), &[identity]);
+    let outcome = array.iter().copied().reduce(identity, device!(|first, _| first));
+    assert_error(outcome.map(drop), &["65568 bytes", "limit is 65536"]);
+}

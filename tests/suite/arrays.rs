@@ -37,7 +37,8 @@ fn a_download_past_the_cache_fills_a_misaligned_slice_and_no_more() {
 
 #[test]
 fn any_number_of_threads_gives_the_same_rows() {
-    let (device, records) = (device(), particles(700_001));
+    let device = device();
+    let records = particles(700_001);
     for threads in [0, 1, 3, 16, 1000] {
         device.set_transfer_threads(threads);
         assert!(upload(&device, &records).to_vec().unwrap() == records);
@@ -62,7 +63,8 @@ fn zeroed_and_filled_set_every_row() {
 
 #[test]
 fn writing_a_range_or_a_field_leaves_the_rest() {
-    let (device, mut expected) = (device(), particles(1000));
+    let device = device();
+    let mut expected = particles(1000);
     let mut array = upload(&device, &expected);
 
     array.view_mut(3..6).unwrap().copy_from(&[particle(50); 3]).unwrap();
@@ -156,7 +158,8 @@ fn bad_arguments_are_errors_that_change_nothing() {
 #[test]
 fn growing_is_amortised_and_keeps_the_rows() {
     let device = device();
-    let (mut array, mut capacities) = (DeviceArray::with_capacity(&device, 0).unwrap(), Vec::new());
+    let mut array = DeviceArray::with_capacity(&device, 0).unwrap();
+    let mut capacities = Vec::new();
     for chunk in particles(3000).chunks(10) {
         array.extend(chunk).unwrap();
         capacities.push(array.capacity());
@@ -186,7 +189,8 @@ fn growing_under_a_limit_takes_what_fits_or_changes_nothing() {
 #[test]
 fn zip_and_unzip_keep_the_columns_where_they_are() {
     let device = device();
-    let (ids, points) = (upload(&device, &[4u32, 5]), upload(&device, &[particle(1).pos, particle(2).pos]));
+    let ids = upload(&device, &[4u32, 5]);
+    let points = upload(&device, &[particle(1).pos, particle(2).pos]);
     let address = ids.lend(|loan| loan.columns()[0]).unwrap();
     let mut zipped = DeviceArray::zip((points, ids)).unwrap();
     assert_eq!(zipped.lend(|loan| loan.column("1").unwrap()).unwrap(), address);
@@ -203,7 +207,10 @@ fn zip_and_unzip_keep_the_columns_where_they_are() {
 
 #[test]
 fn arrays_are_copied_between_devices_and_backends() {
-    let (records, first, second, host) = (particles(200_000), device(), device(), Device::host().unwrap());
+    let records = particles(200_000);
+    let first = device();
+    let second = device();
+    let host = Device::host().unwrap();
     let moved = upload(&first, &records).to_device(&host).unwrap().to_device(&second).unwrap();
     let mut back = DeviceArray::zeroed(&first, 10).unwrap();
     back.copy_from_array(&moved.view(150_000..150_010).unwrap()).unwrap();

@@ -172,7 +172,8 @@ fn files_that_pyarrow_wrote_are_read() {
 
 #[test]
 fn pyarrow_reads_our_schema_and_values() {
-    let (file, batch) = (tempfile::NamedTempFile::new().unwrap(), export(&everythings(7001)));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let batch = export(&everythings(7001));
     assert_eq!(*batch.schema(), Layout::of::<Everything>().arrow_schema());
     batch.columns().iter().for_each(|column| column.to_data().validate_full().unwrap());
     write_parquet(file.path(), &batch);
@@ -182,10 +183,14 @@ fn pyarrow_reads_our_schema_and_values() {
 
 #[test]
 fn batches_of_any_offset_and_length_are_joined() {
-    let (records, mut rng) = (everythings(20_000), SmallRng::seed_from_u64(8));
-    let (whole, mut batches, mut expected) = (export(&records), Vec::new(), Vec::new());
+    let records = everythings(20_000);
+    let mut rng = SmallRng::seed_from_u64(8);
+    let whole = export(&records);
+    let mut batches = Vec::new();
+    let mut expected = Vec::new();
     for longest in [0, 3, 70, 9000].repeat(6) {
-        let (start, len) = (rng.random_range(0..11_000), rng.random_range(0..=longest));
+        let start = rng.random_range(0..11_000);
+        let len = rng.random_range(0..=longest);
         batches.push(whole.slice(start, len));
         expected.extend_from_slice(&records[start..][..len]);
     }
@@ -214,13 +219,15 @@ fn columns_match_by_name_in_each_batch() {
 
 #[test]
 fn a_view_on_another_stream_is_exported_flat() {
-    let (device, records) = (device(), particles(120_000));
-    let (array, stream) =
-        (upload(&device, &records).reshape(&[300, 400]).unwrap(), device.new_stream().unwrap());
+    let device = device();
+    let records = particles(120_000);
+    let array = upload(&device, &records).reshape(&[300, 400]).unwrap();
+    let stream = device.new_stream().unwrap();
     assert_eq!(array.to_record_batch().unwrap().num_rows(), 120_000);
 
     let batch = array.on(&stream).view(13..).unwrap().to_record_batch().unwrap();
-    let (ys, records) = (batch["pos"].as_struct()["y"].as_primitive::<Float32Type>(), &records[13..]);
+    let ys = batch["pos"].as_struct()["y"].as_primitive::<Float32Type>();
+    let records = &records[13..];
     assert!(ys.iter().eq(records.iter().map(|record| Some(record.pos.y))));
     assert!(batch["alive"].as_boolean().iter().eq(records.iter().map(|record| Some(record.alive))));
 }
@@ -297,7 +304,8 @@ fn only_the_payload_of_the_named_variant_is_read() {
 
 #[test]
 fn variant_names_come_as_any_strings_or_dictionary() {
-    let (names, kinds) = (vec!["Water", "Ground"], [Kind::Water, Kind::Ground]);
+    let names = vec!["Water", "Ground"];
+    let kinds = [Kind::Water, Kind::Ground];
     assert_eq!(values::<Kind>(LargeStringArray::from(names.clone())).unwrap(), kinds);
     assert_eq!(values::<Kind>(StringViewArray::from(names)).unwrap(), kinds);
 
@@ -404,7 +412,8 @@ fn an_invalid_value_that_a_kernel_left_is_an_error() {
         if (thread_index() == 0) *(unsigned char*)&p.alive[90041] = 2, c[1] = 0x110000;
     }"#;
     let spoil = device.kernel::<(ArrayMut<Particle>, ArrayMut<char>)>("spoil", source).unwrap();
-    let (mut particles, mut chars) = (upload(&device, &particles(100_000)), upload(&device, &['a'; 2]));
+    let mut particles = upload(&device, &particles(100_000));
+    let mut chars = upload(&device, &['a'; 2]);
     // SAFETY: both rows exist.
     unsafe { spoil.launch(1, (&mut particles, &mut chars)).unwrap() };
     assert_error(particles.to_record_batch(), &[r#"row 90041, field "alive": 2 is not a bool"#]);

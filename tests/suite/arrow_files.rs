@@ -197,7 +197,8 @@ fn dictionaries_binaries_and_lists_fill_what_they_fit() {
 
 #[test]
 fn a_saved_array_comes_back_with_its_shape() {
-    let (device, folder) = (device(), tempfile::tempdir().unwrap());
+    let device = device();
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("trips.arrow");
     for shape in [&[2, 3][..], &[], &[4, 0]] {
         let rows = Vec::from_iter(trips().into_iter().cycle().take(shape.iter().product()));
@@ -210,7 +211,8 @@ fn a_saved_array_comes_back_with_its_shape() {
 
 #[test]
 fn a_save_that_fails_leaves_the_old_file_and_one_that_works_keeps_its_permissions() {
-    let (device, folder) = (device(), tempfile::tempdir().unwrap());
+    let device = device();
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("kinds.arrow");
     let mut array = upload(&device, &[Payment::Free]);
     array.save(&path).unwrap();

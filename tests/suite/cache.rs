@@ -60,7 +60,8 @@ fn another_process_reuses_an_entry_and_rebuilds_a_damaged_one() {
     let entries: Vec<_> =
         fs::read_dir(root.path().join("kernels")).unwrap().map(|entry| entry.unwrap().path()).collect();
     let [entry] = &entries[..] else { panic!("{entries:?}") };
-    let (inode, whole) = (fs::metadata(entry).unwrap().ino(), fs::read(entry).unwrap());
+    let inode = fs::metadata(entry).unwrap().ino();
+    let whole = fs::read(entry).unwrap();
     run();
     assert_eq!(fs::metadata(entry).unwrap().ino(), inode);
 

@@ -242,10 +242,12 @@ fn a_consumers_writes_are_seen_and_an_invalid_one_is_an_error() {
 #[test]
 fn stalled_a_consumer_comes_after_our_earlier_work_however_it_waits() {
     let (device, theirs) = (device(), device());
-    let (twice, slow) = (doubler(&theirs), device.new_stream().unwrap());
+    let twice = doubler(&theirs);
+    let slow = device.new_stream().unwrap();
     // SAFETY: `theirs` outlives the export.
     for consumer in [Consumer::blocking(), unsafe { Consumer::on_stream(dlpack::stream_of(&theirs)) }] {
-        let (gate, mut array) = (Gate::new(&device), upload(&device, &[1u32]));
+        let gate = Gate::new(&device);
+        let mut array = upload(&device, &[1u32]);
         gate.stall(&slow);
         array.on_mut(&slow).fill(&21).unwrap();
         let mut shared = Shared::new(array);
@@ -271,7 +273,8 @@ fn stalled_an_export_to_a_stream_leaves_the_host_free() {
     for (number, stream, waits) in
         [(own, &*theirs, true), (None, &legacy, true), (Some(1), &legacy, true), (Some(-1), &legacy, false)]
     {
-        let (gate, mut array) = (Gate::new(&device), upload(&device, &[1u32]));
+        let gate = Gate::new(&device);
+        let mut array = upload(&device, &[1u32]);
         gate.stall(&device);
         array.fill(&2).unwrap();
         // SAFETY: the stream outlives the export, and nothing reads the tensor.
@@ -289,7 +292,8 @@ fn stalled_an_export_to_a_stream_leaves_the_host_free() {
 #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
 fn stalled_the_deleter_waits_for_work_on_a_stream_that_it_was_never_told_of() {
     let (device, theirs) = (Device::cuda(0).unwrap(), Device::cuda(0).unwrap());
-    let (twice, gate) = (doubler(&theirs), Gate::new(&theirs));
+    let twice = doubler(&theirs);
+    let gate = Gate::new(&theirs);
     let mut shared = Shared::new(upload(&device, &[21u32]));
     let tensor = Consumed::new(shared.export_mut("", Consumer::blocking()));
     gate.stall(&theirs);
@@ -309,7 +313,8 @@ fn an_import_matches_names_and_works_in_place_until_it_deletes() {
         weight: u32,
         ends: Packed<u32, 2>,
     }
-    let (device, memory) = (device(), Memory::new(&[0, 1, 2, 3, 4, 5, 6, 7]));
+    let device = device();
+    let memory = Memory::new(&[0, 1, 2, 3, 4, 5, 6, 7]);
     // The stride of an axis of extent 1 is never taken, and a later minor version is compatible.
     let ends = produce(&memory, 4, shaped(&[1, 2, 2], &[-9, 2, 1]));
     let weight = produce(&memory, 1, |managed| {
@@ -331,7 +336,8 @@ fn an_import_matches_names_and_works_in_place_until_it_deletes() {
 
 #[test]
 fn a_read_only_tensor_makes_a_read_only_array() {
-    let (device, memory) = (device(), Memory::new(&[8, 9]));
+    let device = device();
+    let memory = Memory::new(&[8, 9]);
     let tensor = || produce(&memory, 0, |managed| managed.flags = 1);
     assert_error(import::<u32>(&device, vec![("", tensor())]), &["read-only"]);
     // SAFETY: nothing writes the memory.
@@ -341,7 +347,8 @@ fn a_read_only_tensor_makes_a_read_only_array() {
 
 #[test]
 fn an_unfit_tensor_is_refused_by_name_and_every_deleter_is_called() {
-    let (device, memory) = (device(), Memory::new(&[0; 8]));
+    let device = device();
+    let memory = Memory::new(&[0; 8]);
     let refused = |change: &dyn Fn(&mut Managed), reason: &str| {
         let tensors = vec![("0", produce(&memory, 0, |_| ())), ("1", produce(&memory, 2, change))];
         assert_error(import::<(u32, u32)>(&device, tensors), &["column \"1\"", reason]);
@@ -372,7 +379,8 @@ fn an_unfit_tensor_is_refused_by_name_and_every_deleter_is_called() {
 
 #[test]
 fn tensors_must_match_the_leaves_one_to_one() {
-    let (device, memory) = (device(), Memory::new(&[0; 8]));
+    let device = device();
+    let memory = Memory::new(&[0; 8]);
     let named = |names: &[&'static str]| -> Vec<_> {
         (0..).zip(names).map(|(index, &name)| (name, produce(&memory, 2 * index, |_| ()))).collect()
     };

@@ -65,7 +65,8 @@ fn the_sized_integers_are_those_of_fields() {
             if (thread_index() == 0) twice(b._0[0]);
         }"#;
     let device = device();
-    let (mut count, mut field) = (upload(&device, &[0u64]), upload(&device, &[(21u64,)]));
+    let mut count = upload(&device, &[0u64]);
+    let mut field = upload(&device, &[(21u64,)]);
     let kernel = device.kernel::<(ArrayMut<u64>, ArrayMut<(u64,)>)>("run", source).unwrap();
     // SAFETY: all threads add atomically, and one writes the field.
     unsafe { kernel.launch(LaunchConfig::grid([1; 3], [32, 1, 1]), (&mut count, &mut field)).unwrap() };

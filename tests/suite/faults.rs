@@ -18,10 +18,13 @@ fn after_a_fault_every_call_says_that_the_context_is_lost() {
         __syncthreads();
     }"#;
     let device = device();
-    let (fail, stream) =
-        (device.kernel::<(ArrayMut<i32>,)>("fail", source).unwrap(), device.new_stream().unwrap());
-    let (mut array, mut host) = (upload(&device, &[1, 2]), HostArray::zeroed(&device, 2).unwrap());
-    let (table, cached, gate) = (MemoryTable::new(&device), Arc::<[u8]>::from([1]), Gate::new(&device));
+    let fail = device.kernel::<(ArrayMut<i32>,)>("fail", source).unwrap();
+    let stream = device.new_stream().unwrap();
+    let mut array = upload(&device, &[1, 2]);
+    let mut host = HostArray::zeroed(&device, 2).unwrap();
+    let table = MemoryTable::new(&device);
+    let cached = Arc::<[u8]>::from([1]);
+    let gate = Gate::new(&device);
     table.bind(&cached).unwrap();
     gate.stall(&device);
     // SAFETY: a trap is defined behaviour.

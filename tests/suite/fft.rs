@@ -74,7 +74,8 @@ impl Grid {
 
     /// The defining sum, along each of the last `rank` axes in turn.
     fn dft(&self, rank: usize, sign: f64) -> Self {
-        let (mut values, mut stride) = (self.values.clone(), 1);
+        let mut values = self.values.clone();
+        let mut stride = 1;
         for &n in self.shape.iter().rev().take(rank) {
             let roots: Vec<_> = (0..n).map(|k| C64::cis(sign * TAU * k as f64 / n as f64)).collect();
             let sum = |at: usize| {
@@ -95,7 +96,8 @@ impl Grid {
 
     /// NumPy's `irfftn` of `self.half()` as a sum: the columns that stand for two count twice.
     fn inverse_of_half(&self, rank: usize) -> Self {
-        let (width, mut weighted) = (*self.shape.last().unwrap(), self.clone());
+        let width = *self.shape.last().unwrap();
+        let mut weighted = self.clone();
         for (at, value) in weighted.values.iter_mut().enumerate() {
             *value *= match 2 * (at % width) {
                 twice if twice == 0 || twice == width => 1.0,
@@ -131,17 +133,20 @@ fn check_scaled<T: Real + Value>(
 ) where
     Complex<T>: Value,
 {
-    let (fft, rank) = (Fft::<T>::new(device, extents).unwrap().with_scaling(scaling), extents.len());
+    let fft = Fft::<T>::new(device, extents).unwrap().with_scaling(scaling);
+    let rank = extents.len();
     let grid = Grid::random(&[batch, extents].concat());
-    let (complex, real) = (grid.upload::<Complex<T>>(device), grid.upload::<T>(device));
+    let complex = grid.upload::<Complex<T>>(device);
+    let real = grid.upload::<T>(device);
 
-    let (spectrum, mut in_place) =
-        (grid.dft(rank, FORWARD).map(|x| x * forward), complex.try_clone().unwrap());
+    let spectrum = grid.dft(rank, FORWARD).map(|x| x * forward);
+    let mut in_place = complex.try_clone().unwrap();
     spectrum.assert_is(&fft.forward(&complex).unwrap());
     fft.forward_in_place(&mut in_place).unwrap();
     spectrum.assert_is(&in_place);
 
-    let (signal, mut in_place) = (grid.dft(rank, INVERSE).map(|x| x * inverse), complex.try_clone().unwrap());
+    let signal = grid.dft(rank, INVERSE).map(|x| x * inverse);
+    let mut in_place = complex.try_clone().unwrap();
     signal.assert_is(&fft.inverse(&complex).unwrap());
     fft.inverse_in_place(&mut in_place).unwrap();
     signal.assert_is(&in_place);
@@ -165,7 +170,8 @@ fn check_scaled<T: Real + Value>(
 }
 
 fn check(batches: &[&[usize]], shapes: &[&[usize]]) {
-    let (device, unscaled) = (device(), (Scaling::None, 1.0, 1.0));
+    let device = device();
+    let unscaled = (Scaling::None, 1.0, 1.0);
     for (batch, extents) in
         batches.iter().flat_map(|batch| shapes.iter().map(move |extents| (batch, extents)))
     {
@@ -253,8 +259,10 @@ fn cells(stream: &Stream, grid: &Grid) -> DeviceArray<Cell> {
 
 #[test]
 fn fields_are_transformed_where_they_lie() {
-    let (device, grid) = (device(), Grid::random(&[2, 3, 5]));
-    let (fft, mut cells) = (Fft::<f32>::new(&device, &[3, 5]).unwrap(), cells(&device, &grid));
+    let device = device();
+    let grid = Grid::random(&[2, 3, 5]);
+    let fft = Fft::<f32>::new(&device, &[3, 5]).unwrap();
+    let mut cells = cells(&device, &grid);
     let mut fields = cells.fields_mut();
     fft.forward_real_into(&fields.level, &mut fields.spectrum).unwrap();
     fft.inverse_real_into(&fields.wave, &mut fields.phase).unwrap();
@@ -273,8 +281,10 @@ fn views_at_odd_rows_are_transformed_and_their_neighbours_kept() {
     where
         Complex<T>: Value,
     {
-        let (device, mut grid) = (device(), Grid::random(&[18]).real());
-        let (fft, mut array) = (Fft::<T>::new(&device, &[16]).unwrap(), grid.upload::<T>(&device));
+        let device = device();
+        let mut grid = Grid::random(&[18]).real();
+        let fft = Fft::<T>::new(&device, &[16]).unwrap();
+        let mut array = grid.upload::<T>(&device);
         let expected = Grid { shape: vec![16], values: grid.values[1..17].into() }.dft(1, FORWARD);
         expected.assert_is(&fft.forward_real(&array.view(1..17).unwrap(), Spectrum::Full).unwrap());
 
@@ -293,7 +303,8 @@ fn views_at_odd_rows_are_transformed_and_their_neighbours_kept() {
 
 #[test]
 fn complex_values_convert_to_and_from_two_columns() {
-    let (device, grid) = (device(), Grid::random(&[3, 101]));
+    let device = device();
+    let grid = Grid::random(&[3, 101]);
     let imaginary = grid.map(|value| value.im.into());
     let (re, im) = fft::deinterleave(&grid.upload::<C64>(&device)).unwrap();
     grid.real().assert_is(&re);
@@ -327,10 +338,12 @@ fn a_plan_needs_one_to_three_extents_that_are_not_zero() {
 
 #[test]
 fn shapes_that_do_not_fit_are_refused_and_change_nothing() {
-    let (device, grid) = (device(), Grid::random(&[2, 4, 5]));
+    let device = device();
+    let grid = Grid::random(&[2, 4, 5]);
     let fft = Fft::<f32>::new(&device, &[4, 6]).unwrap();
     let complex = |shape: &[usize]| Grid::random(shape).upload::<Complex<f32>>(&device);
-    let (mut wrong, mut real) = (grid.upload::<Complex<f32>>(&device), grid.upload::<f32>(&device));
+    let mut wrong = grid.upload::<Complex<f32>>(&device);
+    let mut real = grid.upload::<f32>(&device);
 
     assert_error(fft.forward(&wrong), &["[2, 4, 5]", "must end with [4, 6]"]);
     assert_error(fft.inverse(&complex(&[24])), &["[24]", "[4, 6]"]);
@@ -353,7 +366,8 @@ fn shapes_that_do_not_fit_are_refused_and_change_nothing() {
 fn arrays_of_another_device_are_refused() {
     let (device, other, grid) = (device(), device(), Grid::random(&[4]));
     let fft = Fft::<f32>::new(&device, &[4]).unwrap();
-    let (ours, mut theirs) = (grid.upload::<Complex<f32>>(&device), grid.upload(&other));
+    let ours = grid.upload::<Complex<f32>>(&device);
+    let mut theirs = grid.upload(&other);
     assert_error(fft.forward(&theirs), &["another device"]);
     assert_error(fft.forward(&theirs.on(&device)), &["another device"]);
     assert_error(fft.forward_into(&ours, &mut theirs), &["another device"]);
@@ -363,7 +377,8 @@ fn arrays_of_another_device_are_refused() {
 
 #[test]
 fn an_output_that_overlaps_its_input_is_refused() {
-    let (device, mut memory) = (Device::host().unwrap(), [0u128; 6]);
+    let device = Device::host().unwrap();
+    let mut memory = [0u128; 6];
     let start = memory.as_mut_ptr();
     let [input, mut output] = [0, 2].map(|row| {
         let columns = [(start.wrapping_add(row).cast(), 64)];
@@ -407,8 +422,10 @@ fn a_host_plan_that_does_not_fit_is_an_error() {
 
 #[test]
 fn threads_and_streams_share_one_fft() {
-    let (device, grid) = (device(), Grid::random(&[6, 131]));
-    let (fft, expected) = (Fft::<f32>::new(&device, &[6, 131]).unwrap(), grid.real().dft(2, FORWARD));
+    let device = device();
+    let grid = Grid::random(&[6, 131]);
+    let fft = Fft::<f32>::new(&device, &[6, 131]).unwrap();
+    let expected = grid.real().dft(2, FORWARD);
     let work = |factor: f64| {
         let input = grid.map(|x| x * factor).upload(&device.new_stream().unwrap());
         let spectra: Vec<_> = (0..10).map(|_| fft.forward_real(&input, Spectrum::Full).unwrap()).collect();
@@ -422,9 +439,11 @@ fn threads_and_streams_share_one_fft() {
 
 #[test]
 fn stalled_writes_come_before_a_transform_and_later_ones_after_it() {
-    let (device, grid) = (device(), Grid::random(&[4, 16]));
+    let device = device();
+    let grid = Grid::random(&[4, 16]);
     let [writer, transformer, overwriter] = [(); 3].map(|()| device.new_stream().unwrap());
-    let (fft, signal) = (Fft::<f32>::new(&device, &[16]).unwrap(), grid.upload::<Complex<f32>>(&device));
+    let fft = Fft::<f32>::new(&device, &[16]).unwrap();
+    let signal = grid.upload::<Complex<f32>>(&device);
     let zeros = grid.map(|_| C64::ZERO).upload(&device);
     let (mut input, mut output) = (zeros.try_clone().unwrap(), zeros.try_clone().unwrap());
     fft.forward_into(&input, &mut output.on_mut(&transformer)).unwrap();
@@ -441,7 +460,8 @@ fn stalled_writes_come_before_a_transform_and_later_ones_after_it() {
 
 #[test]
 fn plans_that_leave_the_cache_finish_their_work() {
-    let (device, grid) = (device(), Grid::random(&[80]));
+    let device = device();
+    let grid = Grid::random(&[80]);
     let signal = grid.upload::<C64>(&device);
     let transform = |len| Fft::<f64>::new(&device, &[len])?.forward(&signal.view(..len)?);
     for spectrum in (2..80).chain([2]).map(|len| transform(len).unwrap()).collect::<Vec<_>>() {
@@ -465,8 +485,10 @@ fn a_missing_cufft_is_named() {
 fn large_batches_pass_two_to_the_31_elements() {
     const WIDTH: usize = 1024;
     const ROWS: usize = (1 << 21) + 2;
-    let (device, last) = (Device::cuda(0).unwrap(), Grid::random(&[WIDTH]).real());
-    let (fft, last_row) = (Fft::<f32>::new(&device, &[WIDTH]).unwrap(), (ROWS - 1) * WIDTH..);
+    let device = Device::cuda(0).unwrap();
+    let last = Grid::random(&[WIDTH]).real();
+    let fft = Fft::<f32>::new(&device, &[WIDTH]).unwrap();
+    let last_row = (ROWS - 1) * WIDTH..;
     let mut signals =
         DeviceArray::<f32>::zeroed(&device, ROWS * WIDTH).unwrap().reshape(&[ROWS, WIDTH]).unwrap();
     signals.view_mut(last_row.clone()).unwrap().copy_from_array(&last.upload(&device)).unwrap();

@@ -47,7 +47,8 @@ impl Memory {
 
 #[test]
 fn an_array_reads_and_writes_foreign_buffers_and_nothing_beside_them() {
-    let (device, memory) = (device(), Memory::new(&[0, 1, 2, 3, 4, 5, 6, 7]));
+    let device = device();
+    let memory = Memory::new(&[0, 1, 2, 3, 4, 5, 6, 7]);
     let mut array = memory.array::<(u32, i32)>(&device, &[2, 1], &[(20, 12), (4, 8)]).unwrap();
     assert_eq!((array.shape(), array.to_vec().unwrap()), (&[2, 1][..], vec![(5, 1), (6, 2)]));
     assert_eq!(device.memory_stats().live_bytes, 0);
@@ -61,9 +62,11 @@ fn a_texture_reads_a_foreign_buffer_that_starts_anywhere() {
     let source = r#"extern "C" __global__ void fetch(Texture<unsigned> from, ArrayMut<unsigned> to) {
         if (thread_index() < len(to)) to[thread_index()] = load(from, thread_index());
     }"#;
-    let (device, memory) = (device(), Memory::new(&[10, 11, 12, 13, 14]));
+    let device = device();
+    let memory = Memory::new(&[10, 11, 12, 13, 14]);
     let fetch = device.kernel::<(Texture<u32>, ArrayMut<u32>)>("fetch", source).unwrap();
-    let (from, mut to) = (memory.array(&device, &[2], &[(12, 8)]).unwrap(), upload(&device, &[0u32; 2]));
+    let from = memory.array(&device, &[2], &[(12, 8)]).unwrap();
+    let mut to = upload(&device, &[0u32; 2]);
     // SAFETY: both have two rows.
     unsafe { fetch.launch(2, (&from, &mut to)).unwrap() };
     assert_eq!(to.to_vec().unwrap(), [13, 14]);
@@ -71,7 +74,8 @@ fn a_texture_reads_a_foreign_buffer_that_starts_anywhere() {
 
 #[test]
 fn unfit_buffers_are_refused_by_name_and_their_owner_is_dropped() {
-    let (device, memory) = (device(), Memory::new(&[0; 16]));
+    let device = device();
+    let memory = Memory::new(&[0; 16]);
     let pairs = |shape: &[usize], spans: &[_]| memory.array::<(u32, u64)>(&device, shape, spans);
     assert_error(pairs(&[2], &[(0, 8)]), &["2 columns", "1 buffers"]);
     assert_error(pairs(&[2], &[(0, 8), (8, 15)]), &["\"1\"", "need 16 bytes", "has 15"]);
@@ -92,7 +96,8 @@ fn unfit_buffers_are_refused_by_name_and_their_owner_is_dropped() {
 
 #[test]
 fn the_owner_goes_with_the_last_column_and_growth_leaves_the_buffer() {
-    let (device, memory) = (device(), Memory::new(&[1, 2]));
+    let device = device();
+    let memory = Memory::new(&[1, 2]);
     let (first, mut second) = memory.array::<(u32, u32)>(&device, &[1], &[(0, 4), (4, 4)]).unwrap().unzip();
     first.free().unwrap();
     device.synchronize().unwrap();
@@ -105,8 +110,10 @@ fn the_owner_goes_with_the_last_column_and_growth_leaves_the_buffer() {
 
 #[test]
 fn stalled_dropping_the_array_waits_for_its_work_and_releases_the_owner() {
-    let (device, memory) = (device(), Memory::new(&[1]));
-    let (gate, mut array) = (Gate::new(&device), memory.array::<u32>(&device, &[1], &[(0, 4)]).unwrap());
+    let device = device();
+    let memory = Memory::new(&[1]);
+    let gate = Gate::new(&device);
+    let mut array = memory.array::<u32>(&device, &[1], &[(0, 4)]).unwrap();
     gate.stall(&device);
     array.fill(&3).unwrap();
     std::thread::scope(|scope| {
@@ -141,7 +148,8 @@ mod with_cust {
 
     /// Also makes the context current on this thread, which cust needs.
     fn open() -> (cust::context::Context, Device, Arc<cust::stream::Stream>, Stream) {
-        let (context, device) = (cust::quick_init().unwrap(), Device::cuda(0).unwrap());
+        let context = cust::quick_init().unwrap();
+        let device = Device::cuda(0).unwrap();
         let theirs = Arc::new(cust::stream::Stream::new(StreamFlags::DEFAULT, None).unwrap());
         // SAFETY: the clone keeps the stream alive.
         let ours = unsafe { device.wrap_stream(theirs.as_inner().cast(), theirs.clone()).unwrap() };
@@ -152,7 +160,8 @@ mod with_cust {
     fn stalled_a_launch_on_lent_columns_comes_between_our_uses() {
         let (_context, device, theirs, ours) = open();
         let module = Module::from_ptx(include_str!("../../examples/saxpy.ptx"), &[]).unwrap();
-        let (saxpy, gate) = (module.get_function("saxpy").unwrap(), Gate::new(&device));
+        let saxpy = module.get_function("saxpy").unwrap();
+        let gate = Gate::new(&device);
         let launch = |pairs: &mut DeviceArray<(f32, f32)>| {
             let lent = pairs.on_mut(&ours).lend_mut(|loan| {
                 assert_eq!(loan.stream(), theirs.as_inner().cast());
@@ -162,7 +171,8 @@ mod with_cust {
             });
             lent.unwrap().unwrap();
         };
-        let (mut pairs, reader) = (upload(&device, &[(0.0, 0.0); 2]), device.new_stream().unwrap());
+        let mut pairs = upload(&device, &[(0.0, 0.0); 2]);
+        let reader = device.new_stream().unwrap();
         let mut copy = upload(&reader, &[(0.0, 0.0); 2]);
         launch(&mut pairs);
 
@@ -177,7 +187,8 @@ mod with_cust {
     #[test]
     fn an_array_works_on_its_buffers_and_releases_them_and_the_stream() {
         let (_context, device, theirs, ours) = open();
-        let (ids, masses) = (DeviceBuffer::from_slice(&[1u16, 2]), DeviceBuffer::from_slice(&[0.5f64, 1.5]));
+        let ids = DeviceBuffer::from_slice(&[1u16, 2]);
+        let masses = DeviceBuffer::from_slice(&[0.5f64, 1.5]);
         let buffers = Arc::new((ids.unwrap(), masses.unwrap()));
         let columns = [
             (buffers.0.as_device_ptr().as_mut_ptr().cast(), 4),
@@ -211,9 +222,12 @@ mod with_cudarc {
     #[test]
     fn stalled_an_array_over_a_slice_waits_for_what_the_stream_holds() {
         let (device, context) = (Device::cuda(0).unwrap(), CudaContext::new(0).unwrap());
-        let (theirs, gate) = (context.new_stream().unwrap(), Gate::new(&device));
-        let (ours, mut copy) = (wrap(&device, &theirs).unwrap(), upload(&device, &[0u32; 2]));
-        let (source, mut slice) = (theirs.clone_htod(&[4u32, 5]).unwrap(), theirs.alloc_zeros(2).unwrap());
+        let theirs = context.new_stream().unwrap();
+        let gate = Gate::new(&device);
+        let ours = wrap(&device, &theirs).unwrap();
+        let mut copy = upload(&device, &[0u32; 2]);
+        let source = theirs.clone_htod(&[4u32, 5]).unwrap();
+        let mut slice = theirs.alloc_zeros(2).unwrap();
         theirs.synchronize().unwrap();
 
         gate.stall(&ours);
@@ -231,7 +245,8 @@ mod with_cudarc {
     fn a_lent_column_is_read_on_its_default_stream_and_on_another() {
         let (device, context) = (Device::cuda(0).unwrap(), CudaContext::new(0).unwrap());
         for theirs in [context.default_stream(), context.new_stream().unwrap()] {
-            let (array, mut ids) = (upload(&wrap(&device, &theirs).unwrap(), &particles(5)), [0u32; 3]);
+            let array = upload(&wrap(&device, &theirs).unwrap(), &particles(5));
+            let mut ids = [0u32; 3];
             let lent = array.view(2..).unwrap().lend(|loan| {
                 let column = loan.column("id").unwrap() as u64;
                 // SAFETY: the column has three rows, and `ids` outlives the wait below.

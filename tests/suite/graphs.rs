@@ -307,7 +307,8 @@ fn dropped_arrays_are_freed_and_their_owners_let_go() {
     }
     a.check();
 
-    let (owner, column) = (Arc::new(()), a.array.lend_mut(|loan| loan.columns()[0]).unwrap());
+    let owner = Arc::new(());
+    let column = a.array.lend_mut(|loan| loan.columns()[0]).unwrap();
     for _ in 0..3 {
         // SAFETY: `a` outlives it, and is not used meanwhile.
         let array =
@@ -332,12 +333,18 @@ fn dropped_arrays_are_freed_and_their_owners_let_go() {
 fn copies_and_fills_of_every_alignment_join_the_graph() {
     type Row = (u8, u16, [u32; 2], u64);
     let row = |n: usize| -> Row { (n as u8, (n * 3) as u16, [n as u32, !n as u32], (n as u64) << 33) };
-    let (device, mut model) = (device(), vec![row(0); 200]);
+    let device = device();
+    let mut model = vec![row(0); 200];
     let source = Vec::from_iter((1..=200).map(row));
-    let (from, mut to, mut graph) = (upload(&device, &source), upload(&device, &model), Graph::new(&device));
-    let (mut bytes, mut byte_model) = (upload(&device, &[0u8; 200]), [0u8; 200]);
+    let from = upload(&device, &source);
+    let mut to = upload(&device, &model);
+    let mut graph = Graph::new(&device);
+    let mut bytes = upload(&device, &[0u8; 200]);
+    let mut byte_model = [0u8; 200];
     for step in 0..40 {
-        let (start, end, value) = (step, 2 * step + 16 + step % 3, 0x0102_0304 + step as u32);
+        let start = step;
+        let end = 2 * step + 16 + step % 3;
+        let value = 0x0102_0304 + step as u32;
         let moves = || {
             to.view_mut(start..end)?.copy_from_array(&from.view(start * 2..start + end)?)?;
             to.view_mut(end..end + step + 1)?.fields_mut().1.fill(&(value as u16))?;
@@ -368,7 +375,8 @@ fn constants_and_textures_may_change_between_steps() {
     let module =
         device.compile(&Program::new(source).kernel::<Add>("add").constant::<u32>("factor")).unwrap();
     let add = module.kernel::<Add>("add").unwrap();
-    let (mut total, mut graph) = (upload(&device, &[0u32]), Graph::new(&device));
+    let mut total = upload(&device, &[0u32]);
+    let mut graph = Graph::new(&device);
     for step in 1..=6u32 {
         let adding = || {
             module.set_constant("factor", &step)?;
@@ -400,7 +408,8 @@ fn chains_sorts_passes_slices_and_ffts_give_what_they_give_outside() {
         let spectrum = fft.forward(&signal)?;
         Ok((odd.len(), some.iter().map(device!(|value| u64::from(*value))).sum()?, spectrum.to_vec()?))
     };
-    let (mut inside, mut graph) = (upload(&device, &Vec::from_iter(0..LEN as u32)), Graph::new(&device));
+    let mut inside = upload(&device, &Vec::from_iter(0..LEN as u32));
+    let mut graph = Graph::new(&device);
     let mut outside = inside.try_clone().unwrap();
     for salt in 0..6 {
         let (got, expected): ((usize, u64, _), _) =
@@ -414,7 +423,8 @@ fn chains_sorts_passes_slices_and_ffts_give_what_they_give_outside() {
 #[test]
 fn a_panic_on_the_device_names_the_first_launch_and_its_lowest_row() {
     let device = device();
-    let (mut countdowns, mut graph) = (upload(&device, &[6u32, 5, 4, 4, 9]), Graph::new(&device));
+    let mut countdowns = upload(&device, &[6u32, 5, 4, 4, 9]);
+    let mut graph = Graph::new(&device);
     let mut ticks = upload(&device, &[0u32]);
     // Later steps panic too, and at lower rows.
     for _ in 0..8 {

@@ -6,7 +6,8 @@ use crate::support::*;
 
 #[test]
 fn it_holds_records_as_typed_columns() {
-    let (device, mut expected) = (device(), particles(150_000));
+    let device = device();
+    let mut expected = particles(150_000);
     let mut host = HostArray::from_slice(&device, &expected).unwrap();
     assert!(host.column::<i16>("charge").unwrap().iter().eq(expected.iter().map(|p| &p.charge)));
     host.column_mut::<f32>("pos.z").unwrap()[7] = 0.5;
@@ -25,9 +26,10 @@ fn it_holds_records_as_typed_columns() {
 #[test]
 fn stalled_a_transfer_returns_at_once_and_host_access_waits_for_it() {
     let device = device();
-    let (gate, mut array) = (Gate::new(&device), DeviceArray::zeroed(&device, 3).unwrap());
-    let (mut source, mut target) =
-        (HostArray::from_slice(&device, &particles(8)).unwrap(), HostArray::zeroed(&device, 4).unwrap());
+    let gate = Gate::new(&device);
+    let mut array = DeviceArray::zeroed(&device, 3).unwrap();
+    let mut source = HostArray::from_slice(&device, &particles(8)).unwrap();
+    let mut target = HostArray::zeroed(&device, 4).unwrap();
     gate.stall(&device);
     let up = array.copy_from_host(&source, 5..).unwrap();
     std::mem::forget(array.copy_to_host(&mut target, 1..).unwrap());
@@ -43,8 +45,9 @@ fn stalled_a_transfer_returns_at_once_and_host_access_waits_for_it() {
 #[test]
 fn stalled_a_transfer_is_awaited() {
     let device = device();
-    let (gate, mut host, array) =
-        (Gate::new(&device), HostArray::zeroed(&device, 2).unwrap(), upload(&device, &[4u8, 5]));
+    let gate = Gate::new(&device);
+    let mut host = HostArray::zeroed(&device, 2).unwrap();
+    let array = upload(&device, &[4u8, 5]);
     gate.stall(&device);
     let download = array.copy_to_host(&mut host, ..).unwrap();
     std::thread::scope(|scope| {
@@ -57,10 +60,12 @@ fn stalled_a_transfer_is_awaited() {
 
 #[test]
 fn stalled_everything_may_be_dropped_during_a_transfer() {
-    let (device, records) = (device(), particles(100_000));
-    let (gate, stream) = (Gate::new(&device), device.new_stream().unwrap());
-    let (source, mut target) =
-        (HostArray::from_slice(&device, &records).unwrap(), HostArray::zeroed(&device, 100_000).unwrap());
+    let device = device();
+    let records = particles(100_000);
+    let gate = Gate::new(&device);
+    let stream = device.new_stream().unwrap();
+    let source = HostArray::from_slice(&device, &records).unwrap();
+    let mut target = HostArray::zeroed(&device, 100_000).unwrap();
     let (mut array, mut unwanted) =
         (DeviceArray::zeroed(&stream, 100_000).unwrap(), HostArray::zeroed(&device, 100_000).unwrap());
     gate.stall(&stream);
@@ -75,7 +80,8 @@ fn stalled_everything_may_be_dropped_during_a_transfer() {
 #[test]
 fn rows_and_devices_must_match() {
     let device = device();
-    let (mut array, host) = (upload(&device, &[1u8, 2]), HostArray::zeroed(&device, 3).unwrap());
+    let mut array = upload(&device, &[1u8, 2]);
+    let host = HostArray::zeroed(&device, 3).unwrap();
     assert_error(array.copy_from_host(&host, ..), &["2", "3"]);
     assert_error(array.copy_from_host(&host, 2..4), &["2..4"]);
     assert_error(

@@ -20,7 +20,8 @@ type Drift = (ArrayMut<Particle>, Vec3, f32);
 
 #[test]
 fn a_kernel_updates_the_rows_of_its_view() {
-    let (device, mut expected) = (device(), particles(10_000));
+    let device = device();
+    let mut expected = particles(10_000);
     let mut array = upload(&device, &expected);
     let drift = device.kernel::<Drift>("drift", DRIFT).unwrap();
     // SAFETY: each thread touches only its own row.
@@ -119,7 +120,8 @@ fn a_flat_array_is_a_pointer_for_each_leaf() {
         if (i < n) sum[i] = (x[i] + 2 * y[i] + 4 * z[i]) * scale[i];
     }"#;
     let device = device();
-    let (array, mut out) = (upload(&device, &particles(4)), upload(&device, &[(2i16, 0f64); 2]));
+    let array = upload(&device, &particles(4));
+    let mut out = upload(&device, &[(2i16, 0f64); 2]);
     let kernel = device.kernel::<(Flat<Vec3>, FlatMut<(i16, f64)>, i32)>("flat", source).unwrap();
     // SAFETY: both arrays have two rows.
     unsafe { kernel.launch(2, (array.fields().pos.view(2..).unwrap(), &mut out, 2)).unwrap() };
@@ -128,7 +130,8 @@ fn a_flat_array_is_a_pointer_for_each_leaf() {
 
 #[test]
 fn a_bad_launch_is_an_error_with_its_numbers() {
-    let (device, other) = (device(), Device::host().unwrap());
+    let device = device();
+    let other = Device::host().unwrap();
     let kernel = device.kernel::<Drift>("drift", DRIFT).unwrap();
     let mut array = upload(&device, &particles(3));
     // SAFETY: the kernel stays within its array, if it runs at all.
@@ -167,8 +170,9 @@ fn checked_mode_names_the_miss_and_touches_nothing() {
         .unwrap()
         .kernel::<Poke>("poke")
         .unwrap();
-    let (from, mut array, mut expected) =
-        (upload(&device, &[77]), upload(&device, &particles(10)), particles(10));
+    let from = upload(&device, &[77]);
+    let mut array = upload(&device, &particles(10));
+    let mut expected = particles(10);
     // SAFETY: in checked mode, no index reaches past a view.
     let mut launch =
         |read, write| unsafe { poke.launch(1, (&from, array.view_mut(..5).unwrap(), read, write)) };
@@ -209,7 +213,8 @@ fn large_an_array_past_two_to_the_32_rows_is_reached() {
         size_t i = thread_index();
         if (i < len(a)) a[i] = i % 251;
     }"#;
-    let (device, len) = (Device::cuda(0).unwrap(), (1usize << 32) + 1000);
+    let device = Device::cuda(0).unwrap();
+    let len = (1usize << 32) + 1000;
     let mut array = DeviceArray::<(u8, u8)>::zeroed(&device, len).unwrap();
     // SAFETY: each thread writes only its own row.
     unsafe {

@@ -83,7 +83,8 @@ fn records_sit_in_shared_memory_column_by_column() {
         to.mass[t] = fixed.mass[t];
         z[t] = load(numbers, next);
     }"#;
-    let (device, bytes) = (device(), Layout::of::<Particle>().shared_bytes(33).unwrap());
+    let device = device();
+    let bytes = Layout::of::<Particle>().shared_bytes(33).unwrap();
     let (mut to, mut z) =
         (DeviceArray::zeroed(&device, 33).unwrap(), DeviceArray::zeroed(&device, 33).unwrap());
     let rotate = device
@@ -120,7 +121,8 @@ fn warps_shuffle_vote_and_match() {
         store(out, i, r);";
     let got = run::<[u32; 10]>(&device(), "FixedArray<unsigned, 10>", blocks(2, 64), 128, body).unwrap();
     let expected = (0..128u32).map(|i| {
-        let (up, down) = (if i % 16 < 3 { i } else { i - 3 }, if i % 32 < 27 { i + 5 } else { i });
+        let up = if i % 16 < 3 { i } else { i - 3 };
+        let down = if i % 32 < 27 { i + 5 } else { i };
         [
             i / 8 * 8 + 3,
             up,
@@ -161,7 +163,8 @@ fn atomics_count_every_thread() {
 
 #[test]
 fn the_usual_maths_is_there() {
-    let (x, pi) = (0.7f64, std::f64::consts::PI);
+    let x = 0.7f64;
+    let pi = std::f64::consts::PI;
     let cases = [
         ("sinf(x) + cos(x) + __expf(x) + log(double(x))", x.sin() + x.cos() + x.exp() + x.ln()),
         (

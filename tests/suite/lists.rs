@@ -19,7 +19,8 @@ extern "C" __global__ void weigh(Array<size_t> offsets, Array<Particle> values, 
 
 #[test]
 fn a_kernel_takes_lists_as_checked_parameters() {
-    let (device, records) = (device(), particles(6));
+    let device = device();
+    let records = particles(6);
     let mut lists = Ragged::from_lists(&device, &[&records[..4], &[], &records[4..]]).unwrap();
     let mut masses = upload(&device, &[0.0; 3]);
     let halve = device.kernel::<(ListsMut<Particle>,)>("halve", SOURCE).unwrap();
@@ -46,7 +47,8 @@ mod arrow {
 
     #[test]
     fn lists_of_records_go_there_and_back_in_slices() {
-        let (device, records) = (device(), particles(9));
+        let device = device();
+        let records = particles(9);
         let lists = [&records[..4], &[], &records[4..5], &records[5..]];
         let array = download_lists(&Ragged::from_lists(&device, &lists).unwrap()).unwrap();
         let back = upload_lists::<Particle>(&device, &[&array.slice(2, 2), &array.slice(0, 2)]).unwrap();
@@ -55,8 +57,8 @@ mod arrow {
 
     #[test]
     fn every_kind_of_string_is_read_and_checked_on_the_way_back() {
-        let (device, strings) =
-            (device(), vec!["skipped", "", "a string too long for a view's own bytes", "é"]);
+        let device = device();
+        let strings = vec!["skipped", "", "a string too long for a view's own bytes", "é"];
         let small = StringArray::from(strings.clone()).slice(1, 3);
         let large = LargeStringArray::from(strings.clone()).slice(1, 3);
         let views = StringViewArray::from(strings.clone()).slice(1, 3);

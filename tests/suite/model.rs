@@ -89,7 +89,8 @@ impl World {
         pair.rotate_left(rng.random_range(..2usize));
         let [(array, model), (source, source_model)] = pair.each_mut().map(|slot| &mut **slot);
         let end = rng.random_range(..=model.len().min(source_model.len()));
-        let (range, len) = (rng.random_range(..=end)..end, rng.random_range(..MAX_LEN));
+        let range = rng.random_range(..=end)..end;
+        let len = rng.random_range(..MAX_LEN);
         let mut on_stream = array.on_mut(stream);
         let mut part = on_stream.view_mut(range.clone())?;
 
@@ -209,7 +210,9 @@ fn soak_loses_nothing_and_keeps_memory_flat() {
     let length = Duration::from_secs(
         std::env::var("DEVICE_ELT_SOAK_SECONDS").map_or(600, |text| text.parse().unwrap()),
     );
-    let (device, start, mut sizes) = (device(), Instant::now(), Vec::new());
+    let device = device();
+    let start = Instant::now();
+    let mut sizes = Vec::new();
     while start.elapsed() < length || sizes.len() < 4 {
         run(&device, sizes.len() as u64, 5000);
         sizes.push(resident_kib(&device));

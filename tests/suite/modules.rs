@@ -38,8 +38,8 @@ fn stamp_program() -> Program {
 fn constants_shapes_defines_and_extra_types_reach_a_kernel() {
     let device = device();
     let module = device.compile(&stamp_program()).unwrap();
-    let (cube, mut out) =
-        (upload(&device, &[0u8; 30]).reshape(&[2, 3, 5]).unwrap(), DeviceArray::zeroed(&device, 3).unwrap());
+    let cube = upload(&device, &[0u8; 30]).reshape(&[2, 3, 5]).unwrap();
+    let mut out = DeviceArray::zeroed(&device, 3).unwrap();
     module.set_constant("weights", &[1.0f32, 2.5]).unwrap();
     module.set_constant("shape", &cube.dims::<3>().unwrap()).unwrap();
     // SAFETY: one thread writes three rows.
@@ -66,7 +66,8 @@ fn stalled_a_launch_sees_the_constant_that_was_set_before_it_in_its_own_module()
     let [module, twin] = [(); 2].map(|()| device.compile(&stamp_program()).unwrap());
     let (stamp, twin_stamp) =
         (module.kernel::<Stamp>("stamp").unwrap(), twin.kernel::<Stamp>("stamp").unwrap());
-    let (gate, slow) = (Gate::new(&device), device.new_stream().unwrap());
+    let gate = Gate::new(&device);
+    let slow = device.new_stream().unwrap();
     let mut outputs = [(); 3].map(|()| DeviceArray::zeroed(&device, 1).unwrap());
     module.set_constant("chosen", &particle(1)).unwrap();
     // SAFETY: one thread writes one row.
@@ -164,7 +165,8 @@ struct Swapped {
 fn code_from_nvcc_runs_until_its_header_is_out_of_date() {
     type Scale<V> = (Array<V>, ArrayMut<f32>);
 
-    let (device, folder) = (Device::cuda(0).unwrap(), tempfile::tempdir().unwrap());
+    let device = Device::cuda(0).unwrap();
+    let folder = tempfile::tempdir().unwrap();
     let write = |name, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
     write("vec3.cuh", &Program::default().with_type::<Vec3>().header().unwrap());
     write("more.cuh", &Program::default().with_type::<(Particle, Option<half::f16>)>().header().unwrap());
@@ -189,7 +191,8 @@ fn code_from_nvcc_runs_until_its_header_is_out_of_date() {
         // SAFETY: nvcc has just written it.
         let module = unsafe { device.load(std::fs::read(folder.path().join("built")).unwrap()).unwrap() };
         module.set_constant("factor", &Vec3 { x: 0.0, y: 0.0, z: 8.0 }).unwrap();
-        let (array, mut out) = (upload(&device, &particles(2)), upload(&device, &[0.0]));
+        let array = upload(&device, &particles(2));
+        let mut out = upload(&device, &[0.0]);
         // SAFETY: one thread reads row 1 and writes row 0.
         unsafe {
             module.kernel::<Scale<Vec3>>("scale").unwrap().launch(1, (array.fields().pos, &mut out)).unwrap()

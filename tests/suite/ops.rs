@@ -24,22 +24,25 @@ fn gather_takes_the_named_rows() {
     let device = device();
     // The last is large enough to be packed into rows first.
     for (len, count) in [(0, 0), (5, 0), (1000, 3000), (400_000, 110_000)] {
-        let (array, indices) = (upload(&device, &records(len)), random(count, |rng| rng.random_range(..len)));
+        let array = upload(&device, &records(len));
+        let indices = random(count, |rng| rng.random_range(..len));
         let expected: Vec<_> = indices.iter().map(|&row| record(row)).collect();
         let narrow: Vec<_> = indices.iter().map(|&row| row as u32).collect();
         assert_rows(&array.gather(&upload(&device, &indices)).unwrap().to_vec().unwrap(), &expected, "usize");
         assert_rows(&array.gather(&upload(&device, &narrow)).unwrap().to_vec().unwrap(), &expected, "u32");
     }
-    let (array, grid) =
-        (upload(&device, &particles(9)), upload(&device, &[0u64, 1, 3, 0]).reshape(&[2, 2]).unwrap());
+    let array = upload(&device, &particles(9));
+    let grid = upload(&device, &[0u64, 1, 3, 0]).reshape(&[2, 2]).unwrap();
     let ids = array.fields().id.view(5..).unwrap().gather(&grid).unwrap();
     assert_eq!((ids.shape(), ids.to_vec().unwrap()), (&[2, 2][..], vec![5, 6, 8, 5]));
 }
 
 #[test]
 fn in_a_scatter_the_last_row_wins_whole() {
-    let (device, mut expected) = (device(), records(600));
-    let (mut array, indices) = (upload(&device, &expected), random(20_000, |rng| rng.random_range(..500u32)));
+    let device = device();
+    let mut expected = records(600);
+    let mut array = upload(&device, &expected);
+    let indices = random(20_000, |rng| rng.random_range(..500u32));
     array
         .view_mut(50..)
         .unwrap()
@@ -123,8 +126,10 @@ fn floats_sort_in_total_order() {
 
 #[test]
 fn bad_indices_shapes_and_devices_change_nothing() {
-    let (device, other) = (device(), Device::host().unwrap());
-    let (mut array, source) = (upload(&device, &particles(4)), upload(&device, &[particle(9); 3]));
+    let device = device();
+    let other = Device::host().unwrap();
+    let mut array = upload(&device, &particles(4));
+    let source = upload(&device, &[particle(9); 3]);
     let live = device.memory_stats().live_bytes;
     assert_error(array.gather(&upload(&device, &[0u32, 4, 9])), &["index 4 is out of bounds for length 4"]);
     assert_error(
@@ -202,7 +207,8 @@ fn affines(len: usize) -> Vec<Affine> {
 fn reduce_and_scan_keep_the_order_of_their_operands() {
     let device = device();
     for len in [0, 1, 5, 127, 2048, 2049, 600_001] {
-        let (values, mut totals) = (affines(len), vec![IDENTITY]);
+        let values = affines(len);
+        let mut totals = vec![IDENTITY];
         values.iter().for_each(|&value| totals.push(then(totals[totals.len() - 1], value)));
         let array = upload(&device, &values);
         // SAFETY: the body does unsigned arithmetic, and the modulus is not zero.
@@ -257,8 +263,8 @@ fn permute_combines_collisions_in_order_and_drops() {
     for (len, rows) in [(0, 3), (9, 1), (9000, 255), (9000, 256), (50, 700)] {
         let (values, mut expected) = (affines(len), affines(rows));
         let mut array = upload(&device, &expected);
-        let (target, combine) =
-            ("return a.scale % 5 == 0 ? DROP : (a.shift + i) % p._1;", THEN.replace(" p", " p._0"));
+        let target = "return a.scale % 5 == 0 ? DROP : (a.shift + i) % p._1;";
+        let combine = THEN.replace(" p", " p._0");
         // SAFETY: the bodies do unsigned arithmetic, and no modulus is zero.
         unsafe { array.permute(&upload(&device, &values), (MODULUS, rows), target, &combine).unwrap() };
         for (i, &value) in values.iter().enumerate().filter(|(_, value)| value.scale % 5 != 0) {
@@ -272,9 +278,10 @@ fn permute_combines_collisions_in_order_and_drops() {
 #[test]
 fn stalled_operations_are_ordered_on_their_stream() {
     let device = device();
-    let (slow, gate) = (device.new_stream().unwrap(), Gate::new(&device));
-    let (mut array, keys) =
-        (upload(&device, &particles(3000)), upload(&device, &(0..3000i16).rev().collect::<Vec<_>>()));
+    let slow = device.new_stream().unwrap();
+    let gate = Gate::new(&device);
+    let mut array = upload(&device, &particles(3000));
+    let keys = upload(&device, &(0..3000i16).rev().collect::<Vec<_>>());
     let run = |array: &DeviceArray<_>| {
         [
             array.on(&slow).sorted_by_key(&keys).unwrap(),
@@ -293,7 +300,8 @@ fn stalled_operations_are_ordered_on_their_stream() {
 #[test]
 #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
 fn large_lengths_past_two_to_the_32_work_or_are_refused() {
-    let (device, len) = (Device::cuda(0).unwrap(), (1usize << 32) + 77);
+    let device = Device::cuda(0).unwrap();
+    let len = (1usize << 32) + 77;
     // SAFETY: the bodies do unsigned arithmetic.
     unsafe {
         let bytes = DeviceArray::<u8>::generate(&device, &[len], (), "return i % 251;").unwrap();

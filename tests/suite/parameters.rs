@@ -38,7 +38,8 @@ fn cs_own_types_stand_for_ours() {
     type Mix = (FlatMut<f32>, Flat<Complex<f32>>, Flat<i16>, i32, i8, [u32; 3], Complex<f64>);
     let device = device();
     let mut out = DeviceArray::zeroed(&device, 1).unwrap();
-    let (z, raw) = (upload(&device, &[Complex::new(0.0, 0.5)]), upload(&device, &[10]));
+    let z = upload(&device, &[Complex::new(0.0, 0.5)]);
+    let raw = upload(&device, &[10]);
     let arguments = (&mut out, &z, &raw, 5, -1, [1, 2, 100], Complex::new(0.0, 1000.0));
     // SAFETY: one thread touches the first row of each.
     unsafe { device.kernel::<Mix>("mix", source).unwrap().launch(1, arguments).unwrap() };
@@ -63,7 +64,8 @@ fn an_optional_array_is_null_when_it_is_left_out() {
     }"#;
     let device = device();
     let add = device.kernel::<(Option<Flat<(i32, i16)>>, FlatMut<i32>)>("add", source).unwrap();
-    let (pairs, mut sum) = (upload(&device, &[(30, 4)]), upload(&device, &[0]));
+    let pairs = upload(&device, &[(30, 4)]);
+    let mut sum = upload(&device, &[0]);
     // SAFETY: one thread touches the first row of each array that it is given.
     unsafe {
         for pairs in [Some(&pairs), None] {
@@ -89,8 +91,8 @@ fn a_pod_type_stands_for_a_struct_of_its_size_and_alignment() {
         }"#;
     let device = device();
     let bodies = [Body { mass: 1.0, ids: [2, 3] }, Body { mass: 4.0, ids: [5, 6] }];
-    let (from, mut to) =
-        (PodArray::from_slice(&device, &bodies).unwrap(), PodArray::zeroed(&device, 2).unwrap());
+    let from = PodArray::from_slice(&device, &bodies).unwrap();
+    let mut to = PodArray::zeroed(&device, 2).unwrap();
     let merge =
         device.kernel::<(i8, Pod<Body>, Flat<Pod<Body>>, FlatMut<Pod<Body>>)>("merge", source).unwrap();
     // SAFETY: two threads write a row each.
@@ -133,7 +135,8 @@ fn cudas_own_halves_stand_for_ours() {
             if (threadIdx.x == 0) *values = float(*values) * float(factor);
         }"#;
     type Scale = (FlatMut<f16>, bf16);
-    let (device, name) = (Device::cuda(0).unwrap(), "scale<__half, __nv_bfloat16>");
+    let device = Device::cuda(0).unwrap();
+    let name = "scale<__half, __nv_bfloat16>";
     let mut values = upload(&device, &[f16::from_f32(1.5)]);
     let scale = device.compile(&Program::new(source).kernel::<Scale>(name)).unwrap().kernel::<Scale>(name);
     // SAFETY: one thread changes the one row.

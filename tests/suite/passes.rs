@@ -54,7 +54,8 @@ fn a_scan_of_bytes_looks_back_over_three_levels() {
 #[test]
 fn values_of_every_alignment_reach_the_body() {
     let device = device();
-    let (wide, narrow) = (upload(&device, &[1u128 << 100, 5]), upload(&device, &[3u8, 4]));
+    let wide = upload(&device, &[1u128 << 100, 5]);
+    let narrow = upload(&device, &[3u8, 4]);
     // SAFETY: the bodies do unsigned arithmetic.
     unsafe {
         assert_eq!(wide.reduce(0, 7u8, "return a + p + b;").unwrap(), (1 << 100) + 12);
@@ -199,7 +200,8 @@ fn filter_takes_masks_that_start_anywhere_and_hold_any_byte() {
 fn too_little_memory_is_an_error_that_leaves_the_sources() {
     let device = device();
     let values = random(50_000, |rng| rng.random::<u32>());
-    let (array, mask) = (upload(&device, &values), upload(&device, &[true; 50_000]));
+    let array = upload(&device, &values);
+    let mask = upload(&device, &[true; 50_000]);
     let live = device.memory_stats().live_bytes;
     for (spare, is_enough_to_copy) in [(1000, false), (300_000, true)] {
         device.set_memory_limit(live + spare);

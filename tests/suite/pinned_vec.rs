@@ -14,7 +14,8 @@ const MANY: usize = 700_001;
 /// Each direction is held against the threads' own splitting and merging. The rows start off any alignment.
 #[track_caller]
 fn check<T: DeviceElt + Clone + Debug + PartialEq>(len: usize, record: impl Fn(usize) -> T) {
-    let (device, records) = (device(), Vec::from_iter((0..len + 2).map(record)));
+    let device = device();
+    let records = Vec::from_iter((0..len + 2).map(record));
     let mut pinned = PinnedVec::from_slice(&device, &records).unwrap();
     let mut array = DeviceArray::filled(&device, len + 3, &records[0]).unwrap();
     array.view_mut(3..).unwrap().copy_from_pinned(&pinned, 1..=len).unwrap();
@@ -68,7 +69,8 @@ fn other_crates_vectors_cross() {
         )
     });
     check(99, |row| {
-        let (n, matrix) = (numbers(row), nalgebra::Matrix3x2::from_column_slice(&numbers(row)[..6]));
+        let n = numbers(row);
+        let matrix = nalgebra::Matrix3x2::from_column_slice(&numbers(row)[..6]);
         let vector = nalgebra::Vector3::from_column_slice(&n[..3]);
         (matrix, nalgebra::Point3::from(vector), nalgebra::Isometry3::new(vector, vector.normalize()))
     });
@@ -116,7 +118,8 @@ fn an_invalid_value_fails_the_wait_and_is_stored_as_zero() {
 
 #[test]
 fn scratch_is_bounded_and_not_required() {
-    let (device, records) = (device(), particles(MANY));
+    let device = device();
+    let records = particles(MANY);
     let mut pinned = PinnedVec::from_slice(&device, &records).unwrap();
     let mut array = DeviceArray::zeroed(&device, MANY).unwrap();
     let columns = device.memory_stats().live_bytes;
@@ -133,7 +136,8 @@ fn scratch_is_bounded_and_not_required() {
 fn transfers_keep_their_place_in_a_graph() {
     let device = device();
     let mut pinned = PinnedVec::from_slice(&device, &particles(MANY)).unwrap();
-    let (mut array, mut graph) = (DeviceArray::zeroed(&device, MANY).unwrap(), Graph::new(&device));
+    let mut array = DeviceArray::zeroed(&device, MANY).unwrap();
+    let mut graph = Graph::new(&device);
     for _ in 0..3 {
         let step = graph.run(|| {
             array.copy_from_pinned(&pinned, ..)?;
@@ -147,11 +151,13 @@ fn transfers_keep_their_place_in_a_graph() {
 
 #[test]
 fn stalled_a_transfer_returns_at_once_and_the_slice_waits_for_it() {
-    let (device, records) = (device(), particles(MANY));
+    let device = device();
+    let records = particles(MANY);
     let mut source = PinnedVec::from_slice(&device, &records).unwrap();
     let [mut target, mut unwanted] =
         [(); 2].map(|()| PinnedVec::from_slice(&device, &vec![particle(0); MANY]).unwrap());
-    let (gate, mut array) = (Gate::new(&device), DeviceArray::zeroed(&device, MANY).unwrap());
+    let gate = Gate::new(&device);
+    let mut array = DeviceArray::zeroed(&device, MANY).unwrap();
     array.copy_to_pinned(&mut target, ..).unwrap().wait().unwrap();
 
     gate.stall(&device);
@@ -170,8 +176,10 @@ fn stalled_a_transfer_returns_at_once_and_the_slice_waits_for_it() {
 
 #[test]
 fn it_grows_and_shrinks_as_a_vec_does() {
-    let (device, token) = (device(), Arc::new(()));
-    let (mut pinned, mut expected) = (PinnedVec::new(&device), Vec::new());
+    let device = device();
+    let token = Arc::new(());
+    let mut pinned = PinnedVec::new(&device);
+    let mut expected = Vec::new();
     for (step, (action, count)) in
         random(300, |rng| (rng.random_range(0..5), rng.random_range(0..40))).into_iter().enumerate()
     {
@@ -205,8 +213,8 @@ fn it_grows_and_shrinks_as_a_vec_does() {
 #[test]
 fn bad_arguments_change_nothing() {
     let device = device();
-    let (mut array, mut pinned) =
-        (upload(&device, &[1u16, 2]), PinnedVec::from_slice(&device, &[7, 8, 9]).unwrap());
+    let mut array = upload(&device, &[1u16, 2]);
+    let mut pinned = PinnedVec::from_slice(&device, &[7, 8, 9]).unwrap();
     assert_error(array.copy_from_pinned(&pinned, ..), &["2 rows", "3"]);
     assert_error(array.copy_to_pinned(&mut pinned, 2..4), &["2..4", "3"]);
     let foreign = PinnedVec::from_slice(&Device::host().unwrap(), &[0, 0]).unwrap();
@@ -219,7 +227,8 @@ fn bad_arguments_change_nothing() {
 /// With few threads, a GPU splits and merges these for an ordinary slice too.
 #[test]
 fn a_slice_crosses_with_one_thread() {
-    let (device, records) = (device(), particles(MANY));
+    let device = device();
+    let records = particles(MANY);
     let array = upload(&device, &records);
     device.set_transfer_threads(1);
     let mut back = vec![Particle::default(); MANY];

@@ -21,7 +21,8 @@ fn the_limit_counts_one_opened_device_and_its_clones() {
 #[test]
 fn stalled_at_the_limit_an_allocation_waits_for_a_queued_free() {
     let device = device();
-    let (gate, slow) = (Gate::new(&device), device.new_stream().unwrap());
+    let gate = Gate::new(&device);
+    let slow = device.new_stream().unwrap();
     device.set_memory_limit(4096);
     gate.stall(&slow);
     let stalled = slow.record().unwrap();
@@ -35,7 +36,8 @@ fn stalled_at_the_limit_an_allocation_waits_for_a_queued_free() {
 
 #[test]
 fn trim_returns_idle_entries_the_reserve_and_the_staging() {
-    let (device, host) = (device(), Arc::<[_]>::from(particles(100_000)));
+    let device = device();
+    let host = Arc::<[_]>::from(particles(100_000));
     let table = MemoryTable::new(&device);
     table.acquire(&host).unwrap();
     assert!(device.memory_stats().staging_bytes > 0);
@@ -50,8 +52,10 @@ fn trim_returns_idle_entries_the_reserve_and_the_staging() {
 #[test]
 #[cfg_attr(not(feature = "cuda"), ignore = "needs a GPU")]
 fn large_a_full_gpu_evicts_and_waits_for_frees_before_it_fails() {
-    let (device, host) = (Device::cuda(0).unwrap(), Arc::<[u64]>::from(vec![1; 1 << 27]));
-    let (table, other) = (MemoryTable::new(&device), device.new_stream().unwrap());
+    let device = Device::cuda(0).unwrap();
+    let host = Arc::<[u64]>::from(vec![1; 1 << 27]);
+    let table = MemoryTable::new(&device);
+    let other = device.new_stream().unwrap();
     table.acquire(&host).unwrap();
     let mut held = Vec::new();
     let error = loop {

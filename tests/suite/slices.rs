@@ -48,7 +48,8 @@ fn by_copies(plan: &SlicePlan) -> Vec<usize> {
 }
 
 fn check_plan(array: &ArrayD<usize>, axes: &[Axis]) {
-    let (plan, expected) = (SlicePlan::new(array.shape(), axes).unwrap(), by_ndarray(array, axes));
+    let plan = SlicePlan::new(array.shape(), axes).unwrap();
+    let expected = by_ndarray(array, axes);
     let by_blocks =
         plan.blocks().flat_map(|block| (0..block.len).map(move |item| (block.to + item, block.from + item)));
     let taken = by_copies(&plan);
@@ -103,8 +104,8 @@ fn check_small_slices(full_rank: usize) -> usize {
     let mut count = 0;
     for rank in 0..=5 {
         for_each_choice(&vec![vec![0, 1, 2, 3]; rank], &mut Vec::new(), &mut |shape| {
-            let (array, lists) =
-                (numbered(shape), shape.iter().map(|&extent| choices(extent, rank)).collect::<Vec<_>>());
+            let array = numbered(shape);
+            let lists = shape.iter().map(|&extent| choices(extent, rank)).collect::<Vec<_>>();
             for_each_choice(&lists, &mut Vec::new(), &mut |axes| {
                 check_plan(&array, axes);
                 count += 1;
@@ -147,7 +148,8 @@ fn the_planner_makes_the_fewest_copies() {
 fn slices_are_taken_uploaded_and_assigned_as_ndarray_has_them() {
     type Mixed = (Particle, Packed<u8, 3>, Packed<f64, 2>);
     let record = |row: usize| (particle(row), Packed([row as u8, 1, 2]), Packed([row as f64, 0.5]));
-    let (device, mut rng) = (device(), SmallRng::seed_from_u64(6));
+    let device = device();
+    let mut rng = SmallRng::seed_from_u64(6);
     let fixed = [
         (vec![], vec![]),
         (vec![3000, 8], vec![ALL, range(4, 8, 1)]),
@@ -169,13 +171,12 @@ fn slices_are_taken_uploaded_and_assigned_as_ndarray_has_them() {
         (shape, axes)
     });
     for (shape, axes) in fixed.into_iter().chain(random) {
-        let (numbers, case) = (numbered(&shape), format!("{axes:?} of {shape:?}"));
-        let (rows, mut records) =
-            (by_ndarray(&numbers, &axes), numbers.iter().map(|&row| record(row)).collect::<Vec<Mixed>>());
-        let (mut array, expected) = (
-            upload(&device, &records).reshape(&shape).unwrap(),
-            rows.iter().map(|&row| record(row)).collect::<Vec<_>>(),
-        );
+        let numbers = numbered(&shape);
+        let case = format!("{axes:?} of {shape:?}");
+        let rows = by_ndarray(&numbers, &axes);
+        let mut records = numbers.iter().map(|&row| record(row)).collect::<Vec<Mixed>>();
+        let mut array = upload(&device, &records).reshape(&shape).unwrap();
+        let expected = rows.iter().map(|&row| record(row)).collect::<Vec<_>>();
         for taken in [array.slice(&axes), DeviceArray::from_sliced(&device, &shape, &records, &axes)]
             .map(Result::unwrap)
         {
@@ -192,8 +193,10 @@ fn slices_are_taken_uploaded_and_assigned_as_ndarray_has_them() {
 
 #[test]
 fn a_slice_of_a_view_of_a_field_goes_to_pinned_memory() {
-    let (device, every_third) = (device(), [range(1, 9000, 3)]);
-    let (array, mut host) = (upload(&device, &particles(9005)), HostArray::zeroed(&device, 3000).unwrap());
+    let device = device();
+    let every_third = [range(1, 9000, 3)];
+    let array = upload(&device, &particles(9005));
+    let mut host = HostArray::zeroed(&device, 3000).unwrap();
     array.fields().id.view(5..).unwrap().slice(&every_third).unwrap().copy_to_host(&mut host, ..).unwrap();
     assert!(host.column::<u32>("").unwrap().iter().copied().eq((6..9005).step_by(3)));
 }

@@ -15,7 +15,8 @@ const LENGTHS: [usize; 2] = [700, 9001];
 
 #[track_caller]
 fn check_order<K: SortKey>(device: &Device, keys: &[K], compare: impl Fn(&K, &K) -> Ordering) {
-    let (array, name) = (upload(device, keys), std::any::type_name::<K>());
+    let array = upload(device, keys);
+    let name = std::any::type_name::<K>();
     let mut expected: Vec<_> = (0..keys.len() as u32).collect();
     expected.sort_by(|&a, &b| compare(&keys[a as usize], &keys[b as usize]));
     assert_rows(&array.argsort().unwrap().to_vec().unwrap(), &expected, name);

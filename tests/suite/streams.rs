@@ -20,7 +20,8 @@ fn setup() -> (Device, Stream, Stream, Gate) {
 #[test]
 fn stalled_a_read_waits_for_a_write_through_another_view() {
     let (device, slow, fast, gate) = setup();
-    let (mut array, mut copy) = (upload(&device, &particles(9)), upload(&device, &[0u32; 9]));
+    let mut array = upload(&device, &particles(9));
+    let mut copy = upload(&device, &[0u32; 9]);
     gate.stall(&slow);
     array.on_mut(&slow).view_mut(4..).unwrap().fill(&particle(70)).unwrap();
     copy.on_mut(&fast).copy_from_array(&array.fields().id).unwrap();
@@ -35,7 +36,8 @@ fn stalled_a_write_waits_for_every_read_and_for_the_last_write() {
     let (device, slow, fast, gate) = setup();
     let (mut read, mut written) = (upload(&device, &[1u8]), upload(&device, &[1u8]));
     gate.stall(&slow);
-    let (late_copy, early_copy) = (read.on(&slow).try_clone().unwrap(), read.try_clone().unwrap());
+    let late_copy = read.on(&slow).try_clone().unwrap();
+    let early_copy = read.try_clone().unwrap();
     written.on_mut(&slow).fill(&2).unwrap();
     read.on_mut(&fast).fill(&3).unwrap();
     written.fill(&3).unwrap();
@@ -138,8 +140,10 @@ fn stalled_a_stream_leaves_staging_for_the_others() {
 fn stalled_a_loan_is_ordered_before_and_after_even_if_it_panics() {
     let source = r#"extern "C" __global__ void twice(size_t address) { if (thread_index() == 0) *(int*)address *= 2; }"#;
     let (device, slow, fast, earlier) = setup();
-    let (twice, later) = (device.kernel::<(usize,)>("twice", source).unwrap(), Gate::new(&device));
-    let (mut array, mut copy) = (upload(&device, &[(0u8, 1i32); 2]), upload(&device, &[0; 2]));
+    let twice = device.kernel::<(usize,)>("twice", source).unwrap();
+    let later = Gate::new(&device);
+    let mut array = upload(&device, &[(0u8, 1i32); 2]);
+    let mut copy = upload(&device, &[0; 2]);
     earlier.stall(&fast);
     array.on_mut(&fast).fill(&(0, 21)).unwrap();
     std::thread::scope(|scope| {
@@ -247,6 +251,30 @@ fn conversions_that_read_another_array_do_not_deadlock() {
     std::thread::scope(|scope| {
         for array in &arrays {
             scope.spawn(move || assert_eq!(array.to_vec().unwrap()[0].0.0, 7));
+        }
+    });
+}
+
+/// The drop must judge both readers by one look at their progress, although another thread keeps learning of it.
+#[test]
+fn a_free_waits_for_every_reader_while_another_thread_synchronizes() {
+    const LEN: usize = 1 << 16;
+    let device = device();
+    let [quick, slow] = [(); 2].map(|()| device.new_stream().unwrap());
+    let mut busywork = DeviceArray::<u64>::zeroed(&slow, 4 * LEN).unwrap();
+    std::thread::scope(|scope| {
+        let rounds = scope.spawn(|| {
+            for round in 1..300 {
+                let shared = DeviceArray::filled(&quick, LEN, &round).unwrap();
+                busywork.fill(&round).unwrap();
+                let copies = [&quick, &slow].map(|stream| shared.on(stream).try_clone().unwrap());
+                drop(shared);
+                let _in_its_place = DeviceArray::filled(&quick, LEN, &0u64).unwrap();
+                assert!(copies.iter().all(|copy| copy.get(LEN / 2).unwrap() == round), "round {round}");
+            }
+        });
+        while !rounds.is_finished() {
+            quick.synchronize().unwrap();
         }
     });
 }

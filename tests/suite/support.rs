@@ -110,7 +110,8 @@ impl<T: DeviceElt + Clone + Debug + PartialEq> Copier<T> {
     /// Checks that `records` survive a transfer, a kernel and being passed by value.
     #[track_caller]
     pub fn check(&self, records: &[T]) {
-        let (from, mut to) = (upload(&self.1, records), DeviceArray::zeroed(&self.1, records.len()).unwrap());
+        let from = upload(&self.1, records);
+        let mut to = DeviceArray::zeroed(&self.1, records.len()).unwrap();
         assert_rows(&from.to_vec().unwrap(), records, "the transfer");
         let Some(last) = records.last() else { return };
         // SAFETY: both arrays have a row for each thread that passes the test.

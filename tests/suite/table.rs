@@ -14,7 +14,9 @@ fn hosts<const N: usize>() -> [Arc<[u8]>; N] {
 
 #[test]
 fn threads_that_ask_at_once_share_one_upload() {
-    let (device, host, start) = (device(), Arc::<[_]>::from(particles(300_000)), Barrier::new(8));
+    let device = device();
+    let host = Arc::<[_]>::from(particles(300_000));
+    let start = Barrier::new(8);
     let table = MemoryTable::new(&device);
     std::thread::scope(|scope| {
         for _ in 0..8 {
@@ -77,7 +79,8 @@ fn leased_and_bound_entries_are_kept() {
 
 #[test]
 fn a_working_set_larger_than_the_limit_runs_on_several_threads() {
-    let (device, hosts) = (device(), hosts::<16>());
+    let device = device();
+    let hosts = hosts::<16>();
     let table = MemoryTable::new(&device);
     device.set_memory_limit(5 * BYTES);
     std::thread::scope(|scope| {
@@ -108,7 +111,9 @@ fn an_allocation_that_eviction_cannot_help_leaves_the_table_alone() {
 
 #[test]
 fn later_calls_sweep_all_of_a_large_table() {
-    let (device, [kept], gone) = (device(), hosts(), hosts::<200>());
+    let device = device();
+    let [kept] = hosts();
+    let gone = hosts::<200>();
     let table = MemoryTable::new(&device);
     gone.iter().chain([&kept]).for_each(|host| table.bind(host).unwrap());
     drop(gone);

@@ -25,7 +25,8 @@ struct Texel {
 
 fn texel(row: usize) -> Texel {
     let n = (row as i64 - 300).wrapping_mul(0x0123_4567_89ab_cdef);
-    let (f, d) = (n as f32, n as f64 / 3.0);
+    let f = n as f32;
+    let d = n as f64 / 3.0;
     Texel {
         signed: (n as _, n as _, n as _, n, !n as _),
         unsigned: (n as _, n as _, n as _, n as _, !n as _),
@@ -56,11 +57,10 @@ fn a_texture_gives_back_every_format_from_any_row() {
         size_t i = thread_index();
         if (i < len(from)) store(to, i, load(from, i));
     }"#;
-    let (device, texels) = (device(), (0..1500).map(texel).collect::<Vec<_>>());
-    let (array, fetch) = (
-        upload(&device, &texels),
-        device.kernel::<(Texture<Texel>, ArrayMut<Texel>)>("fetch", source).unwrap(),
-    );
+    let device = device();
+    let texels = (0..1500).map(texel).collect::<Vec<_>>();
+    let array = upload(&device, &texels);
+    let fetch = device.kernel::<(Texture<Texel>, ArrayMut<Texel>)>("fetch", source).unwrap();
     for rows in [0..1500, 1..700, 513..1499, 9..9] {
         let mut fetched = DeviceArray::zeroed(&device, rows.len()).unwrap();
         // SAFETY: both have a row for each thread that passes the test.
@@ -75,9 +75,10 @@ fn stalled_a_texture_sees_later_writes_and_outlives_its_array() {
         if (thread_index() == 0) sum[0] += from.mass[1];
     }"#;
     let device = device();
-    let (add, gate) =
-        (device.kernel::<(Texture<Particle>, ArrayMut<f64>)>("add", source).unwrap(), Gate::new(&device));
-    let (mut array, mut sum) = (upload(&device, &particles(2)), upload(&device, &[0.0]));
+    let add = device.kernel::<(Texture<Particle>, ArrayMut<f64>)>("add", source).unwrap();
+    let gate = Gate::new(&device);
+    let mut array = upload(&device, &particles(2));
+    let mut sum = upload(&device, &[0.0]);
     // SAFETY: one thread reads row 1 and writes row 0.
     unsafe {
         add.launch(1, (&array, &mut sum)).unwrap();

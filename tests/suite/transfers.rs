@@ -15,7 +15,8 @@ const LENS: [usize; 6] = [1, 15, 17, 1025, 3001, 40_003];
 
 #[track_caller]
 fn upload_and_return<T: DeviceElt + Clone + Debug + PartialEq>(records: &[T]) -> DeviceArray<T> {
-    let (array, mut back) = (upload(&device(), records), vec![records[0].clone(); records.len()]);
+    let array = upload(&device(), records);
+    let mut back = vec![records[0].clone(); records.len()];
     assert_rows(&array.to_vec().unwrap(), records, "to_vec");
     array.copy_to(&mut back).unwrap();
     assert_rows(&back, records, "copy_to");

@@ -6,7 +6,8 @@ use crate::support::*;
 
 #[test]
 fn the_halves_of_a_split_are_used_at_once() {
-    let (device, mut expected) = (device(), particles(700));
+    let device = device();
+    let mut expected = particles(700);
     let mut array = upload(&device, &expected);
     let mut inner = array.view_mut(100..).unwrap();
     let (mut front, mut back) = inner.split_at_mut(300).unwrap();
@@ -41,7 +42,8 @@ fn a_reshaped_view_is_sliced_by_its_own_shape() {
 
 #[test]
 fn an_array_is_appended_from_any_device_or_nothing_changes() {
-    let (device, all) = (device(), particles(3000));
+    let device = device();
+    let all = particles(3000);
     let mut array = upload(&device, &all[..5]);
     array.extend_from_array(&upload(&device, &all).view(5..1000).unwrap()).unwrap();
     let elsewhere = upload(&Device::host().unwrap(), &all[1000..]).reshape(&[2, 1000]).unwrap();

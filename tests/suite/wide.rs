@@ -21,7 +21,8 @@ fn running_sums(rows: &[Embedding]) -> Vec<Embedding> {
 
 #[test]
 fn they_are_moved() {
-    let (device, rows) = (device(), embeddings(6));
+    let device = device();
+    let rows = embeddings(6);
     let mut array = upload(&device, &rows);
     let picked = |array: DeviceArray<Embedding>| {
         Vec::from_iter(array.to_vec().unwrap().iter().map(|row| row[1022] as u8 / 3))
@@ -37,8 +38,10 @@ fn they_are_moved() {
 
 #[test]
 fn they_go_through_operations_in_cpp() {
-    let (device, rows) = (device(), embeddings(70));
-    let (array, sums) = (upload(&device, &rows), running_sums(&rows));
+    let device = device();
+    let rows = embeddings(70);
+    let array = upload(&device, &rows);
+    let sums = running_sums(&rows);
     let add = "auto sum = a; for (int n = 0; n < 1024; ++n) sum[n] += b[n]; return sum;";
     // SAFETY: the bodies stay within their arrays.
     unsafe {
@@ -54,7 +57,8 @@ fn they_go_through_operations_in_cpp() {
 
 #[test]
 fn they_are_read_and_changed_by_chains() {
-    let (device, rows) = (device(), embeddings(70));
+    let device = device();
+    let rows = embeddings(70);
     let mut array = upload(&device, &rows);
     let query = rows[0];
     let dot = |row: &Embedding| row.iter().zip(&query).map(|(a, b)| a * b).sum::<f32>();
@@ -67,8 +71,10 @@ fn they_are_read_and_changed_by_chains() {
 
 #[test]
 fn they_are_made_and_combined_by_chains() {
-    let (device, rows) = (device(), embeddings(70));
-    let (mut array, sums) = (upload(&device, &rows), running_sums(&rows));
+    let device = device();
+    let rows = embeddings(70);
+    let mut array = upload(&device, &rows);
+    let sums = running_sums(&rows);
     let made = device
         .indices(70)
         .map(device!(|row| { std::array::from_fn::<f32, WIDTH, _>(|item| (row * 3 + item % 7) as f32) }));
@@ -106,7 +112,8 @@ fn records_around_long_arrays_go_through_chains() {
         summary: (!id.is_multiple_of(3))
             .then(|| [1, 2, 3].map(|n| std::array::from_fn(|m| n * m as i16 - id as i16))),
     };
-    let (device, documents) = (device(), Vec::from_iter((0..50).map(document)));
+    let device = device();
+    let documents = Vec::from_iter((0..50).map(document));
     let array = upload(&device, &documents);
 
     let odd = array.iter().copied().filter(device!(|it| it.id % 2 == 1)).collect().unwrap();

@@ -60,7 +60,8 @@ impl Particles {
     fn new(py: Python<'_>, count: u32) -> PyResult<Self> {
         let particle =
             |i: u32| Particle { vel: Vec2 { x: i.into(), y: 1.0 }, alive: true, ..Default::default() };
-        let (device, records) = (&engine(py)?.device, Vec::from_iter((0..count).map(particle)));
+        let device = &engine(py)?.device;
+        let records = Vec::from_iter((0..count).map(particle));
         let array = py.detach(|| DeviceArray::from_slice(device, &records)).map_err(to_python)?;
         Ok(Self(Shared::new(array)))
     }
@@ -95,7 +96,8 @@ impl Particles {
     /// Queues `steps` steps of the live particles' motion.
     #[pyo3(signature = (dt, steps = 1))]
     fn drift(&mut self, py: Python<'_>, dt: f64, steps: u32) -> PyResult<()> {
-        let (drift, array) = (&engine(py)?.drift, self.0.array_mut().map_err(to_python)?);
+        let drift = &engine(py)?.drift;
+        let array = self.0.array_mut().map_err(to_python)?;
         // SAFETY: each thread touches its own row, if there is one.
         py.detach(|| unsafe { drift.launch(array.len(), (array, dt, steps)) }).map_err(to_python)
     }

@@ -6,6 +6,7 @@ mod generics;
 mod model;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use proc_macro2::TokenStream;
 use syn::DeriveInput;

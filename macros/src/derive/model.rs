@@ -7,7 +7,7 @@ use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Error, GenericParam, Ident, Member, Meta, Visibility, WherePredicate};
 
 use crate::derive::attributes::{Options, Place, Unit};
-use crate::derive::generics;
+use crate::derive::tokens;
 
 pub(crate) struct Element<'a> {
     pub(crate) input: &'a DeriveInput,
@@ -147,7 +147,7 @@ fn fields<'a>(input: &DeriveInput, declared: &'a syn::Fields, mistakes: &mut Vec
     for (field, member) in declared.iter().zip(declared.members()) {
         let earlier_mistakes = mistakes.len();
         let options = Options::parse(&field.attrs, Place::Field, mistakes);
-        if generics::mentions_lifetime(field.ty.to_token_stream(), &lifetimes) {
+        if tokens::mentions_lifetime(field.ty.to_token_stream(), &lifetimes) {
             mistakes.push(Error::new_spanned(
                 &field.ty,
                 "a device element cannot borrow, so its type takes no lifetime: store an owned value or an index",
@@ -156,7 +156,7 @@ fn fields<'a>(input: &DeriveInput, declared: &'a syn::Fields, mistakes: &mut Vec
         if mistakes.len() > earlier_mistakes {
             continue;
         }
-        let spell = |ty: &syn::Type| generics::replace_self(ty.to_token_stream(), input);
+        let spell = |ty: &syn::Type| tokens::replace_self(ty.to_token_stream(), input);
         let storage = match &options.stored_as {
             Some(ty) => Storage::As(spell(ty)),
             None if options.skip => Storage::Skipped,

@@ -110,7 +110,8 @@ impl Lowering {
         if call.args.iter().any(|argument| matches!(argument, Expr::Closure(_))) {
             let arguments = self.each(call.args.iter_mut());
             let item = self.tie(&mut call.func, Tie::Value);
-            let (function, unknown) = (item.at(span), arguments.iter().map(|_| quote!(_)));
+            let function = item.at(span);
+            let unknown = arguments.iter().map(|_| quote!(_));
             let tuple = quote_spanned!(span=> __arguments::<_, (#(#unknown,)*), _>(#function));
             let types = Types {
                 arguments: tuple,
@@ -166,7 +167,8 @@ impl Lowering {
     pub(super) fn method_call(&mut self, expr: &mut Expr) -> ir::Kind {
         let has_open_type = self.open_results.contains(&std::ptr::from_ref(expr));
         let Expr::MethodCall(call) = expr else { unreachable!("the caller has matched it") };
-        let (name, span) = (text_of(&call.method), call.method.span());
+        let name = text_of(&call.method);
+        let span = call.method.span();
         let receiver = self.expr(&mut call.receiver);
         let is_on_self = matches!(&*call.receiver, Expr::Path(path) if path.path.is_ident(SELF));
         if is_on_self && self.own_names.contains(&format!("self.{name}")) {
@@ -232,7 +234,9 @@ impl Lowering {
     ) -> ir::Callee {
         let form = TwinForm { is_method: true, has_turbofish: turbofish.is_some() };
         let twin = self.sites.twin_name(&name, form, span);
-        let (receiver, result, arguments) = (receiver.at(span), types.result.at(span), types.arguments);
+        let receiver = receiver.at(span);
+        let result = types.result.at(span);
+        let arguments = types.arguments;
         // If the real call has failed, its result is an error, and so is the tuple. rustc then says no more.
         let site = quote_spanned! {span=>
             (*(#result, __at(#receiver)).1).#twin #turbofish(#arguments, __value(#result))
@@ -247,7 +251,8 @@ impl Lowering {
     fn path_callee(&mut self, mut path: ExprPath, item: Option<Slot>, types: Types) -> ir::Callee {
         let associated = is_associated(&path);
         let parent = parent_name(&path.path).unwrap_or_default();
-        let (name, span) = (text_of(last_ident(&path.path)), last_ident(&path.path).span());
+        let name = text_of(last_ident(&path.path));
+        let span = last_ident(&path.path).span();
         match (&*name, types.first_argument) {
             ("default", _) if associated => return self.default_callee(types.result, span),
             ("from" | "into" | "try_from" | "try_into", Some(from)) if associated => {
@@ -265,7 +270,8 @@ impl Lowering {
 
         let last = path.path.segments.last_mut().expect("a path has a segment");
         let form = TwinForm { is_method: false, has_turbofish: !last.arguments.is_none() };
-        let (result, arguments) = (types.result.at(span), types.arguments);
+        let result = types.result.at(span);
+        let arguments = types.arguments;
         let site = if associated {
             last.ident = self.sites.twin_name(&name, form, span);
             let callee = match twins_of_trait(&parent, span) {
@@ -290,7 +296,8 @@ impl Lowering {
                 { use #path as __Callee; __twin_found(__Callee::#twin #turbofish(#arguments, __value(#result))) }
             }}
         };
-        let (site, result) = (self.sites.add_in_scope(site), self.sites.type_of(types.result));
+        let site = self.sites.add_in_scope(site);
+        let result = self.sites.type_of(types.result);
         match item.filter(|_| !associated) {
             Some(item) => ir::Callee::MaybeLibrary { site, item: self.sites.type_of(item), result },
             None => ir::Callee::Resolved { name, site, result },

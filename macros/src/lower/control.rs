@@ -103,7 +103,8 @@ impl Lowering {
         let sites = self.is_typed().then(|| {
             let from = self.slot_of(&mut attempt.expr, &operand, Tie::Value);
             let to = self.sites.new_slot();
-            let (name, operand) = (to.at(attempt.question_token.span), &attempt.expr);
+            let name = to.at(attempt.question_token.span);
+            let operand = &attempt.expr;
             *attempt.expr = Expr::Verbatim(quote!(({ if false { return __value(#name); } #operand })));
             (self.sites.type_of(from), self.sites.type_of(to))
         });

@@ -185,7 +185,8 @@ impl Lowering {
             let Some((placeholder, after)) = rest[1..].split_once('}') else { break };
             rest = after;
             let (name, specification) = placeholder.split_once(':').unwrap_or((placeholder, ""));
-            let (name, style) = (name.trim(), style_of(specification));
+            let name = name.trim();
+            let style = style_of(specification);
             // `.*` takes the precision from an argument of its own.
             next_position += usize::from(specification.contains(".*"));
             if name.is_empty() {

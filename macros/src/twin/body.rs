@@ -18,7 +18,8 @@ pub(super) fn closure_parameters<'a>(inputs: impl Iterator<Item = &'a FnArg>, ty
         let pat = match input {
             FnArg::Typed(typed) => (*typed.pat).clone(),
             FnArg::Receiver(receiver) => {
-                let (mutability, name) = (receiver.mutability, Ident::new(SELF, receiver.self_token.span));
+                let mutability = receiver.mutability;
+                let name = Ident::new(SELF, receiver.self_token.span);
                 parse_quote!(#mutability #name)
             }
         };

@@ -51,7 +51,8 @@ impl Emitter {
         bounds: &mut Punctuated<TypeParamBound, Token![+]>,
         ty: &TokenStream,
     ) {
-        let (runtime, support) = (&self.runtime, self.support());
+        let runtime = &self.runtime;
+        let support = self.support();
         let device_bound = |bound: &TypeParamBound| -> Option<TypeParamBound> {
             let TypeParamBound::Trait(bound) = bound else { return None };
             // The host makes the default value, and sends it as an element.
@@ -59,7 +60,8 @@ impl Emitter {
                 return Some(parse_quote!(#runtime::DeviceElt));
             }
             let (method, right) = operator_of(&bound.path, ty)?;
-            let (lifetimes, number) = (&bound.lifetimes, number_of(&method));
+            let lifetimes = &bound.lifetimes;
+            let number = number_of(&method);
             Some(parse_quote!(#lifetimes #support::__Operator<#number, #right>))
         };
         let added: Vec<_> = bounds.iter().filter_map(device_bound).collect();

@@ -54,7 +54,8 @@ fn expand(runtime: &TokenStream, input: TokenStream) -> Result<TokenStream> {
     }
     let see_captures = (!captures.is_empty()).then(|| quote!(let #names = __types.captures();));
 
-    let (inputs, output) = (plain.inputs.iter(), &plain.output);
+    let inputs = plain.inputs.iter();
+    let output = &plain.output;
     let body = match &*plain.body {
         Expr::Block(block) if block.label.is_none() => {
             block.block.stmts.iter().map(ToTokens::to_token_stream).collect()
@@ -78,7 +79,8 @@ fn expand(runtime: &TokenStream, input: TokenStream) -> Result<TokenStream> {
     };
     let head = quote!(*&mut __types.returning() = &||);
     let twin = lowering.sites.into_twin(runtime, &lowered, head, prologue, twin_body);
-    let (constructor, allow_lints) = (format_ident!("closure_of_{}", closure.inputs.len()), allow_lints());
+    let constructor = format_ident!("closure_of_{}", closure.inputs.len());
+    let allow_lints = allow_lints();
     // Lowering has written out each field's shorthand, which clippy would blame on the user.
     Ok(quote!({
         let (__captures, __types) = #runtime::__private::twin::__ClosureTypes::of(#values);

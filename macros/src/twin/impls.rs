@@ -48,7 +48,8 @@ impl Emitter {
             ));
             return TokenStream::new();
         }
-        let (vis, allow_lints) = (&item.vis, allow_lints());
+        let vis = &item.vis;
+        let allow_lints = allow_lints();
         let mut name = item.sig.ident.clone();
         name.set_span(Span::call_site());
         let body = self.body_twin(&function, *item.block, typed_lowering(vec![function.name.clone()]));
@@ -123,7 +124,8 @@ impl Emitter {
         arguments: &TokenStream,
         body: TokenStream,
     ) -> TokenStream {
-        let (support, allow_lints) = (self.support(), allow_lints());
+        let support = self.support();
+        let allow_lints = allow_lints();
         let (parameters, _, where_clause) = generics.split_for_impl();
         quote! {
             #allow_lints
@@ -138,7 +140,8 @@ impl Emitter {
         let ty = block.self_ty.to_token_stream();
         let name = &path.segments.last()?.ident;
         if let Some((method, right)) = operator_of(path, &ty) {
-            let (support, number) = (self.support(), number_of(&method));
+            let support = self.support();
+            let number = number_of(&method);
             let generics = self.with_device_bounds(&block.generics);
             let (parameters, _, where_clause) = generics.split_for_impl();
             let has_twin = self.standard_method(block, path, &method, &right);
@@ -194,7 +197,9 @@ impl Emitter {
 
     /// The impl has no generic parameters but lifetimes.
     fn registration(&self, block: &ItemImpl, method: &str, other: &TokenStream) -> TokenStream {
-        let (support, number, ty) = (self.support(), number_of(method), &block.self_ty);
+        let support = self.support();
+        let number = number_of(method);
+        let ty = &block.self_ty;
         let (parameters, _, where_clause) = block.generics.split_for_impl();
         let other = if other.to_string() == "Self" { ty.to_token_stream() } else { other.clone() };
         let allow_lints = allow_lints();

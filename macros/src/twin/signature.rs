@@ -129,7 +129,8 @@ impl Emitter {
             other => other,
         });
         let has_own_generics = !parameter_names(&function.original.generics).is_empty();
-        let (Home { vis, key, .. }, allow_lints) = (home, allow_lints());
+        let Home { vis, key, .. } = home;
+        let allow_lints = allow_lints();
         let mut twins = TokenStream::new();
         for receiver in [None].into_iter().chain(method_receiver.map(Some)) {
             let is_method = receiver.is_some();
@@ -144,7 +145,8 @@ impl Emitter {
                     generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
                 }
                 let (parameters, _, where_clause) = generics.split_for_impl();
-                let (receiver, [output, body]) = (receiver.map(receiver_tokens).into_iter(), rest);
+                let receiver = receiver.map(receiver_tokens).into_iter();
+                let [output, body] = rest;
                 twins.extend(quote! {
                     #attributes #[doc(hidden)] #allow_lints
                     #vis fn #name #parameters(#(#receiver,)* __arguments: #arguments, __result: #result) -> #output
@@ -162,7 +164,8 @@ impl Emitter {
                     function.parameter_types.iter().take(usize::from(function.receiver.is_some()));
                 let mut types =
                     receiver_type.chain(typed_parameters(&function.original)).skip(usize::from(is_method));
-                let (plain, support) = (name(false), self.support());
+                let plain = name(false);
+                let support = self.support();
                 let given = parameter_names(&function.original.generics);
                 let inferred = (0..function.lifted_count).map(|_| quote!(_));
                 let this = is_method.then(|| quote!(self,));

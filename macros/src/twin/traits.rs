@@ -34,7 +34,8 @@ impl Emitter {
             }
         }
         declaration.items.extend(hidden.into_iter().map(TraitItem::Verbatim));
-        let (vis, allow_lints) = (&declaration.vis, allow_lints());
+        let vis = &declaration.vis;
+        let allow_lints = allow_lints();
         quote!(#declaration #[doc(hidden)] #allow_lints #vis struct #holder {} #outside)
     }
 
@@ -65,7 +66,8 @@ impl Emitter {
         method: &TraitItemFn,
         holder: &Ident,
     ) -> (TokenStream, TokenStream) {
-        let (support, conditions) = (self.support(), conditions(&method.attrs));
+        let support = self.support();
+        let conditions = conditions(&method.attrs);
         let function = self.function(&method.sig);
         let number = number_of(&function.name);
         let all_generics = merged(&declaration.generics, &function.generics);
@@ -86,11 +88,13 @@ impl Emitter {
         generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
         inner.extend(self.trait_body(&function, &generics, &conditions, body));
 
-        let (name, (_, trait_arguments, _)) = (&declaration.ident, declaration.generics.split_for_impl());
+        let name = &declaration.ident;
+        let (_, trait_arguments, _) = declaration.generics.split_for_impl();
         let mut generics = replace_self_in(&all_generics);
         generics.params.push(parse_quote!(__This: #name #trait_arguments));
-        let (body_name, arguments, text) =
-            (body_name(&function), parameter_names(&function.generics), name.to_string());
+        let body_name = body_name(&function);
+        let arguments = parameter_names(&function.generics);
+        let text = name.to_string();
         // An impl without the attribute may have replaced a provided method, unseen by us.
         let body = quote! {
             if <__This as #name #trait_arguments>::__is_device_fn_trait() {
@@ -116,7 +120,9 @@ impl Emitter {
         conditions: &TokenStream,
         body: TokenStream,
     ) -> TokenStream {
-        let (support, allow_lints, name) = (self.support(), allow_lints(), body_name(function));
+        let support = self.support();
+        let allow_lints = allow_lints();
+        let name = body_name(function);
         let (parameters, _, where_clause) = generics.split_for_impl();
         quote!(#conditions #[doc(hidden)] #allow_lints fn #name #parameters() -> #support::__Twin #where_clause { #body })
     }

@@ -63,15 +63,16 @@ pub fn run(device: &Device) -> Result<()> {
 }
 
 fn on_the_host(values: &[C32], width: usize) -> Result<()> {
-    let (host, shape) = (Device::host()?, [LEN / width, width]);
-    let (input, mut output) =
-        (DeviceArray::from_slice(&host, values)?.reshape(&shape)?, zeroed(&host, &shape)?);
+    let host = Device::host()?;
+    let shape = [LEN / width, width];
+    let input = DeviceArray::from_slice(&host, values)?.reshape(&shape)?;
+    let mut output = zeroed(&host, &shape)?;
     let fft = Fft::<f32>::new(&host, &[width])?;
     let ours = time(|| Ok(fft.forward_into(&input, &mut output).and_then(|()| host.synchronize())?))?;
 
     let plan = rustfft::FftPlanner::new().plan_fft_forward(width);
-    let (mut expected, mut scratch) =
-        (vec![C32::ZERO; LEN], vec![C32::ZERO; plan.get_immutable_scratch_len()]);
+    let mut expected = vec![C32::ZERO; LEN];
+    let mut scratch = vec![C32::ZERO; plan.get_immutable_scratch_len()];
     let theirs = time(|| {
         for (from, to) in values.chunks(width).zip(expected.chunks_mut(width)) {
             plan.process_immutable_with_scratch(from, to, &mut scratch);
@@ -127,7 +128,8 @@ impl Bare<'_> {
         input: &DeviceArray<A>,
         ours: &DeviceArray<B>,
     ) -> Result<f64> {
-        let (mut copy, mut output) = (input.try_clone()?, zeroed::<B>(&input.device(), ours.shape())?);
+        let mut copy = input.try_clone()?;
+        let mut output = zeroed::<B>(&input.device(), ours.shape())?;
         let bytes = input.len() * size_of::<A>();
         let seconds = input.lend(|input| {
             copy.lend_mut(|copy| {
@@ -151,8 +153,11 @@ impl Bare<'_> {
         stream: *mut c_void,
     ) -> Result<f64> {
         let mut extents: Vec<_> = self.extents.iter().map(|&extent| extent as c_int).collect();
-        let (rank, batch) = (extents.len() as c_int, LEN as c_int / extents.iter().product::<c_int>());
-        let (extents, packed, mut plan) = (extents.as_mut_ptr(), ptr::null_mut::<c_int>(), 0 as c_int);
+        let rank = extents.len() as c_int;
+        let batch = LEN as c_int / extents.iter().product::<c_int>();
+        let extents = extents.as_mut_ptr();
+        let packed = ptr::null_mut::<c_int>();
+        let mut plan = 0 as c_int;
         // SAFETY: the arguments have the types in cufft.h, and the caller vouches for the buffers.
         unsafe {
             cufft!(

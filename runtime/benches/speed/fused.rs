@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use device_elt::param::{Flat, FlatMut};
 use device_elt::{Device, DeviceArray, device};
 
-use crate::harness::{cuda_peer, medians, python_peers, repeated, report, time};
+use crate::cuda_peers::cuda_peer;
+use crate::harness::{medians, python_peers, repeated, report, time};
 use crate::transfers::{ROWS, standard_records};
 
 const THRESHOLD: f32 = 32_768.0;
@@ -43,7 +44,7 @@ pub fn run(device: &Device) -> Result<()> {
     ensure!((sum.get(0)? / expected - 1.0).abs() < 1e-9 && chain.sum()? == sum.get(0)?, "the sum is wrong");
 
     let ours = time(|| Ok(chain.sum()?))?;
-    let mut peers = cuda_peer(include_str!("fused.cu"))?;
+    let mut peers = cuda_peer("fused")?;
     peers.extend(python_peers(&["fused"])?);
     for peer in ["Thrust on structs", "CuPy", "PyTorch"] {
         ensure!((peers[&format!("{peer} sum")] / expected - 1.0).abs() < 1e-9, "{peer} finds another sum");

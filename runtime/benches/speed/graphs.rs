@@ -3,7 +3,8 @@
 use anyhow::{Result, ensure};
 use device_elt::{Device, DeviceArray, Graph, device};
 
-use crate::harness::{cuda_peer, medians, repeated, report};
+use crate::cuda_peers::cuda_peer;
+use crate::harness::{medians, repeated, report};
 use crate::ops::mix;
 
 const ROWS: usize = 4096;
@@ -69,7 +70,7 @@ fn inside_and_outside(
 }
 
 pub fn run(device: &Device) -> Result<()> {
-    let bare = cuda_peer(include_str!("graphs.cu"))?;
+    let bare = cuda_peer("graphs")?;
     let [inside, outside] = inside_and_outside(device, Counters::regular_step)?;
     report("20 small kernels, one scalar changing", inside, "a bare graph launch", bare["graph"]);
     report("the same", inside, "bare launches", bare["launches"]);

@@ -9,6 +9,14 @@ use cust::context::CurrentContext;
 
 const MAX_RUNS: usize = 201;
 const BUDGET: Duration = Duration::from_millis(300);
+const QUICK_BUDGET: Duration = Duration::from_millis(20);
+
+/// The argument for fewer repeats, and no sizes past the standard array.
+pub const QUICK: &str = "--quick";
+
+pub fn is_quick() -> bool {
+    std::env::args().any(|argument| argument == QUICK)
+}
 
 /// The median wall time of `work` and of the GPU finishing it, in seconds. What `work` returns is
 /// dropped off the clock.
@@ -45,7 +53,9 @@ pub fn once<R>(work: impl FnOnce() -> Result<R>) -> Result<f64> {
 pub fn medians<const N: usize>(mut contenders: [&mut dyn FnMut() -> Result<f64>; N]) -> Result<[f64; N]> {
     let mut round = || contenders.iter_mut().map(|run| run()).collect::<Result<Vec<_>>>();
     round()?;
-    let (start, mut rounds, budget) = (Instant::now(), vec![round()?], BUDGET * N as u32);
+    let start = Instant::now();
+    let mut rounds = vec![round()?];
+    let budget = if is_quick() { QUICK_BUDGET } else { BUDGET } * N as u32;
     // Only a warm round can tell that repeats would take minutes, since the first may compile a kernel.
     let min_rounds = if start.elapsed() > 3 * budget { 1 } else { 3 };
     while rounds.len() < min_rounds || (rounds.len() < MAX_RUNS && start.elapsed() < budget) {
@@ -91,28 +101,6 @@ pub fn run_peer(command: &mut Command) -> Result<HashMap<String, f64>> {
         Ok((name.to_owned(), seconds.parse()?))
     };
     String::from_utf8(output.stdout)?.lines().map(parse).collect()
-}
-
-/// The time that this program prints when it is given `argument`: with an empty kernel cache, and then again.
-pub fn cold_and_warm(argument: &str) -> Result<[f64; 2]> {
-    let cache = tempfile::tempdir()?;
-    let mut command = Command::new(std::env::current_exe()?);
-    command.arg(argument).env("DEVICE_ELT_CACHE_DIR", cache.path()).env("CUDA_CACHE_DISABLE", "1");
-    Ok([run_peer(&mut command)?["ready"], run_peer(&mut command)?["ready"]])
-}
-
-/// Compiles a peer with nvcc, and runs it.
-pub fn cuda_peer(source: &str) -> Result<HashMap<String, f64>> {
-    let folder = tempfile::tempdir()?;
-    std::fs::write(folder.path().join("peer.cu"), [include_str!("peer.cuh"), source].concat())?;
-    let options = ["-O3", "-std=c++17", "-arch=native", "--extended-lambda", "peer.cu", "-o", "peer"];
-    run_peer(Command::new("nvcc").current_dir(&folder).args(options))?;
-    run_peer(&mut Command::new(folder.path().join("peer")))
-}
-
-/// The same for one that needs `cub.cuh`.
-pub fn cub_peer(source: &str) -> Result<HashMap<String, f64>> {
-    cuda_peer(&[include_str!("cub.cuh"), source].concat())
 }
 
 /// Runs a section of `peers.py`, which needs CuPy and PyTorch. Its name is the first argument.

@@ -1,16 +1,12 @@
-//! The header's views beside hand-written kernels, and the cache beside the compiler.
-
-use std::time::Instant;
+//! The header's views beside hand-written kernels.
 
 use anyhow::{Result, ensure};
 use device_elt::param::{Array, ArrayMut, Flat, FlatMut, Texture};
 use device_elt::{Device, DeviceArray, Module, Program};
 
-use crate::harness::{cold_and_warm, report, time_each};
+use crate::first_use::time_of;
+use crate::harness::{report, time_each};
 use crate::transfers::{ROWS, Standard, standard_records};
-
-/// The argument that makes this program time one compilation.
-pub const COMPILE_ONCE: &str = "--compile-once";
 
 type Pair = (f32, f64);
 type Body = (f32, f32, f32, f32);
@@ -22,30 +18,23 @@ type Handles = (Texture<Pair>, ArrayMut<u64>);
 type Tiled = (Array<Body>, ArrayMut<f32>);
 type TiledRaw = (Flat<Body>, FlatMut<f32>, i32);
 
-pub fn compile(device: &Device) -> Result<Module> {
+pub fn compile(device: &Device) -> device_elt::Result<Module> {
     let program =
         Program::new(include_str!("kernels.cu")).kernel::<Drift>("drift").kernel::<DriftRaw>("drift_raw");
     let program =
         program.kernel::<Smooth>("smooth").kernel::<SmoothRaw>("smooth_raw").kernel::<Handles>("handles");
-    Ok(device.compile(&program.kernel::<Tiled>("tiled").kernel::<TiledRaw>("tiled_raw"))?)
+    device.compile(&program.kernel::<Tiled>("tiled").kernel::<TiledRaw>("tiled_raw"))
 }
 
 pub fn run(device: &Device) -> Result<()> {
     let module = compile(device)?;
     views(device, &module)?;
     textures(device, &module)?;
-    shared_memory(device, &module)?;
-
-    let [cold, warm] = cold_and_warm(COMPILE_ONCE)?;
-    report("a new process's first kernel, from the disk cache", warm, "compiled", cold);
-    Ok(())
+    shared_memory(device, &module)
 }
 
-pub fn compile_once(device: &Device) -> Result<()> {
-    let start = Instant::now();
-    compile(device)?.kernel::<Drift>("drift")?;
-    println!("ready {}", start.elapsed().as_secs_f64());
-    Ok(())
+pub fn first_use(device: &Device) -> Result<f64> {
+    time_of(device, || compile(device)?.kernel::<Drift>("drift"))
 }
 
 fn views(device: &Device, module: &Module) -> Result<()> {

@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 use device_elt::{Device, DeviceArray, Ragged, device};
 
-use crate::harness::{cub_peer, medians, once, report, time};
+use crate::cuda_peers::cuda_peer;
+use crate::harness::{medians, once, report, time};
 use crate::ops::mix;
 use crate::transfers::{ROWS, standard_records};
 
 pub fn run(device: &Device) -> Result<()> {
-    let cub = cub_peer(include_str!("lists.cu"))?;
+    let cub = cuda_peer("lists")?;
     for bins in [16, 1 << 20] {
         by_key(device, &cub, bins)?;
     }
@@ -71,7 +72,8 @@ fn by_list(
     first: usize,
     mean: usize,
 ) -> Result<()> {
-    let (offsets, mut values) = (offsets(first, mean), (0..ROWS).map(mix).collect::<Vec<_>>());
+    let offsets = offsets(first, mean);
+    let mut values = (0..ROWS).map(mix).collect::<Vec<_>>();
     let lists = Ragged::from_parts(
         DeviceArray::from_slice(device, &offsets)?,
         DeviceArray::from_slice(device, &values)?,

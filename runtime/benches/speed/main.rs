@@ -1,8 +1,11 @@
 //! Times device-elt on a GPU beside its peers, checks the results, and prints the ratios.
-//! Arguments pick sections by name; without any, all run.
+//! Arguments pick sections by name; without any, all run. `--quick` takes fewer repeats, and leaves out the
+//! largest sizes.
 
 mod corpus;
+mod cuda_peers;
 mod fft;
+mod first_use;
 mod fused;
 mod graphs;
 mod harness;
@@ -18,6 +21,8 @@ mod streams;
 mod transfers;
 mod whole;
 
+use std::time::Instant;
+
 use anyhow::{Result, ensure};
 use device_elt::Device;
 
@@ -31,6 +36,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("streams", streams::run),
     ("kernels", kernels::run),
     ("rust", rust::run),
+    ("first_use", first_use::run),
     ("fused", fused::run),
     ("slices", ops::slices),
     ("records", ops::records),
@@ -44,33 +50,32 @@ const SECTIONS: &[(&str, Section)] = &[
 ];
 
 fn main() -> Result<()> {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let is_name = |argument: &String| argument != "--bench" && argument != harness::QUICK;
+    let wanted: Vec<_> = std::env::args().skip(1).filter(is_name).collect();
     let device = Device::cuda(0)?;
-    if wanted == [kernels::COMPILE_ONCE] {
-        return kernels::compile_once(&device);
+    if let [argument, case] = &wanted[..]
+        && argument == first_use::ARGUMENT
+    {
+        return first_use::run_case(&device, case);
     }
-    if wanted == [rust::FIRST_UPDATE] {
-        return rust::first_update(&device);
-    }
-    if wanted == [rust::FIRST_RENDER] {
-        return rust::first_render(&device);
-    }
-    let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
+    let mut names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
     ensure!(wanted.iter().all(|name| names.contains(&&**name)), "the sections are {names:?}");
+    names.retain(|name| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name));
+    let _peers = cuda_peers::compile(&names)?;
 
     // The same primary context, made current for the peers.
     let _context = cust::quick_init()?;
     println!("{device}, {} cores", std::thread::available_parallelism()?);
     let mut failed = Vec::new();
-    for (name, section) in
-        SECTIONS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|w| w == name))
-    {
+    for (name, section) in SECTIONS.iter().filter(|(name, _)| names.contains(name)) {
         println!("\n## {name}\n\n| Case | Ours | Baseline | Its time | Ratio |\n|---|---|---|---|---|");
+        let start = Instant::now();
         if let Err(error) = section(&device) {
             println!("\nIt failed: {error:#}");
             failed.push(name);
         }
         device.trim()?;
+        eprintln!("{name} took {:.0?}", start.elapsed());
     }
     ensure!(failed.is_empty(), "these sections failed: {failed:?}");
     Ok(())

@@ -7,14 +7,15 @@ use anyhow::{Result, ensure};
 use device_elt::Device;
 use fluid::{Fluid, STEPS_PER_ROUND};
 
-use crate::harness::{cub_peer, once, report};
+use crate::cuda_peers::cuda_peer;
+use crate::harness::{once, report};
 
 /// The lattice has melted after these.
 const WARM_ROUNDS: usize = 4;
 const TIMED_ROUNDS: usize = 9;
 
 pub fn run(device: &Device) -> Result<()> {
-    let peer = cub_peer(include_str!("molecules.cu"))?;
+    let peer = cuda_peer("molecules")?;
     for per_side in [10usize, 22, 100] {
         let mut fluid = Fluid::lattice(device, per_side)?;
         (0..WARM_ROUNDS).try_for_each(|_| fluid.round())?;

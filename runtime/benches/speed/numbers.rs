@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 use device_elt::{Device, DeviceArray, DeviceElt, Layout, SortKey, device};
 
-use crate::harness::{cub_peer, report, time};
+use crate::cuda_peers::cuda_peer;
+use crate::harness::{report, time};
 use crate::ops::mix;
 use crate::streams::beside_bare_launch;
 
@@ -78,7 +79,7 @@ fn running<T: Copy + Default>(values: &[T], add: impl Fn(T, T) -> T) -> Vec<T> {
 }
 
 pub fn run(device: &Device) -> Result<()> {
-    let cub = cub_peer(include_str!("cub.cu"))?;
+    let cub = cuda_peer("numbers")?;
     for power in POWERS {
         let cases = Cases { device, power, cub: &cub };
         cases.sort("sort by `u32`", mix)?;

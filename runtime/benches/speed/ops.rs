@@ -5,7 +5,8 @@ use cust::sys;
 use device_elt::param::{Flat, FlatMut};
 use device_elt::{Axis, Device, DeviceArray, HostArray, View};
 
-use crate::harness::{cuda_peer, report, time, time_each};
+use crate::cuda_peers::cuda_peer;
+use crate::harness::{report, time, time_each};
 use crate::transfers::ROWS;
 
 const VALUES: usize = 1 << 25;
@@ -133,7 +134,7 @@ pub fn records(device: &Device) -> Result<()> {
         );
     }
 
-    let thrust = cuda_peer(include_str!("thrust.cu"))?;
+    let thrust = cuda_peer("records")?;
 
     let keys: Vec<_> = (0..ROWS).map(mix).collect();
     let mask = DeviceArray::from_slice(device, &keys.iter().map(|key| key >> 31 == 1).collect::<Vec<_>>())?;

@@ -47,7 +47,8 @@ fn write_columns(items: &[LineItem], folder: &Path) -> std::io::Result<()> {
 }
 
 pub fn run(device: &Device) -> Result<()> {
-    let (records, folder) = (line_items(), tempfile::tempdir()?);
+    let records = line_items();
+    let folder = tempfile::tempdir()?;
     write_columns(&records, folder.path())?;
     let peers =
         python_peers(&["queries", folder.path().to_str().context("the folder's name is not UTF-8")?])?;

@@ -5,21 +5,17 @@ mod tracer;
 
 use std::collections::HashMap;
 use std::process::Command;
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use device_elt::param::{Array, ArrayMut, Flat, FlatMut};
 use device_elt::{Chain, Device, DeviceArray, DeviceElt, DeviceIter, Module, Program, device, device_fn};
 use glam::Vec3;
 
-use crate::harness::{cold_and_warm, medians, repeated, report, run_peer};
+use crate::first_use::time_of;
+use crate::harness::{medians, repeated, report, run_peer};
 use crate::kernels::{self, DriftRaw};
 use crate::streams::beside_bare_launch;
 use crate::transfers::{ROWS, Standard, standard_records};
-
-/// The argument that makes this program time the first call of a chain.
-pub const FIRST_UPDATE: &str = "--first-update";
-pub const FIRST_RENDER: &str = "--first-render";
 
 const BODIES: usize = 1 << 16;
 const WIDTH: usize = 1280;
@@ -105,17 +101,7 @@ pub fn run(device: &Device) -> Result<()> {
         all_pairs(device, &maths, &cubecl)?;
         path_tracer(device, &maths, &cubecl)?;
     }
-    host_costs(device)?;
-    for (argument, name) in [(FIRST_UPDATE, "update"), (FIRST_RENDER, "path tracer")] {
-        let [cold, warm] = cold_and_warm(argument)?;
-        report(
-            &format!("a new process's first call of the {name}, from the disk cache"),
-            warm,
-            "compiled",
-            cold,
-        );
-    }
-    Ok(())
+    host_costs(device)
 }
 
 fn three_of_ten(device: &Device, cubecl: &CubeCl) -> Result<()> {
@@ -211,22 +197,13 @@ fn host_costs(device: &Device) -> Result<()> {
     Ok(())
 }
 
-pub fn first_update(device: &Device) -> Result<()> {
+pub fn first_update(device: &Device) -> Result<f64> {
     let mut records = DeviceArray::from_slice(device, &standard_records(1))?;
-    print_time_of(device, || records.iter_mut().for_each(device!(|p| drift(p, 0.5))))
+    time_of(device, || records.iter_mut().for_each(device!(|p| drift(p, 0.5))))
 }
 
-pub fn first_render(device: &Device) -> Result<()> {
+pub fn first_render(device: &Device) -> Result<f64> {
     let spheres = DeviceArray::from_slice(device, &tracer::scene())?;
     let mut image = DeviceArray::zeroed(device, 1)?;
-    print_time_of(device, || render(&spheres, [1, 1], 1).collect_into(&mut image))
-}
-
-/// The call has one row, so its time is that of translating the chain, and of finding and loading its code.
-fn print_time_of(device: &Device, call: impl FnOnce() -> device_elt::Result<()>) -> Result<()> {
-    let start = Instant::now();
-    call()?;
-    device.synchronize()?;
-    println!("ready {}", start.elapsed().as_secs_f64());
-    Ok(())
+    time_of(device, || render(&spheres, [1, 1], 1).collect_into(&mut image))
 }

@@ -28,7 +28,8 @@ fn nothing_ptx(parameters: usize) -> String {
 pub fn run(device: &Device) -> Result<()> {
     fixed_costs(device)?;
     let records = standard_records(ROWS);
-    let (input, mut output) = (HostArray::from_slice(device, &records)?, HostArray::zeroed(device, ROWS)?);
+    let input = HostArray::from_slice(device, &records)?;
+    let mut output = HostArray::zeroed(device, ROWS)?;
     let mut array = DeviceArray::zeroed(device, ROWS)?;
     let [up, down] = link_times(ROWS * Layout::of::<Standard>().row_bytes())?;
     report("`HostArray` upload", time(|| Ok(array.copy_from_host(&input, ..)?))?, "one pinned copy", up);
@@ -65,7 +66,8 @@ pub fn run(device: &Device) -> Result<()> {
     report("upload, kernel and download on three streams", overlapped, "on one stream", serial);
 
     // No pipeline can beat this, and some machines' links are far from full duplex.
-    let (other, side) = (DeviceArray::zeroed(device, ROWS)?, device.new_stream()?);
+    let other = DeviceArray::zeroed(device, ROWS)?;
+    let side = device.new_stream()?;
     let both_ways =
         time(|| Ok((array.copy_from_host(&input, ..)?, other.on(&side).copy_to_host(&mut output, ..)?)))?;
     report("the same", overlapped, "one copy each way at once", both_ways);

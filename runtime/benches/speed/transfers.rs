@@ -12,7 +12,7 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
 use crate::corpus::*;
-use crate::harness::{medians, once, python_peers, report, time};
+use crate::harness::{is_quick, medians, once, python_peers, report, time};
 
 pub const ROWS: usize = 1 << 24;
 
@@ -32,7 +32,9 @@ pub struct Standard {
 
 fn standard_record(row: usize) -> Standard {
     let [x, y, z, vx, vy, vz, charge] = std::array::from_fn(|index| (row % 65_521 + index) as f32);
-    let (id, mass, alive) = (row as u32, row as f64 / 2.0, !row.is_multiple_of(3));
+    let id = row as u32;
+    let mass = row as f64 / 2.0;
+    let alive = !row.is_multiple_of(3);
     Standard { x, y, z, vx, vy, vz, charge, id, mass, alive }
 }
 
@@ -163,8 +165,10 @@ fn fault_in(bytes: usize) -> Result<Vec<u8>> {
 }
 
 pub fn standard(device: &Device) -> Result<()> {
-    let (records, mut back) = (standard_records(ROWS), vec![Standard::default(); ROWS]);
-    let (link, times) = (link_times(size_of_val(&records[..]))?, ours(device, &records, &mut back)?);
+    let records = standard_records(ROWS);
+    let mut back = vec![Standard::default(); ROWS];
+    let link = link_times(size_of_val(&records[..]))?;
+    let times = ours(device, &records, &mut back)?;
     report_both("", times, "the link", link);
     let array = DeviceArray::from_slice(device, &records)?;
     let [to_vec, first_touch] = medians([&mut || once(|| Ok(array.to_vec()?)), &mut || {
@@ -203,10 +207,11 @@ pub fn standard(device: &Device) -> Result<()> {
 /// The time for all cores to split and to merge as many records, each going over a few that stay in its
 /// own cache. That is what the processor alone allows.
 fn in_cache<T: DeviceElt + Clone>(device: &Device, records: &[T]) -> Result<[f64; 2]> {
-    let (cores, len) = (thread::available_parallelism()?.get(), (384 << 10) / size_of::<T>());
+    let cores = thread::available_parallelism()?.get();
+    let len = (384 << 10) / size_of::<T>();
     let share = |_| Ok((HostArray::zeroed(device, len)?, records[..len].to_vec()));
-    let (mut shares, passes) =
-        ((0..cores).map(share).collect::<Result<Vec<_>>>()?, records.len() / len / cores);
+    let mut shares = (0..cores).map(share).collect::<Result<Vec<_>>>()?;
+    let passes = records.len() / len / cores;
     let mut on_all_cores = |pass: fn(&mut HostArray<T>, &mut [T]) -> device_elt::Result<()>| {
         time(|| {
             thread::scope(|scope| {
@@ -235,8 +240,10 @@ pub fn corpus(device: &Device) -> Result<()> {
         let len = BYTES / size_of::<T>().max(Layout::of::<T>().row_bytes());
         let mut rng = SmallRng::seed_from_u64(1);
         let records: Vec<_> = (0..len).map(|_| T::random(&mut rng)).collect();
-        let (mut back, mut array) = (vec![records[0].clone(); len], DeviceArray::zeroed(device, len)?);
-        let (mut words, mut plain) = (vec![1u64; BYTES / 8], DeviceArray::zeroed(device, BYTES / 8)?);
+        let mut back = vec![records[0].clone(); len];
+        let mut array = DeviceArray::zeroed(device, len)?;
+        let mut words = vec![1u64; BYTES / 8];
+        let mut plain = DeviceArray::zeroed(device, BYTES / 8)?;
         let [up, plain_up] = medians([&mut || once(|| Ok(array.copy_from(&records)?)), &mut || {
             once(|| Ok(plain.copy_from(&words)?))
         }])?;
@@ -265,10 +272,28 @@ fn resident_bytes() -> Result<usize> {
         * 4096)
 }
 
-/// From one row to sixteen times the standard array, which takes about 40 GiB of host memory.
+/// From one row to four times the standard array, and then ten times, which takes about 16 GiB of host memory.
 pub fn sizes(device: &Device) -> Result<()> {
-    let (records, mut back) =
-        (standard_records(1 << 28), vec![Standard { id: 1, ..Standard::default() }; 1 << 28]);
+    let most_rows = if is_quick() { 1 << 22 } else { 10 * ROWS };
+    let records = standard_records(most_rows);
+    let mut back = vec![Standard { id: 1, ..Standard::default() }; most_rows];
+    if !is_quick() {
+        tenfold(device, &records, &mut back)?;
+    }
+    for power in [0, 4, 8, 10, 12, 13, 14, 15, 16, 17, 18, 19, 20, 22, 24, 26]
+        .into_iter()
+        .filter(|power| 1 << power <= most_rows)
+    {
+        let records = &records[..1 << power];
+        let back = &mut back[..1 << power];
+        let peers = faster_of(rust_peers(records, back)?);
+        back.fill(Standard::default());
+        report_both(&format!(", 2^{power} rows"), ours(device, records, back)?, "cust or cudarc", peers);
+    }
+    Ok(())
+}
+
+fn tenfold(device: &Device, records: &[Standard], back: &mut [Standard]) -> Result<()> {
     let before = resident_bytes()?;
     let [standard, tenfold] = [ROWS, 10 * ROWS].map(|len| ours(device, &records[..len], &mut back[..len]));
     report_both(
@@ -277,7 +302,8 @@ pub fn sizes(device: &Device) -> Result<()> {
         "ten standard arrays",
         standard?.map(|seconds| 10.0 * seconds),
     );
-    let (grown, stats) = (resident_bytes()?.saturating_sub(before), device.memory_stats());
+    let grown = resident_bytes()?.saturating_sub(before);
+    let stats = device.memory_stats();
     let payload = 10 * ROWS * Layout::of::<Standard>().row_bytes();
     eprintln!(
         "At ten times the rows: {} MiB of columns, {} MiB at the device's peak, {} MiB of staging, {} MiB more resident on the host.",
@@ -286,12 +312,5 @@ pub fn sizes(device: &Device) -> Result<()> {
         stats.staging_bytes >> 20,
         grown >> 20
     );
-
-    for power in [0, 4, 8, 10, 12, 13, 14, 15, 16, 17, 18, 19, 20, 22, 24, 26, 28] {
-        let (records, back) = (&records[..1 << power], &mut back[..1 << power]);
-        let peers = faster_of(rust_peers(records, back)?);
-        back.fill(Standard::default());
-        report_both(&format!(", 2^{power} rows"), ours(device, records, back)?, "cust or cudarc", peers);
-    }
     Ok(())
 }

@@ -27,11 +27,13 @@ pub fn run(device: &Device) -> Result<()> {
     let faster_peer = ["upload", "download"]
         .map(|way| python[&format!("CuPy {way}")].min(python[&format!("PyTorch {way}")]));
     let not_plain = Vec::from_iter(records.iter().map(|&record| SplitByThreads(record, ())));
-    let (mut back, mut not_plain_back) = (vec![Standard::default(); ROWS], not_plain.clone());
+    let mut back = vec![Standard::default(); ROWS];
+    let mut not_plain_back = not_plain.clone();
     let mut bytes = vec![1; BYTES];
     for threads in [1, 2, 4, 8, 16] {
         device.set_transfer_threads(threads);
-        let (case, times) = (format!(", threads: {threads}"), ours(device, &records, &mut back)?);
+        let case = format!(", threads: {threads}");
+        let times = ours(device, &records, &mut back)?;
         report_both(&case, times, "CuPy or PyTorch", faster_peer);
         report_both(&case, times, "only copying the bytes", bytes_through_staging(&mut bytes, threads)?);
         report_both(&case, times, "splitting on the host", ours(device, &not_plain, &mut not_plain_back)?);

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Rows;
-use crate::Result;
+use crate::error::Result;
 use crate::memory::{Command, Span};
 
 /// Between pinned memory and the device.
@@ -40,6 +40,14 @@ impl<'a> Rows<'a> {
         host: Span<'_>,
         offset: impl Fn(usize) -> usize,
     ) -> Result<()> {
+        if let (Direction::Upload, [stretch]) = (direction, &self.stretches()[..]) {
+            // Where the host's columns lie as the device's do, one copy takes them all, with the gaps between them.
+            let start = offset(self.layout.memory_order[0]);
+            let lies_alike = |leaf| stretch.distance_to(self.span(leaf)) == offset(leaf).checked_sub(start);
+            if (0..self.layout.leaves().len()).all(lies_alike) {
+                return self.stream.submit(&[Command::copy(host.part(start, stretch.bytes()), *stretch)?]);
+            }
+        }
         let pairs = self.layout.memory_order.iter().map(|&leaf| {
             let device = self.span(leaf);
             let host = host.part(offset(leaf), device.bytes());

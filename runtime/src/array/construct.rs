@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::DeviceArray;
 use super::shape::volume;
 use super::storage::Owned;
-use crate::element::{Column, Free, Malloc};
-use crate::memory::Allocation;
-use crate::{DeviceElt, Layout, Result, Stream};
+use crate::element::{Column, DeviceElt, Free, Layout, Malloc};
+use crate::error::Result;
+use crate::memory::{Allocation, Stream};
 
 impl<T: DeviceElt> DeviceArray<T> {
     /// Uploads `records`. `stream` may be a [`Device`](crate::Device), for its default stream.
@@ -39,7 +39,8 @@ impl<T: DeviceElt> DeviceArray<T> {
 
     /// One allocation of arbitrary bytes, which the caller overwrites before a user sees them.
     pub(crate) fn unwritten(stream: &Stream, shape: &[usize]) -> Result<Self> {
-        let (layout, len) = (Layout::of::<T>(), volume(shape)?);
+        let layout = Layout::of::<T>();
+        let len = volume(shape)?;
         let placement = layout.place(len, stream.backend().info().alignment)?;
         let allocation = Arc::new(Allocation::new(stream, placement.bytes)?);
         let mut columns = (layout.leaves().iter().zip(&placement.offsets))
@@ -53,7 +54,8 @@ impl<T: DeviceElt> DeviceArray<T> {
         shape: &[usize],
         columns: &mut dyn Iterator<Item = Column>,
     ) -> Result<Self> {
-        let (len, columns) = (volume(shape)?, Box::new(T::malloc(&mut Malloc(columns))));
+        let len = volume(shape)?;
+        let columns = Box::new(T::malloc(&mut Malloc(columns)));
         Ok(Self::from_storage(Owned {
             columns,
             stream: stream.clone(),

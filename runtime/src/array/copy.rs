@@ -5,10 +5,9 @@ use smallvec::SmallVec;
 use super::transfer::{Chunks, ColumnSource};
 use super::{ArrayBase, DeviceArray, Rows, Storage, StorageMut};
 use crate::backend::Pattern;
-use crate::element::{Copier, write_value};
-use crate::error::same_len;
-use crate::memory::{Command, Span};
-use crate::{DeviceElt, Layout, Leaf, Result, Stream};
+use crate::element::{Copier, DeviceElt, Layout, Leaf, write_value};
+use crate::error::{Result, same_len};
+use crate::memory::{Command, Span, Stream};
 
 /// Up to this many of the driver's fills take less time than an upload.
 const MAX_DRIVER_FILLS: usize = 3;
@@ -34,7 +33,9 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
     /// Overwrites it with an array of the same length. From another device, that goes through the host.
     pub fn copy_from_array(&mut self, source: &ArrayBase<T, impl Storage>) -> Result<()> {
         same_len(self.len(), source.len())?;
-        let (from, to, mut copier) = (source.storage.window(), self.storage.window(), Copier::default());
+        let from = source.storage.window();
+        let to = self.storage.window();
+        let mut copier = Copier::default();
         T::copy(from.columns_of::<T>(), to.columns_of::<T>(), &mut copier);
         let layout = Layout::of::<T>();
         Rows::new(layout, copier.to, to)?.copy_from(&Rows::new(layout, copier.from, from)?)
@@ -67,7 +68,8 @@ impl<'a> Rows<'a> {
     /// buffer while holding another could deadlock with a copy the other way.
     fn copy_through_host(&self, source: &Rows<'_>) -> Result<()> {
         Chunks::new(self.layout, self.len(), self.stream).for_each(&|rows| {
-            let (held, part) = (parking_lot::Mutex::new(Vec::new()), source.narrow(rows.clone()));
+            let held = parking_lot::Mutex::new(Vec::new());
+            let part = source.narrow(rows.clone());
             part.read(&Chunks::single(rows.len()), &|_, columns| {
                 *held.lock() = columns.iter().map(|column| column.to_vec()).collect();
                 Ok(())

@@ -1,7 +1,8 @@
 //! Growing and shrinking, as a `Vec` does.
 
 use super::{ArrayBase, DeviceArray, Storage, ViewMut};
-use crate::{DeviceElt, Error, Layout, Result};
+use crate::element::{DeviceElt, Layout};
+use crate::error::{Error, Result};
 
 /// All of these need an array of rank 1, and leave it as it was if they fail.
 impl<T: DeviceElt> DeviceArray<T> {

@@ -13,12 +13,9 @@ use super::column_copy::Direction;
 use super::transfer::{self, Chunks, ColumnSource, Drain};
 use super::view::resolve;
 use super::{ArrayBase, Rows, Storage, StorageMut};
-use crate::element::{Placement, read_value};
-use crate::error::{in_bounds, same_len};
-use crate::memory::{PinnedBytes, Span};
-use crate::{Device, DeviceElt, Error, Event, Layout, Result};
-
-const ALIGNMENT: usize = 256;
+use crate::element::{DeviceElt, Layout, Placement, read_value};
+use crate::error::{Error, Result, in_bounds, same_len};
+use crate::memory::{Device, Event, PinnedBytes, Span};
 
 /// An array's columns in pinned host memory, for transfers that return at once.
 ///
@@ -56,7 +53,8 @@ impl<T: DeviceElt> HostArray<T> {
     pub fn zeroed(device: &Device, len: usize) -> Result<Self> {
         device.backend().status()?;
         let layout = Layout::of::<T>();
-        let placement = layout.place(len, ALIGNMENT)?;
+        // As on the device, so that a whole array is uploaded by one copy.
+        let placement = layout.place(len, device.backend().info().alignment)?;
         let memory = PinnedBytes::new(device, placement.bytes)?;
         Ok(Self {
             columns: Columns { memory, layout, placement, len, device: device.clone() },
@@ -106,7 +104,8 @@ impl<T: DeviceElt> HostArray<T> {
     /// Overwrites it with as many `records`.
     pub fn copy_from(&mut self, records: &[T]) -> Result<()> {
         same_len(self.len(), records.len())?;
-        let (chunks, layout) = (self.columns.chunks(), self.columns.layout);
+        let chunks = self.columns.chunks();
+        let layout = self.columns.layout;
         let mut parts: Vec<Mutex<Vec<&mut [u8]>>> = (0..chunks.count()).map(|_| Mutex::default()).collect();
         for (column, leaf) in self.columns.slices_mut(0..records.len())?.into_iter().zip(layout.leaves()) {
             let pieces = column.chunks_mut(chunks.rows * leaf.size());
@@ -151,7 +150,8 @@ impl<T: DeviceElt> fmt::Debug for HostArray<T> {
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// Starts a download into as many `rows` of `host`, and returns at once.
     pub fn copy_to_host(&self, host: &mut HostArray<T>, rows: impl RangeBounds<usize>) -> Result<Event> {
-        let (array, host) = (self.rows()?, &mut host.columns);
+        let array = self.rows()?;
+        let host = &mut host.columns;
         let first = host.first_row(rows, &array)?;
         let offset = |leaf| host.placement.offset(host.layout, leaf, first);
         start_transfer(&array, Direction::Download, host.memory.span_mut(), offset)
@@ -161,7 +161,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
     /// Starts an upload from as many `rows` of `host`, and returns at once.
     pub fn copy_from_host(&mut self, host: &HostArray<T>, rows: impl RangeBounds<usize>) -> Result<Event> {
-        let (array, host) = (self.rows()?, &host.columns);
+        let array = self.rows()?;
+        let host = &host.columns;
         let first = host.first_row(rows, &array)?;
         let offset = |leaf| host.placement.offset(host.layout, leaf, first);
         start_transfer(&array, Direction::Upload, host.memory.span(), offset)

@@ -3,7 +3,6 @@
 mod column_copy;
 mod construct;
 mod copy;
-#[cfg(feature = "dlpack")]
 mod frozen;
 mod grow;
 mod host_array;
@@ -20,29 +19,21 @@ mod zip;
 use std::fmt;
 use std::marker::PhantomData;
 
-#[cfg(feature = "mpi")]
 pub(crate) use column_copy::Direction;
-#[cfg(feature = "dlpack")]
 pub use frozen::Frozen;
 pub use host_array::HostArray;
 pub use pinned_vec::PinnedVec;
 pub use pod::PodArray;
 pub(crate) use rows::Rows;
-#[cfg(feature = "ndarray")]
-pub(crate) use shape::same_rank;
-pub(crate) use shape::{MAX_RANK, volume};
+pub(crate) use shape::{MAX_RANK, same_rank, volume};
 pub use storage::{Borrowed, BorrowedMut, Owned, Reborrow, Storage, StorageMut};
 pub use table::{Leased, MemoryTable};
-#[cfg(feature = "mpi")]
-pub(crate) use transfer::Staged;
-#[cfg(feature = "arrow")]
-pub(crate) use transfer::ask_for_huge_pages;
-#[cfg(feature = "arrow")]
-pub(crate) use transfer::{Chunks, ColumnSource};
+pub(crate) use transfer::{Chunks, ColumnSource, Staged, ask_for_huge_pages};
 pub use view::{Fields, FieldsMut};
 pub use zip::Zip;
 
-use crate::{Device, DeviceElt, Stream};
+use crate::element::DeviceElt;
+use crate::memory::{Device, Stream};
 
 /// An array of `T` on a device, one column per field. `S` says who owns the columns: use it through
 /// [`DeviceArray`], [`View`], [`ViewMut`] and [`Lease`], which share the methods to read
@@ -117,6 +108,6 @@ impl<T, S: Copy> Copy for ArrayBase<T, S> {}
 
 impl<T: DeviceElt, S: Storage> fmt::Debug for ArrayBase<T, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} of {} on {}", self.shape(), crate::Layout::of::<T>().name, self.device())
+        write!(f, "{:?} of {} on {}", self.shape(), crate::element::Layout::of::<T>().name, self.device())
     }
 }

@@ -1,10 +1,12 @@
 //! Records in pinned host memory.
 
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range, RangeBounds};
-use std::sync::Once;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, mem, ptr, slice};
+
+use parking_lot::Mutex;
 
 use super::column_copy::Direction;
 use super::transfer::Converter;
@@ -12,7 +14,7 @@ use super::view::resolve;
 use super::{ArrayBase, Rows, Storage, StorageMut};
 use crate::element::DeviceElt;
 use crate::error::{Error, Refused, Result, same_len};
-use crate::memory::{Access, Device, Event, PinnedBytes, without_holding};
+use crate::memory::{Access, Device, Event, PinnedBytes, Point, without_holding};
 
 /// Pinned memory is aligned to at least this.
 const MAX_ALIGNMENT: usize = 512;
@@ -49,8 +51,10 @@ pub struct PinnedVec<T> {
     memory: Option<PinnedBytes>,
     len: usize,
     capacity: usize,
-    /// Run once the latest download has ended.
-    arrival: Once,
+    /// For each download since the slice was last used: the bounds of its rows, and the end of its work.
+    downloads: Mutex<BTreeMap<(usize, usize), Point>>,
+    /// Spares that lock while there are none.
+    may_be_downloading: AtomicBool,
     /// Whether an upload has started since the last wait for them.
     may_be_uploading: AtomicBool,
     device: Device,
@@ -65,7 +69,8 @@ impl<T> PinnedVec<T> {
             memory: None,
             len: 0,
             capacity: if size_of::<T>() == 0 { usize::MAX } else { 0 },
-            arrival: Once::new(),
+            downloads: Mutex::default(),
+            may_be_downloading: false.into(),
             may_be_uploading: false.into(),
             device: device.clone(),
             records: PhantomData,
@@ -141,14 +146,27 @@ impl<T> PinnedVec<T> {
     /// The first record, once no download writes any.
     fn start_to_read(&self) -> *mut T {
         let Some(memory) = &self.memory else { return ptr::dangling_mut() };
-        self.arrival.call_once(|| {
-            if !memory.finish_uses(Access::Read, &self.device) {
-                // SAFETY: a failed download may have torn a value. Only plain records are downloaded, for which zeros
-                // are valid, and every slice of them is made after this.
-                unsafe { memory.start().write_bytes(0, self.capacity * size_of::<T>()) };
-            }
-        });
+        if self.may_be_downloading.load(Ordering::Acquire) {
+            self.finish_downloads(memory);
+        }
         memory.start().cast()
+    }
+
+    /// A download that has failed may have torn a value, so its rows are set to zero.
+    #[cold]
+    fn finish_downloads(&self, memory: &PinnedBytes) {
+        let mut downloads = self.downloads.lock();
+        // Asked first, because a failed wait drains the streams, and all their work then counts as finished.
+        downloads.retain(|_, end| !end.is_known_finished());
+        if !downloads.is_empty() && !memory.finish_uses(Access::Read, &self.device) {
+            for &(start, end) in downloads.keys() {
+                // SAFETY: only plain records are downloaded, for which zeros are valid. No slice has been made since
+                // the download. The failed wait has drained all transfers, and the lock keeps new uploads out.
+                unsafe { memory.start().cast::<T>().add(start).write_bytes(0, end - start) };
+            }
+        }
+        downloads.clear();
+        self.may_be_downloading.store(false, Ordering::Release);
     }
 
     /// The first record, once no transfer uses any.
@@ -237,11 +255,16 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         match (Converter::new(&array)?, &mut pinned.memory) {
             (Some(converter), Some(memory)) => {
                 let _range = array.profiler_range(Direction::Download);
-                pinned.arrival = Once::new();
                 let records =
                     memory.span_mut().part(rows.start * size_of::<T>(), rows.len() * size_of::<T>());
                 // A launch that a graph held and then lost would leave bytes to be copied that are no records.
-                without_holding(|| converter.download_pinned(&array, records))?;
+                let queued = without_holding(|| converter.download_pinned(&array, records));
+                // Even after a failure, a part of the work may be running.
+                if let Some(end) = memory.last_write() {
+                    pinned.downloads.get_mut().insert((rows.start, rows.end), end);
+                    *pinned.may_be_downloading.get_mut() = true;
+                }
+                queued?;
             }
             _ => self.copy_to(&mut pinned[rows])?,
         }
@@ -261,7 +284,8 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
         let converter = Converter::new(&array)?;
         if let (Some(converter), Some(memory)) = (converter, &pinned.memory) {
             let _range = array.profiler_range(Direction::Upload);
-            pinned.may_be_uploading.store(true, Relaxed);
+            pinned.may_be_uploading.store(true, Ordering::Relaxed);
+            let _no_zeroing_meanwhile = pinned.downloads.lock();
             let records = memory.span().part(rows.start * size_of::<T>(), rows.len() * size_of::<T>());
             converter.upload_pinned(records, &array)?;
         } else {

@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 
 use super::storage::Borrowed;
 use super::{ArrayBase, Storage};
-use crate::element::{Column, Marshal};
-use crate::memory::{Access, Command, Span};
-use crate::{DeviceElt, Error, Layout, Result, Stream};
+use crate::element::{Column, DeviceElt, Layout, Marshal};
+use crate::error::{Error, Result};
+use crate::memory::{Access, Command, Span, Stream};
 
 /// One column for each leaf of `layout`. Each is on `stream`'s device, is aligned for its leaf,
 /// and holds all the rows, whatever a hand-written `DeviceElt` impl has marshalled.
@@ -25,7 +25,8 @@ pub(crate) struct Rows<'a> {
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     #[inline]
     pub(crate) fn rows(&self) -> Result<Rows<'_>> {
-        let (window, mut marshal) = (self.storage.window(), Marshal::default());
+        let window = self.storage.window();
+        let mut marshal = Marshal::default();
         T::marshal(window.columns_of::<T>(), &mut marshal);
         Rows::new(Layout::of::<T>(), marshal, window)
     }

@@ -1,7 +1,7 @@
 //! Shapes.
 
 use super::{ArrayBase, DeviceArray, Storage, View, ViewMut};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(crate) const MAX_RANK: usize = 16;
 

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::Stream;
 use crate::element::AnyColumns;
+use crate::memory::Stream;
 
 /// How an [`ArrayBase`](crate::ArrayBase) holds its columns. Write `&ArrayBase<T, impl Storage>`
 /// to accept arrays, views and leases alike, and call `as_view` on it before `view`, `fields` or `on`.

@@ -11,8 +11,9 @@ use rustc_hash::FxBuildHasher;
 
 use super::storage::{Borrowed, Owned, Reborrow, Sealed, Storage};
 use super::{DeviceArray, Lease};
-use crate::memory::{Evictable, SWEEP_STEP};
-use crate::{DeviceElt, Layout, Result, Stream};
+use crate::element::{DeviceElt, Layout};
+use crate::error::Result;
+use crate::memory::{Evictable, SWEEP_STEP, Stream};
 
 /// Maps host arrays, by identity, to read-only copies on a device.
 ///

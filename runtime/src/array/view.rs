@@ -4,8 +4,9 @@ use std::ops::{Bound, Range, RangeBounds};
 
 use super::storage::{Borrowed, BorrowedMut, Reborrow, Storage, StorageMut};
 use super::{ArrayBase, View, ViewMut};
-use crate::element::{AnyColumns, Project, Projection};
-use crate::{DeviceElt, Error, Result, Stream};
+use crate::element::{AnyColumns, DeviceElt, Project, Projection};
+use crate::error::{Error, Result};
+use crate::memory::Stream;
 
 /// What [`fields`](ArrayBase::fields) returns: a [`View`] for each field of `T`.
 pub type Fields<'a, T> = <T as DeviceElt>::Fields<Borrowed<'a>>;
@@ -56,7 +57,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     }
 
     /// `other`, working on this array's stream.
-    pub(crate) fn beside<'a, U: DeviceElt>(
+    pub(crate) fn on_same_stream<'a, U: DeviceElt>(
         &'a self,
         other: &'a ArrayBase<U, impl Storage>,
         what: &str,

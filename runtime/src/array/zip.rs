@@ -2,8 +2,8 @@
 
 use super::DeviceArray;
 use super::storage::Owned;
-use crate::error::same_shape;
-use crate::{DeviceElt, Refused, Result};
+use crate::element::DeviceElt;
+use crate::error::{Refused, Result, same_shape};
 
 /// A tuple of 2 to 12 [`DeviceArray`]s, whose elements make the tuple `T`.
 pub trait Zip<T>: Sealed<T> {}
@@ -69,7 +69,8 @@ macro_rules! zip {
         impl<$($item: DeviceElt),*> DeviceArray<($($item,)*)> {
             /// An array for each item. Memory that they share is freed with the last of them.
             pub fn unzip(self) -> ($(DeviceArray<$item>,)*) {
-                let (rows, columns) = (self.storage.without_columns(), self.into_columns());
+                let rows = self.storage.without_columns();
+                let columns = self.into_columns();
                 ($(DeviceArray::from_storage(Owned { columns: Box::new(columns.$index), ..rows.without_columns() }),)*)
             }
         }

@@ -28,11 +28,13 @@ impl Copy2d {
     /// The bytes shared by the first run that is written and the first that is read which have any.
     /// The two ends may interleave, as two ranges of rows of the same columns do.
     pub(crate) fn overlap(self) -> u64 {
-        let (width, (last_from, last_to)) = (self.width as u64, self.run(self.height - 1));
+        let width = self.width as u64;
+        let (last_from, last_to) = self.run(self.height - 1);
         if last_from + width <= self.to || last_to + width <= self.from {
             return 0;
         }
-        let (mut read, mut written) = (0, 0);
+        let mut read = 0;
+        let mut written = 0;
         while read < self.height && written < self.height {
             let (from, to) = (self.run(read).0, self.run(written).1);
             if from.abs_diff(to) < width {
@@ -84,8 +86,11 @@ mod tests {
     #[test]
     fn a_copy_overlaps_just_when_a_byte_is_both_read_and_written() {
         for case in 0..20 * 4 * 4 * 3 * 3 {
-            let (to, width, height) = (case % 20, 1 + case / 20 % 3, 1 + case / 60 % 3);
-            let (from_pitch, to_pitch) = (width + case / 180 % 4, width + case / 720);
+            let to = case % 20;
+            let width = 1 + case / 20 % 3;
+            let height = 1 + case / 60 % 3;
+            let from_pitch = width + case / 180 % 4;
+            let to_pitch = width + case / 720;
             let copy = Copy2d { from: 8, from_pitch, to: to as u64, to_pitch, width, height };
             let bytes =
                 |start, pitch| (0..height * width).map(move |n| start + n / width * pitch + n % width);

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::path::PathBuf;
 
 use super::{Dialect, Queue};
-use crate::Result;
+use crate::error::Result;
 
 /// A C++ name that must be reachable in the compiled code.
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::Queue;
-use crate::Result;
+use crate::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum FftKind {

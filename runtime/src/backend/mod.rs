@@ -28,15 +28,12 @@ pub(crate) use standard::Dialect;
 pub use texture::{Channel, TextureFormat};
 pub(crate) use threads::{cores, in_parallel};
 
-use crate::Result;
+use crate::error::Result;
 
 pub(crate) struct Info {
     pub(crate) name: String,
     /// The CUDA device's number, if it is one.
     pub(crate) ordinal: Option<usize>,
-    /// Whether its memory and its code are the host's own. Then it has no raw streams, takes no
-    /// prebuilt code, and runs a library's initialisers when it loads it.
-    pub(crate) is_host: bool,
     /// Of every allocation, and of a texture's base.
     pub(crate) alignment: usize,
     pub(crate) total_memory: usize,
@@ -46,6 +43,14 @@ pub(crate) struct Info {
     pub(crate) max_parameter_bytes: usize,
     /// Units that run blocks side by side.
     pub(crate) processors: usize,
+}
+
+impl Info {
+    /// Whether its memory and its code are the host's own. Then it has no raw streams, takes no
+    /// prebuilt code, and runs a library's initialisers when it loads it.
+    pub(crate) fn is_host(&self) -> bool {
+        self.ordinal.is_none()
+    }
 }
 
 pub(crate) trait Backend: Send + Sync {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::Result;
+use crate::error::Result;
 use crate::memory::{Allocation, Span};
 
 /// One leaf's values: a counted share of an allocation.

@@ -1,7 +1,5 @@
 //! What the derive's attributes say about a type's columns in files. Nothing on a device depends on it.
 
-#![cfg_attr(not(feature = "arrow"), allow(dead_code, reason = "only Arrow reads these"))]
-
 use super::{Kind, Node};
 
 /// What a field's integers count.

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use super::RowReader;
 use super::node::join_path;
-use crate::Error;
+use crate::error::Error;
 
 /// Says that a row is no valid value. Why not goes to the reader's `Cause`: an error with a
 /// payload would share its bytes with the fields, and make the compiler shuffle them through memory.
@@ -43,7 +43,7 @@ impl RowReader<'_> {
 
     /// Names the field whose read has just failed.
     #[inline(always)]
-    pub fn invalid_within(&self, field: &str) -> Invalid {
+    pub fn invalid_within(&self, field: impl Display) -> Invalid {
         self.cause.prefix(&field);
         Invalid(())
     }
@@ -72,8 +72,5 @@ pub(crate) fn within<T>(
     result: Result<T, Invalid>,
     row: &RowReader<'_>,
 ) -> Result<T, Invalid> {
-    if result.is_err() {
-        row.cause.prefix(&field);
-    }
-    result
+    result.map_err(|_| row.invalid_within(field))
 }

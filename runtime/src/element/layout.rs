@@ -14,7 +14,7 @@ use super::node::{join_path, without_modules};
 use super::transpose::is_byte_run;
 use super::{DeviceElt, Kind, LeafType, Node, TextureFormats};
 use crate::backend::TextureFormat;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The columns of an element type: its scalar fields as declared, depth first.
 ///
@@ -177,7 +177,8 @@ impl Layout {
     fn add_leaves(&mut self, node: &Node, path: String, value_offset: usize) {
         match &node.0 {
             Kind::Leaf(ty) => {
-                let (size, row_offset) = (ty.size(), self.row_bytes);
+                let size = ty.size();
+                let row_offset = self.row_bytes;
                 self.leaves.push(Leaf {
                     path,
                     ty: *ty,
@@ -191,7 +192,8 @@ impl Layout {
                 self.tile_columns.push(self.leaves.len() - 1..self.leaves.len());
             }
             Kind::Array { item, len } => {
-                let (start, (size, _)) = (self.row_bytes, item.value_layout());
+                let start = self.row_bytes;
+                let (size, _) = item.value_layout();
                 for index in 0..*len {
                     self.add_leaves(item, join_path(&path, &index.to_string()), value_offset + index * size);
                 }

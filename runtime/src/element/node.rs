@@ -164,7 +164,8 @@ impl Node {
 
 /// Lays `members` out by C's rules, and returns the size and alignment of their struct.
 fn place_members(members: &[Member], mut place: impl FnMut(usize)) -> (usize, usize) {
-    let (mut end, mut largest_align) = (0usize, 1);
+    let mut end = 0usize;
+    let mut largest_align = 1;
     for member in members {
         let (size, align) = member.node.value_layout();
         let offset = end.next_multiple_of(align);

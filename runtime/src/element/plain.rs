@@ -75,6 +75,9 @@ impl<T> PlainField<T> {
 macro_rules! __plain_struct {
     ($($member:tt: $ty:ty),*) => {{
         let _: fn(&Self) = |&Self { $($member: _),* }| ();
+        // A union would match that pattern, but not one with `..`.
+        #[allow(clippy::rest_pat_in_fully_bound_structs)]
+        let _: fn(&Self) = |&Self { .. }| ();
         let __fields = [$($crate::__private::PlainField::<Self>::new::<$ty>(
             $crate::__private::offset_of!(Self, $member),
             |__value| &raw const __value.$member,

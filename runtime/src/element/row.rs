@@ -123,14 +123,14 @@ pub(crate) fn write_value<T: DeviceElt>(value: &T, row: &mut [u8]) {
 }
 
 /// The value whose leaves lie end to end in `row`. An error calls it row `index`.
-pub(crate) fn read_value<T: DeviceElt>(row: &[u8], index: usize) -> crate::Result<T> {
+pub(crate) fn read_value<T: DeviceElt>(row: &[u8], index: usize) -> crate::error::Result<T> {
     match is_large::<T>() {
         true => with_stack_for::<T, _>(|| read_value_here(row, index).map(Box::new)).map(|value| *value),
         false => read_value_here(row, index),
     }
 }
 
-fn read_value_here<T: DeviceElt>(row: &[u8], index: usize) -> crate::Result<T> {
+fn read_value_here<T: DeviceElt>(row: &[u8], index: usize) -> crate::error::Result<T> {
     let cause = Cause::default();
     T::read_row(&mut RowReader::new(row, 1, 0, row.len(), &cause)).map_err(|_| cause.at_row(index))
 }

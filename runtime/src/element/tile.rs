@@ -13,7 +13,7 @@ use super::{Cause, DeviceElt, Invalid, Layout, RowReader, RowWriter};
 const MAX_INLINED_LEAVES: usize = 64;
 
 pub(crate) struct Tile<T> {
-    layout: &'static Layout,
+    pub(crate) layout: &'static Layout,
     bytes: Box<[u8]>,
     element: PhantomData<T>,
 }

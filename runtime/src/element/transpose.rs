@@ -15,7 +15,8 @@ pub(super) fn is_byte_run(item_bytes: usize, len: usize) -> bool {
 
 /// Copies `wide`, one column whose values are a byte for each of `columns`, to their `rows`.
 pub(super) fn split_bytes(wide: &[u8], columns: &mut [&mut [u8]], rows: Range<usize>) {
-    let (width, blocks) = (columns.len(), rows.len() / BLOCK);
+    let width = columns.len();
+    let blocks = rows.len() / BLOCK;
     for x in starts(width) {
         let group: &mut [_; BLOCK] = columns[x..].first_chunk_mut().expect("the block fits");
         let mut lines = group.each_mut().map(|column| &mut column[rows.start..].as_chunks_mut().0[..blocks]);
@@ -34,7 +35,8 @@ pub(super) fn split_bytes(wide: &[u8], columns: &mut [&mut [u8]], rows: Range<us
 
 /// The converse of [`split_bytes`].
 pub(super) fn join_bytes(wide: &mut [u8], columns: &[&[u8]], rows: Range<usize>) {
-    let (width, blocks) = (columns.len(), rows.len() / BLOCK);
+    let width = columns.len();
+    let blocks = rows.len() / BLOCK;
     for x in starts(width) {
         let group: &[_; BLOCK] = columns[x..].first_chunk().expect("the block fits");
         let lines = group.map(|column| &column[rows.start..].as_chunks().0[..blocks]);

@@ -1,10 +1,12 @@
 //! What an operation must know of the columns that it is given.
 
+use num_complex::Complex;
+
 use crate::array::Rows;
-use crate::{Complex, Error, Result};
+use crate::error::{Error, Result};
 
 /// Both have one column. `what` names `other` in the error.
-pub(super) fn check_beside(output: &Rows<'_>, other: &Rows<'_>, what: &str) -> Result<()> {
+pub(super) fn check_goes_with_output(output: &Rows<'_>, other: &Rows<'_>, what: &str) -> Result<()> {
     output.stream.check_device(other.stream, || what.into())?;
     // Borrows keep them apart, unless a hand-written `DeviceElt` impl gives two fields one column.
     if output.span(0).overlaps(other.span(0)) {

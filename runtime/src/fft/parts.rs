@@ -1,10 +1,12 @@
 //! Between complex values and columns of their real and imaginary parts, and scaling both parts.
 
-use super::operands::check_beside;
+use num_complex::Complex;
+
+use super::operands::check_goes_with_output;
 use super::real::{Real, kernel};
-use crate::error::same_shape;
-use crate::param::{Array, ArrayMut};
-use crate::{ArrayBase, Complex, DeviceArray, Result, Storage, StorageMut, ViewMut};
+use crate::array::{ArrayBase, DeviceArray, Storage, StorageMut, ViewMut};
+use crate::error::{Result, same_shape};
+use crate::kernel::param::{Array, ArrayMut};
 
 const SOURCE: &str = include_str!("parts.cu");
 
@@ -38,8 +40,8 @@ pub fn interleave_into<T: Real>(
 ) -> Result<()> {
     same_shape(re.shape(), im.shape())?;
     same_shape(re.shape(), values.shape())?;
-    check_beside(&values.rows()?, &re.rows()?, "the real part")?;
-    check_beside(&values.rows()?, &im.rows()?, "the imaginary part")?;
+    check_goes_with_output(&values.rows()?, &re.rows()?, "the real part")?;
+    check_goes_with_output(&values.rows()?, &im.rows()?, "the imaginary part")?;
     let join =
         kernel::<T, (Array<T>, Array<T>, ArrayMut<Complex<T>>)>(values.stream(), "fft_interleave", SOURCE)?;
     // SAFETY: the arrays are equally long, the output is apart, and each thread touches its own row.
@@ -63,9 +65,9 @@ pub fn deinterleave_into<T: Real>(
 ) -> Result<()> {
     for part in [re.as_view(), im.as_view()] {
         same_shape(values.shape(), part.shape())?;
-        check_beside(&part.rows()?, &values.rows()?, "the input")?;
+        check_goes_with_output(&part.rows()?, &values.rows()?, "the input")?;
     }
-    check_beside(&re.rows()?, &im.rows()?, "the imaginary part")?;
+    check_goes_with_output(&re.rows()?, &im.rows()?, "the imaginary part")?;
     let split =
         kernel::<T, (Array<Complex<T>>, ArrayMut<T>, ArrayMut<T>)>(re.stream(), "fft_deinterleave", SOURCE)?;
     // SAFETY: the arrays are equally long and apart, and each thread touches its own row.

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::Result;
 use crate::array::Rows;
 use crate::backend::Transform;
+use crate::error::Result;
 use crate::memory::{Allocation, Cache, Command, LoadedPlan};
 
 /// Plans hold tables outside our allocator, so a program of ever new sizes must not keep them all.

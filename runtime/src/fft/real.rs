@@ -1,8 +1,10 @@
 //! The two precisions.
 
-use crate::element::Float;
-use crate::param::Signature;
-use crate::{DeviceElt, Kernel, Result, Stream};
+use crate::element::{DeviceElt, Float};
+use crate::error::Result;
+use crate::kernel::Kernel;
+use crate::kernel::param::Signature;
+use crate::memory::Stream;
 
 /// The precision of a transform: `f32` or `f64`.
 pub trait Real: DeviceElt + Copy + Float + Sealed {}

@@ -1,9 +1,6 @@
-// Between half and full spectra. `Real` is defined before this, and `Tiling` in spectrum.rs.
+// Between half and full spectra. `Real`, `MIRRORED` and `HALVED` are defined before this, and `Tiling` in spectrum.rs.
 
 using Value = device_elt::Complex<Real>;
-
-// Values for each thread, as in spectrum.rs. It loads them all before it stores any, to keep the memory busy.
-constexpr int MIRRORED = 8, HALVED = 5;
 
 DEVICE_ELT_FN size_t negated(size_t index, size_t extent) { return index == 0 ? 0 : extent - index; }
 

@@ -1,14 +1,22 @@
 //! Half and full spectra of real signals, and the ways between them.
 
-use super::real::{Real, kernel};
-use crate::param::{Array, ArrayMut};
-use crate::{Complex, DeviceElt, Result, View, ViewMut};
+use std::sync::LazyLock;
 
-const SOURCE: &str = include_str!("spectrum.cu");
-/// Values for each thread, as in `spectrum.cu`. Halving holds two for each, and with more it has too
-/// few threads in flight on short rows.
+use num_complex::Complex;
+
+use super::real::{Real, kernel};
+use crate::array::{View, ViewMut};
+use crate::element::DeviceElt;
+use crate::error::Result;
+use crate::kernel::param::{Array, ArrayMut};
+
+/// Values for each thread, which loads them all before it stores any. Halving holds two for each, and with more it has
+/// too few threads in flight on short rows.
 const MIRRORED: usize = 8;
 const HALVED: usize = 5;
+static SOURCE: LazyLock<String> = LazyLock::new(|| {
+    format!("constexpr int MIRRORED = {MIRRORED}, HALVED = {HALVED};\n{}", include_str!("spectrum.cu"))
+});
 /// A warp.
 const MAX_LANES: usize = 32;
 
@@ -75,7 +83,7 @@ pub(super) fn mirror<T: Real>(
     type Mirror<V> = (Array<V>, ArrayMut<V>, Tiling, f64);
     let tiling = Tiling::new(extents, half.len(), MIRRORED);
     assert_eq!(full.len(), tiling.rows * tiling.width);
-    let mirror = kernel::<T, Mirror<Complex<T>>>(full.stream(), "fft_mirror", SOURCE)?;
+    let mirror = kernel::<T, Mirror<Complex<T>>>(full.stream(), "fft_mirror", &SOURCE)?;
     // SAFETY: both arrays hold the tiling's rows, and each place in `full` has one writer.
     unsafe { mirror.launch(tiling.threads(), (half, full, tiling, factor)) }
 }
@@ -104,7 +112,7 @@ pub(super) fn halve<T: Real>(
         Keep::Unchanged => (false, 1.0),
         Keep::Hermitian(factor) => (true, factor),
     };
-    let halve = kernel::<T, Halve<Complex<T>>>(half.stream(), "fft_halve", SOURCE)?;
+    let halve = kernel::<T, Halve<Complex<T>>>(half.stream(), "fft_halve", &SOURCE)?;
     // SAFETY: both arrays hold the tiling's rows, and each place in `half` has one writer.
     unsafe { halve.launch(tiling.threads(), (from, from_width, half, tiling, hermitian, factor)) }
 }

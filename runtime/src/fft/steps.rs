@@ -1,15 +1,16 @@
 //! The steps of each kind of transform, once its shapes have been checked.
 
 use arrayvec::ArrayVec;
+use num_complex::Complex;
 
-use super::operands::{check_beside, is_aligned};
+use super::operands::{check_goes_with_output, is_aligned};
 use super::parts::{deinterleave_into, interleave_into, scale};
 use super::plans::execute;
 use super::real::Real;
 use super::spectrum::{Keep, Spectrum, halve, mirror};
-use crate::array::Rows;
+use crate::array::{DeviceArray, Rows, View, ViewMut};
 use crate::backend::{FftKind, Transform};
-use crate::{Complex, DeviceArray, Result, View, ViewMut};
+use crate::error::Result;
 
 /// A batch of signals, and the factor for their results. Everything runs on the output's stream.
 pub(super) struct Batch {
@@ -40,7 +41,7 @@ impl Batch {
         mut output: ViewMut<'_, Complex<T>>,
     ) -> Result<()> {
         if let Some(input) = input {
-            check_beside(&output.rows()?, &input.rows()?, "the input")?;
+            check_goes_with_output(&output.rows()?, &input.rows()?, "the input")?;
         }
         if self.count == 0 || self.extents.is_empty() {
             return input.map_or(Ok(()), |input| output.copy_from_array(&input));
@@ -55,7 +56,7 @@ impl Batch {
         input: View<'_, T>,
         mut output: ViewMut<'_, Complex<T>>,
     ) -> Result<()> {
-        check_beside(&output.rows()?, &input.rows()?, "the input")?;
+        check_goes_with_output(&output.rows()?, &input.rows()?, "the input")?;
         let stream = output.stream();
         if self.count == 0 || self.extents.is_empty() {
             let zeros = DeviceArray::zeroed(stream, self.count)?;
@@ -79,7 +80,7 @@ impl Batch {
         input: View<'_, Complex<T>>,
         mut output: ViewMut<'_, T>,
     ) -> Result<()> {
-        check_beside(&output.rows()?, &input.rows()?, "the input")?;
+        check_goes_with_output(&output.rows()?, &input.rows()?, "the input")?;
         let stream = output.stream();
         if self.count == 0 || self.extents.is_empty() {
             let mut unwanted = DeviceArray::unwritten(stream, &[self.count])?;

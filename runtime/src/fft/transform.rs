@@ -3,17 +3,17 @@
 use std::marker::PhantomData;
 
 use arrayvec::ArrayVec;
+use num_complex::Complex;
 use smallvec::SmallVec;
 
 use super::real::Real;
 use super::spectrum::{Keep, Spectrum, halve, mirror};
 use super::steps::Batch;
-use crate::array::volume;
+use crate::array::{ArrayBase, DeviceArray, Storage, StorageMut, View, ViewMut, volume};
 use crate::backend::FftKind;
-use crate::error::same_shape;
-use crate::{
-    ArrayBase, Complex, Device, DeviceArray, DeviceElt, Error, Result, Storage, StorageMut, View, ViewMut,
-};
+use crate::element::DeviceElt;
+use crate::error::{Error, Result, same_shape};
+use crate::memory::Device;
 
 const MAX_RANK: usize = 3;
 

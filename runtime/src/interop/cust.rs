@@ -33,7 +33,8 @@ impl<T: DeviceElt + DeviceCopy + Pod> DeviceArray<T> {
     /// A copy of one of cust's buffers, made on the GPU. `T` has one column. It first waits for all of the GPU's
     /// work, and then for the copy.
     pub fn from_cust(stream: &Stream, buffer: &DeviceBuffer<T>) -> Result<Self> {
-        let (address, bytes) = (buffer.as_device_ptr().as_raw(), column_bytes::<T>(buffer.len())?);
+        let address = buffer.as_device_ptr().as_raw();
+        let bytes = column_bytes::<T>(buffer.len())?;
         WithCust::on(stream.backend().info().ordinal)?.check_buffer(address, bytes)?;
         stream.backend().wait_for_other_libraries()?;
         // SAFETY: the buffer is this GPU's, has these bytes, and is borrowed until the array's drop has waited for
@@ -45,7 +46,8 @@ impl<T: DeviceElt + DeviceCopy + Pod> DeviceArray<T> {
 impl<T: DeviceElt + DeviceCopy + Pod, S: Storage> ArrayBase<T, S> {
     /// A copy as one of cust's buffers, made on the GPU. `T` has one column. It waits for the copy.
     pub fn to_cust(&self) -> Result<DeviceBuffer<T>> {
-        let (stream, bytes) = (self.stream(), column_bytes::<T>(self.len())?);
+        let stream = self.stream();
+        let bytes = column_bytes::<T>(self.len())?;
         let cust = WithCust::on(stream.backend().info().ordinal)?;
         let address = cust.allocate(bytes)?;
         // SAFETY: the memory is new, from the call that cust itself allocates with, and has room for the rows.

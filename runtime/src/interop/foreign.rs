@@ -3,9 +3,10 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use crate::element::Column;
-use crate::memory::Allocation;
-use crate::{Device, DeviceArray, DeviceElt, Error, Layout, Result, Stream};
+use crate::array::DeviceArray;
+use crate::element::{Column, DeviceElt, Layout};
+use crate::error::{Error, Result};
+use crate::memory::{Allocation, Device, Stream};
 
 impl Device {
     /// Puts our work on another library's `CUstream`, which must be of the GPU's primary context. The
@@ -87,8 +88,8 @@ fn check_columns(layout: &Layout, len: usize, columns: &[(*mut c_void, usize)]) 
     layout.place(len, 1)?;
     let mut spans: Vec<(u64, usize)> = Vec::new();
     for (leaf, &(pointer, bytes)) in leaves.iter().zip(columns) {
-        let (address, needed) =
-            (if len == 0 { 0 } else { pointer.expose_provenance() as u64 }, len * leaf.size());
+        let address = if len == 0 { 0 } else { pointer.expose_provenance() as u64 };
+        let needed = len * leaf.size();
         let overlapped = spans.iter().position(|&(other, size)| {
             address.abs_diff(other) < if other < address { size } else { needed } as u64
         });

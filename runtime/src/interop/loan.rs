@@ -4,9 +4,10 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
 
-use crate::array::Rows;
+use crate::array::{ArrayBase, Rows, Storage, StorageMut};
+use crate::element::{DeviceElt, Layout};
+use crate::error::Result;
 use crate::memory::{Access, Span, without_holding};
-use crate::{ArrayBase, DeviceElt, Layout, Result, Storage, StorageMut};
 
 /// An array's raw columns and stream, for the duration of [`lend`](ArrayBase::lend) or
 /// [`lend_mut`](ArrayBase::lend_mut).
@@ -68,7 +69,7 @@ fn lend<R>(rows: &Rows<'_>, access: Access, borrower: impl FnOnce(&Loan) -> R) -
     let stream = rows.stream;
     stream.rule_out_panics()?;
     rows.hand_over(access)?;
-    if stream.backend().info().is_host {
+    if stream.backend().info().is_host() {
         stream.synchronize()?;
     }
     let loan = Loan {

@@ -2,8 +2,10 @@
 
 use ndarray::{Array, ArrayRef, Dimension};
 
-use crate::array::same_rank;
-use crate::{ArrayBase, DeviceArray, DeviceElt, Error, Result, Storage, Stream};
+use crate::array::{ArrayBase, DeviceArray, Storage, same_rank};
+use crate::element::DeviceElt;
+use crate::error::{Error, Result};
+use crate::memory::Stream;
 
 /// [`DeviceArray::from_ndarray`], by a name that says which ndarray it is for.
 pub fn upload<T: DeviceElt, D: Dimension>(
@@ -66,7 +68,9 @@ fn elements_from<T, D: Dimension>(array: &ArrayRef<T, D>, start: usize) -> impl 
     }
 
     assert!(start < array.len());
-    let (mut axes, mut element, mut rest) = (Vec::new(), array.as_ptr(), start);
+    let mut axes = Vec::new();
+    let mut element = array.as_ptr();
+    let mut rest = start;
     for (&extent, &stride) in array.shape().iter().zip(array.strides()).rev() {
         let index = rest % extent;
         (element, rest) = (element.wrapping_offset(index as isize * stride), rest / extent);

@@ -56,7 +56,8 @@ impl<C: Chain> DeviceIter<C> {
     where
         C::Value: DeviceElt,
     {
-        let (output, count) = (output.rows()?, row_of(counts, row)?);
+        let output = output.rows()?;
+        let count = row_of(counts, row)?;
         let end = Collect::<C, true>(PhantomData);
         self.prepare(&end)?.run(Target::Rows(&output), Target::Rows(&count))
     }

@@ -113,7 +113,13 @@ impl<'a> Target<'a, '_> {
                 stream.check_device(rows.stream, || "the array for the result".into())?;
                 same_len(len, rows.len())
             }
-            Self::Mailbox(_) if len == 1 => Ok(()),
+            Self::Mailbox(mailbox) if len == 1 => match layout.root.value_layout().0 {
+                bytes if bytes <= mailbox.bytes() => Ok(()),
+                bytes => Err(Error::invalid(format!(
+                    "a result of {bytes} bytes cannot be returned to the host: the limit is {}",
+                    mailbox.bytes()
+                ))),
+            },
             Self::Nowhere if layout.leaves().is_empty() => Ok(()),
             _ => Err(changed_inputs()),
         }
@@ -141,7 +147,10 @@ impl<'a> Target<'a, '_> {
     fn address(self, layout: &Layout, leaf: usize, parameters: &mut Parameters<'a>) -> u64 {
         let span = match self {
             Self::Rows(rows) => rows.span(leaf),
-            Self::Mailbox(mailbox) => mailbox.skip(layout.leaves()[leaf].value_offset),
+            Self::Mailbox(mailbox) => {
+                let leaf = &layout.leaves()[leaf];
+                mailbox.part(leaf.value_offset, leaf.size())
+            }
             Self::Offsets(_) | Self::Nowhere => return 0,
         };
         parameters.address_that_may_overlap(span, memory::Access::Write)

@@ -25,7 +25,6 @@ pub use self::ending::Summand;
 pub use self::grid::{Grid, GridOnDevice};
 pub use self::inputs::Inputs;
 pub use self::lists::{BinKey, Interleaved, ListWriter, Lists, Ragged};
-#[cfg(feature = "arrow")]
 pub(crate) use self::lists::{in_list, not_utf8};
 pub use self::sources::IntoDeviceIter;
 

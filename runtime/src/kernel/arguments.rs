@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 use super::checked::Report;
 use super::signature::{Parameter, Passing};
 use crate::array::Rows;
-use crate::element::write_value;
-use crate::memory::{Access, Parameters};
-use crate::{DeviceElt, Error, Result, Stream};
+use crate::element::{DeviceElt, write_value};
+use crate::error::{Error, Result};
+use crate::memory::{Access, Parameters, Stream};
 
 /// The arguments of one launch, added in the order of its parameters.
 pub struct Arguments<'a> {
@@ -120,13 +120,16 @@ pub(super) fn encode<T: DeviceElt>(value: &T, parameter: &Parameter, bytes: &mut
 
 /// A texture's handle, and the texel at which `rows` start.
 fn texture(rows: &Rows<'_>, index: usize) -> Result<[u64; 2]> {
-    let (leaf, column, backend) = (&rows.layout.leaves()[index], rows.column(index), rows.stream.backend());
+    let leaf = &rows.layout.leaves()[index];
+    let column = rows.column(index);
+    let backend = rows.stream.backend();
     if rows.len() == 0 {
         return Ok([0, 0]);
     }
     let format = leaf.texture.expect("formats were checked with the signature");
     let first = column.allocation().first_texel(column.span(), rows.span(index), format);
-    let (end, width) = (first + rows.len(), backend.texture_width(format)?);
+    let end = first + rows.len();
+    let width = backend.texture_width(format)?;
     if end > width {
         return Err(Error::column(
             leaf.path(),

@@ -3,7 +3,8 @@
 use super::launch::Entry;
 use super::param::Signature;
 use super::{Kernel, Program};
-use crate::{Result, Stream};
+use crate::error::Result;
+use crate::memory::Stream;
 
 impl<S: Signature + 'static> Kernel<S> {
     /// The kernel `name` of `prefix` followed by `source`, launching on `stream`. It is found again

@@ -1,8 +1,9 @@
 //! Checked mode: where a kernel reports an index that is out of bounds.
 
 use super::signature::Parameter;
-use crate::memory::Span;
-use crate::{DeviceArray, Error, Result, Stream};
+use crate::array::DeviceArray;
+use crate::error::{Error, Result};
+use crate::memory::{Span, Stream};
 
 /// The words of a `Report` in `view.cuh`: four to stand in for the element, then whether there was
 /// a miss, its index and the length, and one to keep the alignment.

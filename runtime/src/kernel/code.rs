@@ -11,8 +11,8 @@ use super::signature::{Parameter, Passing, Subject};
 use super::spelling;
 use crate::backend::Image;
 use crate::element::Kind;
-use crate::memory::{Buffer, Command, DeviceId, LoadedCode};
-use crate::{Result, Stream};
+use crate::error::Result;
+use crate::memory::{Buffer, Command, DeviceId, LoadedCode, Stream};
 
 type Loaded = Arc<LoadedCode>;
 

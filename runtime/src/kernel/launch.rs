@@ -10,9 +10,9 @@ use super::checked::Report;
 use super::code::Code;
 use super::param::{Args, Signature};
 use super::signature::{Parameter, Subject};
+use crate::error::{Error, Result};
 use crate::loader::LaunchConfig;
-use crate::memory::{Command, LoadedKernel, Parameters};
-use crate::{Device, Error, Result, Stream};
+use crate::memory::{Command, Device, LoadedKernel, Parameters, Stream};
 
 /// A compiled kernel whose C++ parameters have been checked against the signature `S`.
 ///
@@ -121,13 +121,14 @@ impl Entry {
         name: &str,
         parameters: Vec<Parameter>,
     ) -> Result<Self> {
-        let (subject, info) = (Subject::kernel(name), stream.backend().info());
+        let subject = Subject::kernel(name);
+        let info = stream.backend().info();
         stream.backend().status()?;
         subject.check_limits(&parameters, code.checked, info.max_parameter_bytes)?;
         code.check_kernel(subject, &parameters)?;
         let entry = Self { name: name.into(), parameters, loaded: OnceLock::new(), code: code.clone() };
         // Loading runs nothing on a GPU, so there its errors can come now.
-        if !info.is_host {
+        if !info.is_host() {
             // SAFETY: the image is NVRTC's, or was loaded by a caller who vouched for it.
             unsafe { entry.loaded(stream)? };
         }

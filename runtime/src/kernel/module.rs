@@ -9,8 +9,9 @@ use super::launch::Entry;
 use super::param::Signature;
 use super::signature::{Parameter, Passing, Subject};
 use super::{Kernel, Program};
-use crate::memory::LoadedCode;
-use crate::{Device, DeviceElt, Error, Layout, Result};
+use crate::element::{DeviceElt, Layout};
+use crate::error::{Error, Result};
+use crate::memory::{Device, LoadedCode};
 
 /// Code on a device, from [`Device::compile`] or [`Device::load`]. Its kernels keep it alive, and
 /// share its constants. Clones are the same module.
@@ -35,7 +36,7 @@ impl Device {
     /// A cubin or fatbin is whole and well formed, since the driver trusts the offsets in it.
     pub unsafe fn load(&self, code: impl AsRef<[u8]>) -> Result<Module> {
         self.backend().status()?;
-        if self.backend().info().is_host {
+        if self.backend().info().is_host() {
             return Err(Error::invalid(
                 "the host backend cannot load PTX, a cubin or a fatbin: give it the CUDA C++ source",
             ));
@@ -59,8 +60,8 @@ impl Module {
     /// the value, and those made before it do not, on whichever stream.
     pub fn set_constant<T: DeviceElt>(&self, name: &str, value: &T) -> Result<()> {
         self.device.backend().status()?;
-        let (subject, parameter) =
-            (Subject::constant(name), Parameter::new(Passing::Value, Layout::of::<T>()));
+        let subject = Subject::constant(name);
+        let parameter = Parameter::new(Passing::Value, Layout::of::<T>());
         self.code.check_constant(subject, &parameter)?;
         let mut bytes = vec![0; parameter.value_size];
         encode(value, &parameter, &mut bytes);

@@ -18,7 +18,9 @@ use std::marker::PhantomData;
 
 use super::arguments::Arguments;
 use super::signature::{Parameter, Passing};
-use crate::{ArrayBase, DeviceElt, Layout, PodArray, Result, Storage, StorageMut, View, ViewMut};
+use crate::array::{ArrayBase, PodArray, Storage, StorageMut, View, ViewMut};
+use crate::element::{DeviceElt, Layout};
+use crate::error::Result;
 
 /// An array that the kernel reads.
 #[derive(Debug)]

@@ -9,8 +9,10 @@ use super::header;
 use super::param::Signature;
 use super::signature::{Parameter, Passing, Subject};
 use crate::backend::{Dialect, Symbol, Unit};
+use crate::element::{DeviceElt, Layout};
+use crate::error::{Error, Result};
 use crate::loader;
-use crate::{DeviceElt, Error, Layout, Result, Stream};
+use crate::memory::Stream;
 
 /// The file name under which the compiler cites a declared name, followed by its index.
 const DECLARATIONS: &str = "device_elt_declared";

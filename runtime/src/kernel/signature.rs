@@ -2,8 +2,8 @@
 
 use super::header::{leaf_name, spelled};
 use super::spelling;
-use crate::element::{Kind, Node};
-use crate::{Error, Layout, Result};
+use crate::element::{Kind, Layout, Node};
+use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Passing {
@@ -114,7 +114,8 @@ impl<'a> Subject<'a> {
         for (index, parameter) in parameters.iter().enumerate().filter(|(_, p)| p.passing == Passing::Texture)
         {
             if let Some(leaf) = parameter.layout.leaves().iter().find(|leaf| leaf.texture.is_none()) {
-                let (path, ty) = (leaf.path(), leaf.ty);
+                let path = leaf.path();
+                let ty = leaf.ty;
                 return Err(self.error(format!("cannot take parameter {index} as a texture: field {path:?} is a {ty}, which has no texture format")));
             }
         }

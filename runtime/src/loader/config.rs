@@ -74,7 +74,8 @@ impl LaunchConfig {
         } else if exceeds(grid, info.max_grid) {
             Err(format!("a grid of {grid:?} is past the device's {:?}", info.max_grid))
         } else if self.shared_bytes.saturating_add(static_bytes) > info.max_shared_bytes {
-            let (dynamic, most) = (self.shared_bytes, info.max_shared_bytes);
+            let dynamic = self.shared_bytes;
+            let most = info.max_shared_bytes;
             Err(format!(
                 "{dynamic} bytes of dynamic and {static_bytes} of static shared memory are past the device's {most}"
             ))

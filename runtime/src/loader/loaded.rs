@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use quick_cache::Equivalent;
 
-use crate::memory::Cache;
-use crate::{Result, Stream};
+use crate::error::Result;
+use crate::memory::{Cache, Stream};
 
 /// A program that makes up its C++ as it goes must not fill the device with modules.
 const MAX_LOADED: u64 = 256;

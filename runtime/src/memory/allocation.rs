@@ -6,11 +6,12 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use super::device::Shared;
 use super::span::Memory;
-use super::timeline::Point;
+use super::timeline::{Point, Timeline};
 use super::{Access, Device, Span, Stream, Tracker};
-use crate::Result;
 use crate::backend::{Texture, TextureFormat};
+use crate::error::{Error, Result};
 
 type TextureKey = (u64, usize, TextureFormat);
 
@@ -78,7 +79,8 @@ impl Allocation {
     pub(crate) fn texture(&self, column: Span<'_>, format: TextureFormat, max_texels: usize) -> Result<u64> {
         let base = self.texture_base(column);
         let texels = max_texels.min((column.end() - base) as usize / format.size());
-        let (key, mut textures) = ((base, texels, format), self.textures.lock());
+        let key = (base, texels, format);
+        let mut textures = self.textures.lock();
         if let Some((_, texture)) = textures.iter().find(|(known, _)| *known == key) {
             return Ok(texture.handle());
         }
@@ -91,7 +93,6 @@ impl Allocation {
 
     /// Blocks until the work that other libraries have queued can touch it no more. If that is not
     /// certain, it returns false, and the error comes out of a later `synchronize`.
-    #[cfg(feature = "dlpack")]
     pub(crate) fn wait_for_foreign_work(&self) -> bool {
         let backend = self.device.backend();
         let waited =
@@ -106,7 +107,9 @@ impl Allocation {
     }
 
     fn release(&mut self) -> Result<()> {
-        let (shared, bytes, uses) = (&self.device.shared, mem::take(&mut self.bytes), self.tracker.take());
+        let shared = &self.device.shared;
+        let bytes = mem::take(&mut self.bytes);
+        let uses = self.tracker.take();
         let drain = || uses.iter().for_each(|point| point.timeline.drain());
         let textures = mem::take(self.textures.get_mut());
         if !textures.is_empty() {
@@ -146,6 +149,44 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         if let Err(error) = self.release() {
             self.device.shared.defer_error(error);
+        }
+    }
+}
+
+impl Shared {
+    /// Takes `bytes` within the limit. If that fails it trims the pool and evicts, for as long as either can help.
+    fn allocate(&self, timeline: &Timeline, bytes: usize) -> Result<u64> {
+        let mut trimmed = false;
+        loop {
+            let within_limit = self.budget.reserve(bytes)?;
+            if within_limit {
+                let address = timeline.allocate(bytes);
+                self.budget.end_reservation(bytes, matches!(address, Ok(Some(_))));
+                if let Some(address) = address? {
+                    return Ok(address);
+                }
+            }
+
+            let limit = self.budget.counts.lock().limit.unwrap_or(usize::MAX);
+            let allowed = self.backend.info().total_memory.min(limit);
+            let could_fit = bytes <= allowed;
+            if could_fit && within_limit && !trimmed {
+                self.synchronize()?;
+                self.backend.trim()?;
+                trimmed = true;
+            } else if could_fit && self.budget.make_room(bytes, limit.min(self.backend.reachable_bytes()?)) {
+                trimmed = false;
+            } else {
+                let counts = self.budget.counts.lock();
+                // Another thread may have made room meanwhile.
+                if within_limit || !counts.has_room_for(bytes) {
+                    return Err(Error::OutOfMemory {
+                        requested: bytes,
+                        in_use: counts.live + counts.requested,
+                        allowed,
+                    });
+                }
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 
 use super::timeline::Timeline;
 use super::{Parameters, Stream};
-use crate::Result;
+use crate::error::Result;
 
 const BOARD_BYTES: usize = 256 << 10;
 /// Kernels number their launches in 32 bits. The board is zeroed again before a number can recur.

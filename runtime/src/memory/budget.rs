@@ -6,9 +6,8 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::device::Shared;
 use super::timeline::{Point, Timeline};
-use crate::{Error, Result};
+use crate::error::Result;
 
 /// How much memory one opened [`Device`](crate::Device) and its clones hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,14 +52,14 @@ pub(super) struct Counts {
     pub(super) peak: usize,
     pub(super) limit: Option<usize>,
     /// Asked of the backend at this moment, and not yet granted.
-    requested: usize,
+    pub(super) requested: usize,
     /// Frees that may still be queued, kept only under a limit, which they count against.
     pub(super) freeing: VecDeque<(Point, usize)>,
     freeing_bytes: usize,
 }
 
 impl Counts {
-    fn has_room_for(&self, bytes: usize) -> bool {
+    pub(super) fn has_room_for(&self, bytes: usize) -> bool {
         (self.live + self.requested)
             .checked_add(bytes)
             .is_some_and(|needed| self.limit.is_none_or(|limit| needed <= limit))
@@ -92,7 +91,7 @@ impl Budget {
     }
 
     /// Sets `bytes` aside if the limit allows, waiting for queued frees where that helps.
-    fn reserve(&self, bytes: usize) -> Result<bool> {
+    pub(super) fn reserve(&self, bytes: usize) -> Result<bool> {
         loop {
             let mut counts = self.counts.lock();
             if !counts.has_room_for(bytes) {
@@ -108,8 +107,7 @@ impl Budget {
         }
     }
 
-    /// Ends a reservation.
-    fn settle(&self, bytes: usize, granted: bool) {
+    pub(super) fn end_reservation(&self, bytes: usize, granted: bool) {
         let mut counts = self.counts.lock();
         counts.requested -= bytes;
         if granted {
@@ -148,45 +146,8 @@ impl Budget {
     }
 
     /// Frees something, if that can lead to room for `bytes` within `capacity`.
-    fn make_room(&self, bytes: usize, capacity: usize) -> bool {
+    pub(super) fn make_room(&self, bytes: usize, capacity: usize) -> bool {
         let eviction_can_help = || self.unevictable_bytes().saturating_add(bytes) <= capacity;
         self.sweep(SWEEP_STEP) || (eviction_can_help() && self.evict_oldest()) || self.sweep(usize::MAX)
-    }
-}
-
-impl Shared {
-    pub(super) fn allocate(&self, timeline: &Timeline, bytes: usize) -> Result<u64> {
-        let mut trimmed = false;
-        loop {
-            let within_limit = self.budget.reserve(bytes)?;
-            if within_limit {
-                let address = timeline.allocate(bytes);
-                self.budget.settle(bytes, matches!(address, Ok(Some(_))));
-                if let Some(address) = address? {
-                    return Ok(address);
-                }
-            }
-
-            let limit = self.budget.counts.lock().limit.unwrap_or(usize::MAX);
-            let allowed = self.backend.info().total_memory.min(limit);
-            let could_fit = bytes <= allowed;
-            if could_fit && within_limit && !trimmed {
-                self.synchronize()?;
-                self.backend.trim()?;
-                trimmed = true;
-            } else if could_fit && self.budget.make_room(bytes, limit.min(self.backend.reachable_bytes()?)) {
-                trimmed = false;
-            } else {
-                let counts = self.budget.counts.lock();
-                // Another thread may have made room meanwhile.
-                if within_limit || !counts.has_room_for(bytes) {
-                    return Err(Error::OutOfMemory {
-                        requested: bytes,
-                        in_use: counts.live + counts.requested,
-                        allowed,
-                    });
-                }
-            }
-        }
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::span::Memory;
 use super::{Span, Stream, Tracked};
-use crate::Result;
 use crate::backend::{FftPlan, Function, Library, Transform};
+use crate::error::Result;
 
 /// A launch counts as reading it, and the upload of a constant as writing it.
 pub(crate) struct LoadedCode(pub(super) Tracked<Box<dyn Library>>);

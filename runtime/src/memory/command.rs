@@ -8,8 +8,8 @@ use super::parameters::overlap_error;
 use super::span::Memory;
 use super::tracker::Uses;
 use super::{Access, LoadedKernel, LoadedPlan, Parameters, Span};
-use crate::Result;
 use crate::backend::{Copy2d, FftBuffers, FftKind, Geometry, Launch, Pattern, Queue};
+use crate::error::Result;
 
 /// One piece of work for [`Stream::submit`](super::Stream::submit).
 pub(crate) struct Command<'a>(pub(super) Work<'a>);
@@ -132,7 +132,8 @@ impl<'a> Command<'a> {
     /// The spans have the plan's sizes, and are aligned for a complex value. A complex transform's input
     /// may be its output.
     pub(crate) fn transform(plan: &'a LoadedPlan, input: Span<'a>, output: Span<'a>, work: Span<'a>) -> Self {
-        let (transform, spans) = (&plan.transform, [input, output, work]);
+        let transform = &plan.transform;
+        let spans = [input, output, work];
         assert_eq!(
             spans.map(Span::bytes),
             [transform.input_bytes(), transform.output_bytes(), plan.work_bytes()]

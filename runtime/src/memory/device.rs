@@ -18,7 +18,7 @@ use super::{Evictable, MemoryStats, Stream};
 use crate::backend::cuda::Cuda;
 use crate::backend::host::Host;
 use crate::backend::{Backend, Queue, cores};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// With two staging buffers each, more would wait for one another.
 const MAX_TRANSFER_THREADS: usize = 16;
@@ -169,7 +169,8 @@ impl Device {
 
     /// How much memory it holds.
     pub fn memory_stats(&self) -> MemoryStats {
-        let (reserved, staging_bytes) = (self.backend().reserved_bytes(), self.shared.staging.bytes());
+        let reserved = self.backend().reserved_bytes();
+        let staging_bytes = self.shared.staging.bytes();
         let counts = self.shared.budget.counts.lock();
         MemoryStats {
             live_bytes: counts.live,

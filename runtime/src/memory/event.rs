@@ -1,7 +1,7 @@
 //! Events, and awaiting them.
 
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 use std::{fmt, mem, thread};
@@ -9,9 +9,10 @@ use std::{fmt, mem, thread};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::Device;
+use super::timeline::Timeline;
+use super::{Device, Stream};
 use crate::backend::Signal;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A point in a stream's work: the result of [`Stream::record`](crate::Stream::record), and the
 /// handle of an asynchronous transfer.
@@ -34,6 +35,9 @@ use crate::{Error, Result};
 pub struct Event {
     pub(super) signal: Arc<dyn Signal>,
     pub(super) device: Device,
+    /// The timeline and the step that it follows. Once it is reached, that work counts as done, whatever fails later.
+    timeline: Weak<Timeline>,
+    step: u64,
     waiters: Arc<Mutex<Waiters>>,
 }
 
@@ -47,14 +51,22 @@ struct Waiters {
 }
 
 impl Event {
-    pub(super) fn new(signal: Arc<dyn Signal>, device: Device) -> Self {
-        Self { signal, device, waiters: Arc::default() }
+    pub(super) fn new(signal: Arc<dyn Signal>, stream: &Stream, step: u64) -> Self {
+        let timeline = Arc::downgrade(&stream.timeline);
+        Self { signal, device: stream.device(), timeline, step, waiters: Arc::default() }
+    }
+
+    fn note_reached(&self) {
+        if let Some(timeline) = self.timeline.upgrade() {
+            timeline.note_finished(self.step);
+        }
     }
 
     /// Whether the work before it has ended.
     pub fn is_done(&self) -> Result<bool> {
         let is_reached = self.signal.is_reached()?;
         if is_reached {
+            self.note_reached();
             self.device.report_panic()?;
         }
         Ok(is_reached)
@@ -63,6 +75,7 @@ impl Event {
     /// Blocks until the work before it has ended.
     pub fn wait(&self) -> Result<()> {
         self.signal.wait()?;
+        self.note_reached();
         self.device.end_wait()
     }
 

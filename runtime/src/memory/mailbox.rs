@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 
 use super::span::Memory;
 use super::{Access, Span, Stream, Tracker};
-use crate::Result;
 use crate::backend::Pinned;
+use crate::error::Result;
 
-/// Enough for any element.
+/// Enough for any element but one with vast arrays of empty items, which take a byte each in C++.
 const MAILBOX_BYTES: usize = 64 << 10;
 /// After this, what watching could save no longer matters.
 const MAX_WATCH: Duration = Duration::from_micros(100);
@@ -46,7 +46,7 @@ impl Stream {
             launch(mailbox)?;
             self.timeline.flush()?;
             // On the host, watching would take a core from the work.
-            let patience = if self.backend().info().is_host { Duration::ZERO } else { MAX_WATCH };
+            let patience = if self.backend().info().is_host() { Duration::ZERO } else { MAX_WATCH };
             let start = Instant::now();
             while start.elapsed() < patience {
                 match word.load(Ordering::Acquire) {

@@ -10,7 +10,7 @@
 //! | Lock | Held while |
 //! |---|---|
 //! | An entry of a cache or table that is being made | It is compiled, planned or uploaded |
-//! | A module's constants; the panic log's state; a stream's board | A command that needs it is submitted |
+//! | A module's constants; the panic log's state; a stream's board; a `PinnedVec`'s downloads | A command that needs it is submitted |
 //! | A memory table's entries | An entry is evicted, and so freed |
 //! | Trackers, in the order of their addresses | A command is ordered, queued and noted |
 //! | The budget's counts; a staging pool; the device's list of timelines | A timeline is asked how far it has come |
@@ -58,5 +58,6 @@ use retire::Tracked;
 pub(crate) use span::Span;
 pub(crate) use staging::{BUFFER_BYTES, Buffer};
 pub use stream::Stream;
+pub(crate) use timeline::Point;
 pub(crate) use tracker::Access;
 use tracker::Tracker;

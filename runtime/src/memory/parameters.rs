@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::span::Memory;
 use super::{Access, Span, Tracker};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// One launch's parameters, and what the kernel reaches through them.
 #[derive(Clone, Default)]
@@ -76,7 +76,8 @@ impl<'a> Parameters<'a> {
     #[inline]
     pub(super) fn check_overlaps(&mut self) -> Result<()> {
         self.separate.sort_unstable();
-        let (mut end_of_all, mut end_of_written) = (0, 0);
+        let mut end_of_all = 0;
+        let mut end_of_written = 0;
         for &(start, end, access) in &self.separate {
             let conflicts_until = if access == Access::Write { end_of_all } else { end_of_written };
             if start < conflicts_until {

@@ -3,9 +3,9 @@
 use std::{ptr, slice};
 
 use super::span::Memory;
-use super::{Access, Span, Stream, Tracked};
-use crate::Result;
+use super::{Access, Point, Span, Stream, Tracked};
 use crate::backend::Pinned;
+use crate::error::Result;
 
 /// Zeroed at first. Borrows keep the host's slices apart from new commands, and waits from queued ones.
 pub(crate) struct PinnedBytes {
@@ -50,6 +50,10 @@ impl PinnedBytes {
         self.memory.tracker().drain();
         stream.shared.defer_error(error);
         false
+    }
+
+    pub(crate) fn last_write(&self) -> Option<Point> {
+        self.memory.tracker().last_write()
     }
 
     /// For an owner whose values have padding, and who waits with [`finish_uses`](Self::finish_uses).

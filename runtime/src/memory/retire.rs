@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::device::Shared;
 use super::timeline::Point;
 use super::{Stream, Tracker};
-use crate::Result;
+use crate::error::Result;
 
 /// On a device that is never idle, whoever makes a new object sweeps once this much has been retired.
 const MAX_BACKLOG_BYTES: usize = 256 << 20;

@@ -10,8 +10,8 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::span::Memory;
 use super::timeline::Point;
 use super::{Access, Span, Stream, Tracker};
-use crate::Result;
 use crate::backend::Pinned;
+use crate::error::Result;
 
 /// Of a large buffer, and of each block that is pinned.
 pub(crate) const BUFFER_BYTES: usize = 4 << 20;

@@ -11,7 +11,7 @@ use super::timeline::Timeline;
 use super::tracker::Uses;
 use super::{Command, Device, DeviceId, Event};
 use crate::backend::{Backend, Signal};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A queue of work on a device. Work on one stream runs in order, and streams run side by side.
 ///
@@ -54,8 +54,9 @@ impl Stream {
     /// An event that is reached when the work queued so far has ended.
     pub fn record(&self) -> Result<Event> {
         let signal = self.backend().signal(true)?;
+        let step = self.timeline.last_step();
         self.timeline.record(&*signal)?;
-        Ok(Event::new(signal, self.device()))
+        Ok(Event::new(signal, self, step))
     }
 
     /// Holds later work on this stream back until `event` is reached. The host goes on.
@@ -102,7 +103,6 @@ impl Stream {
     }
 
     /// An untimed signal that is reached when the work queued so far has ended.
-    #[cfg_attr(not(feature = "dlpack"), expect(dead_code, reason = "only exports hand a signal on"))]
     pub(crate) fn signal(&self) -> Result<Arc<dyn Signal>> {
         let signal = self.backend().signal(false)?;
         self.timeline.record(&*signal).map(|()| signal)

@@ -7,8 +7,8 @@ use super::{Access, Allocation, Command, Device};
 fn a_million_uses_leave_the_bookkeeping_no_larger() {
     let device = Device::host().unwrap();
     device.set_memory_limit(1 << 30);
-    let (allocation, streams) =
-        (Allocation::new(&device, 1).unwrap(), [(); 3].map(|()| device.new_stream().unwrap()));
+    let allocation = Allocation::new(&device, 1).unwrap();
+    let streams = [(); 3].map(|()| device.new_stream().unwrap());
     let span = allocation.span();
     for round in 0..1000 {
         for step in 0..1000 {

@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 
 use super::board::Board;
 use super::{Command, Recorder};
-use crate::Result;
 use crate::backend::{Backend, Pattern, Queue, Signal};
+use crate::error::Result;
 
 /// A wait for a step whose mark is gone uses the oldest one left, which is later and so still right.
 pub(super) const MAX_MARKS: usize = 128;
@@ -168,6 +168,11 @@ impl Timeline {
         self.queued.fetch_add(1, Ordering::AcqRel) + 1
     }
 
+    /// The step of the latest work.
+    pub(super) fn last_step(&self) -> u64 {
+        self.queued.load(Ordering::Acquire)
+    }
+
     pub(super) fn point(self: &Arc<Self>, step: u64) -> Point {
         Point { timeline: self.clone(), step }
     }
@@ -203,14 +208,14 @@ impl Timeline {
         self.wait_for_signal(&*point.timeline.mark(point.step)?.1)
     }
 
-    fn note_finished(&self, step: u64) {
+    pub(super) fn note_finished(&self, step: u64) {
         self.finished.fetch_max(step, Ordering::AcqRel);
     }
 }
 
 /// The end of one piece of work.
 #[derive(Clone)]
-pub(super) struct Point {
+pub(crate) struct Point {
     pub(super) timeline: Arc<Timeline>,
     pub(super) step: u64,
 }
@@ -220,7 +225,7 @@ impl Point {
         std::ptr::eq(&*self.timeline, timeline)
     }
 
-    pub(super) fn is_known_finished(&self) -> bool {
+    pub(crate) fn is_known_finished(&self) -> bool {
         self.timeline.finished.load(Ordering::Acquire) >= self.step
     }
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::timeline::{Point, Timeline};
 use super::{DeviceId, Stream};
-use crate::Result;
+use crate::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Access {
@@ -39,6 +39,10 @@ impl Tracker {
     /// The uses that `access` must come after.
     pub(super) fn conflicts(&self, access: Access) -> SmallVec<[Point; 4]> {
         self.history.lock().conflicts(access).cloned().collect()
+    }
+
+    pub(super) fn last_write(&self) -> Option<Point> {
+        self.history.lock().write.clone()
     }
 
     /// Every use that may not have ended.

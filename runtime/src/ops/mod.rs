@@ -12,18 +12,16 @@ mod slice;
 pub(crate) use parameters::decode;
 pub(crate) use pass::{Algorithm, Pass, Recipe};
 pub use records::{RowIndex, SortKey};
-#[cfg(feature = "mpi")]
-pub(crate) use records::{check_indices, sorted_order};
-pub(crate) use records::{gather, sorted_with_keys};
+pub(crate) use records::{check_indices, gather, sorted_order, sorted_with_keys};
 pub use slice::{Axis, Replicate, SliceBlock, SliceCopy, SlicePlan};
 
 const GRID: &str = concat!(include_str!("../loader/in_place.cuh"), include_str!("grid.cuh"));
 
 /// The threads of a launch in which each takes `per_thread` of `len` items, a block's width apart.
-pub(crate) fn in_blocks(len: usize, per_thread: usize) -> crate::LaunchConfig {
+pub(crate) fn in_blocks(len: usize, per_thread: usize) -> crate::loader::LaunchConfig {
     // Smaller blocks spread a few rows over more processors.
     let threads = if len < 1 << 14 { 64 } else { 256 };
     // Too many blocks become the launch's own error.
     let blocks = u32::try_from(len.div_ceil(threads * per_thread)).unwrap_or(u32::MAX);
-    crate::LaunchConfig::grid([blocks, 1, 1], [threads as u32, 1, 1])
+    crate::loader::LaunchConfig::grid([blocks, 1, 1], [threads as u32, 1, 1])
 }

@@ -4,10 +4,10 @@ use smallvec::SmallVec;
 
 use super::Pass;
 use crate::array::Rows;
-use crate::element::{read_value, write_value};
-use crate::loader::RawKernel;
-use crate::memory::{Access, Parameters};
-use crate::{DeviceElt, LaunchConfig, Layout, Result, Stream};
+use crate::element::{DeviceElt, Layout, read_value, write_value};
+use crate::error::Result;
+use crate::loader::{LaunchConfig, RawKernel};
+use crate::memory::{Access, Parameters, Stream};
 
 /// The members of the struct each start on a word.
 impl<'a> Parameters<'a> {

@@ -21,7 +21,9 @@ impl Emitter<'_> {
             // The tag is all that is stored.
             Body::Enum(_) if self.stored.len() == 1 => return None,
             Body::Enum(variants) => {
-                let (support, count, index) = (&self.support, variants.len(), 0..variants.len());
+                let support = &self.support;
+                let count = variants.len();
+                let index = 0..variants.len();
                 let ident = variants.iter().map(|variant| variant.ident);
                 let index = quote!(match __value { #(Self::#ident { .. } => #index),* });
                 (quote!(true), quote!(#support::add_branch(__key, #index, #count)))
@@ -39,9 +41,11 @@ impl Emitter<'_> {
         let may_branch = |field: &&Field| {
             matches!(field.storage, Storage::Itself) && !PRIMITIVES.contains(&&*field.ty.to_string())
         };
-        let (mut branches, mut keys) = (Vec::new(), Vec::new());
+        let mut branches = Vec::new();
+        let mut keys = Vec::new();
         for field in fields.iter().filter(may_branch) {
-            let (branch_key, value) = (self.item(&field.ty, quote!(branch_key)), self.borrow(field));
+            let branch_key = self.item(&field.ty, quote!(branch_key));
+            let value = self.borrow(field);
             branches.push(self.item(&field.ty, quote!(BRANCHES)));
             keys.push(quote!(#branch_key(#value, __key)));
         }

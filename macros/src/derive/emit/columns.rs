@@ -12,7 +12,8 @@ impl Emitter<'_> {
     pub(super) fn columns_struct(&self) -> TokenStream {
         let vis = &self.element.input.vis;
         let (parameters, _, _) = self.element.input.generics.split_for_impl();
-        let (marker, where_clause) = (self.marker(), &self.where_clause);
+        let marker = self.marker();
+        let where_clause = &self.where_clause;
         let handles = self.each(quote!(Columns));
         quote! {
             #[doc(hidden)]

@@ -11,7 +11,8 @@ use crate::derive::model::{Body, Field, Storage, Variant};
 
 impl Emitter<'_> {
     pub(super) fn describe(&self) -> TokenStream {
-        let (support, cpp_name) = (&self.support, &self.element.cpp_name);
+        let support = &self.support;
+        let cpp_name = &self.element.cpp_name;
         let arguments = self.element.input.generics.params.iter().filter_map(|p| match p {
             GenericParam::Type(p) => {
                 let ident = &p.ident;
@@ -58,7 +59,8 @@ impl Emitter<'_> {
 
     fn members(&self, fields: &[Field]) -> TokenStream {
         let members = fields.iter().filter_map(|field| {
-            let (name, describe) = (field.name(), self.item(field.stored_type()?, quote!(describe)));
+            let name = field.name();
+            let describe = self.item(field.stored_type()?, quote!(describe));
             let ty = &field.ty;
             let converted = matches!(field.storage, Storage::As(_)).then(|| quote!(.converted_from::<#ty>()));
             let rename = field.rename.as_ref().map(|name| quote!(.renamed(#name)));

@@ -25,7 +25,8 @@ impl Emitter<'_> {
             Body::Enum(variants) => self.variant_views(variants, &mut handles, &mut structs),
         };
         let (ty, value) = self.views_struct(&format_ident!("__DeviceEltFields"), &views, &mut structs);
-        let (support, (_, arguments, _)) = (&self.support, self.element.input.generics.split_for_impl());
+        let support = &self.support;
+        let (_, arguments, _) = self.element.input.generics.split_for_impl();
         // Not `Self::Columns`, which an enum's variant could make ambiguous.
         let items = quote! {
             type Fields<__P: #support::Projection> = #ty;
@@ -94,7 +95,8 @@ impl Emitter<'_> {
         ty: &TokenStream,
         handles: &mut impl Iterator<Item = Index>,
     ) -> View {
-        let (support, handle) = (&self.support, handles.next());
+        let support = &self.support;
+        let handle = handles.next();
         View {
             vis: vis.to_token_stream(),
             member: generated(member),

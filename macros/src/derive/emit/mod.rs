@@ -15,8 +15,8 @@ use std::collections::BTreeMap;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use crate::derive::generics;
 use crate::derive::model::{Body, Element, Field};
+use crate::derive::{generics, tokens};
 
 struct Emitter<'a> {
     element: &'a Element<'a>,
@@ -34,7 +34,7 @@ pub(crate) fn device_elt_impl(element: &Element) -> TokenStream {
     let fields = element.fields();
     let stored = fields.iter().filter_map(|field| field.stored_type().cloned());
     let stored: Vec<_> = tag_type(element).into_iter().chain(stored).collect();
-    let concrete = stored.iter().enumerate().filter(|(_, ty)| !generics::is_generic(ty, element.input));
+    let concrete = stored.iter().enumerate().filter(|(_, ty)| !tokens::is_generic(ty, element.input));
     let gated =
         concrete.map(|(index, ty)| (ty.to_string(), format_ident!("__DeviceEltField{index}"))).collect();
     let emitter = Emitter {
@@ -47,12 +47,14 @@ pub(crate) fn device_elt_impl(element: &Element) -> TokenStream {
 
     let name = &element.input.ident;
     let (parameters, arguments, _) = element.input.generics.split_for_impl();
-    let (where_clause, gate) = (&emitter.where_clause, emitter.gate());
+    let where_clause = &emitter.where_clause;
+    let gate = emitter.gate();
     let (columns_struct, column_items) = (emitter.columns_struct(), emitter.column_items());
     let (fields_structs, fields_items) = emitter.fields();
     let (describe, write, read) = (emitter.describe(), emitter.write(), emitter.read());
     let plain = emitter.plain();
-    let (branch_items, unproven) = (emitter.branch_items(), generics::unproven_alias(element));
+    let branch_items = emitter.branch_items();
+    let unproven = generics::unproven_alias(element);
     quote! {
         const _: () = {
             #gate
@@ -102,8 +104,10 @@ impl Emitter<'_> {
     /// Generic fields have a bound instead. It stands in an alias, since each const argument that is
     /// written out is a body of its own to check.
     fn gate(&self) -> TokenStream {
-        let (runtime, support) = (&self.element.runtime, &self.support);
-        let (mut checks, mut aliases) = (Vec::new(), BTreeMap::new());
+        let runtime = &self.element.runtime;
+        let support = &self.support;
+        let mut checks = Vec::new();
+        let mut aliases = BTreeMap::new();
         for ty in &self.stored {
             if let Some(alias) = self.gated.get(&ty.to_string()) {
                 checks.push(quote!(<#ty as #runtime::DeviceElt>::describe));

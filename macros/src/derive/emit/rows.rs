@@ -32,7 +32,8 @@ impl Emitter<'_> {
         let (tag_bytes, write_tag) = (self.item(tag, quote!(ROW_BYTES)), self.item(tag, quote!(write_row)));
         let payloads = self.payload_rows(variants);
         let arms = variants.iter().enumerate().map(|(index, variant)| {
-            let (ident, row) = (variant.ident, format_ident!("__variant{index}"));
+            let ident = variant.ident;
+            let row = format_ident!("__variant{index}");
             let stored: Vec<_> = variant.fields.iter().filter(|f| f.stored_type().is_some()).collect();
             let members = stored.iter().map(|field| &field.member);
             let bindings: Vec<_> = (0..stored.len()).map(|n| format_ident!("__field{n}")).collect();
@@ -50,7 +51,8 @@ impl Emitter<'_> {
     }
 
     fn write_field(&self, field: &Field, value: TokenStream, row: TokenStream) -> TokenStream {
-        let (support, ty) = (&self.support, &field.ty);
+        let support = &self.support;
+        let ty = &field.ty;
         let (stored, value) = match &field.storage {
             Storage::Itself => (ty, value),
             Storage::As(stored) => (stored, quote!(&#support::to_stored::<#ty, #stored>(#value))),
@@ -79,11 +81,13 @@ impl Emitter<'_> {
     }
 
     fn read_variant(&self, variants: &[Variant]) -> TokenStream {
-        let (name, count) = (self.element.input.ident.unraw().to_string(), variants.len());
+        let name = self.element.input.ident.unraw().to_string();
+        let count = variants.len();
         let read_tag = self.item(&self.stored[0], quote!(read_row));
         let payloads = self.payload_rows(variants);
         let arms = variants.iter().enumerate().map(|(index, variant)| {
-            let (ident, row) = (variant.ident, format_ident!("__variant{index}"));
+            let ident = variant.ident;
+            let row = format_ident!("__variant{index}");
             let prefix = format!("{}.", ident.unraw());
             let fields = variant.fields.iter().map(|field| self.read_field(field, &prefix, quote!(#row)));
             let index = Literal::usize_unsuffixed(index);
@@ -100,7 +104,9 @@ impl Emitter<'_> {
     }
 
     fn read_field(&self, field: &Field, prefix: &str, row: TokenStream) -> TokenStream {
-        let (support, member, ty) = (&self.support, &field.member, &field.ty);
+        let support = &self.support;
+        let member = &field.member;
+        let ty = &field.ty;
         let Some(stored) = field.stored_type() else {
             return quote!(#member: <#ty as ::core::default::Default>::default());
         };
@@ -127,7 +133,8 @@ impl Emitter<'_> {
         let with_payload = (variants.iter().enumerate())
             .filter(|(_, variant)| variant.fields.iter().any(|f| f.stored_type().is_some()));
         let rows = with_payload.map(|(index, variant)| {
-            let (row, bytes) = (format_ident!("__variant{index}"), self.bytes_of(&variant.fields));
+            let row = format_ident!("__variant{index}");
+            let bytes = self.bytes_of(&variant.fields);
             quote!(let #row = &mut __row.take(#bytes);)
         });
         quote!(#(#rows)*)

@@ -4,8 +4,7 @@
 use std::array;
 use std::ops::Range;
 
-use crate::element::add_branch;
-use crate::{DeviceElt, Layout};
+use crate::element::{DeviceElt, Layout, add_branch};
 
 /// Keys that differ by this much share a group.
 const GROUPS: u8 = 16;
@@ -66,7 +65,8 @@ impl BranchOrder {
         self.keys.resize(count.next_multiple_of(16), GROUPS);
         self.order.resize(count + 8, 0);
 
-        let (order, mut placed) = (&mut self.order[..], 0);
+        let order = &mut self.order[..];
+        let mut placed = 0;
         for key in 0..=last_key {
             let mut first_rows = [0u16; 8];
             for keys in self.keys.as_chunks().0 {
@@ -98,7 +98,8 @@ fn equal_bits(keys: &[u8; 16], key: u8) -> u16 {
 
 /// The set bits of each byte, and how many there are.
 static SET_BITS: [([u16; 8], u8); 256] = {
-    let (mut table, mut index) = ([([0; 8], 0); 256], 0);
+    let mut table = [([0; 8], 0); 256];
+    let mut index = 0;
     while index < 256 * 8 {
         let (byte, bit) = (index / 8, index % 8);
         if byte >> bit & 1 == 1 {

@@ -7,8 +7,9 @@ use parking_lot::Mutex;
 
 use super::Staged;
 use crate::backend::in_parallel;
-use crate::memory::{BUFFER_BYTES, Buffer};
-use crate::{Error, Layout, Result, Stream};
+use crate::element::Layout;
+use crate::error::{Error, Result};
+use crate::memory::{BUFFER_BYTES, Buffer, Stream};
 
 /// Below this, starting a thread takes about as long as its work.
 const BYTES_PER_THREAD: usize = 768 << 10;

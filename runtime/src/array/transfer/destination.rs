@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use super::memory_hints::{PAGE, group_rows, prefetch_records};
-use crate::element::{DeviceElt, Filling};
+use crate::element::{DeviceElt, InitGuard};
 
 /// Takes records in order, a group at a time.
 pub(super) trait Destination<T> {
@@ -31,7 +31,7 @@ impl<T: DeviceElt> Destination<T> for &mut [T] {
     }
 }
 
-impl<T: DeviceElt> Destination<T> for Filling<'_, T> {
+impl<T: DeviceElt> Destination<T> for InitGuard<'_, T> {
     #[inline(always)]
     fn append(&mut self, count: usize, read: impl FnMut(usize) -> Result<T, usize>) -> Result<(), usize> {
         prefetch_records(self.next_slot(), group_rows::<T>(), PAGE);

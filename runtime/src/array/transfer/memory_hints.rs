@@ -2,8 +2,7 @@
 
 use std::marker::PhantomData;
 
-use crate::element::Tile;
-use crate::{DeviceElt, Layout};
+use crate::element::{DeviceElt, Layout, Tile};
 
 const LINE: usize = 64;
 /// The processor's own prefetcher stops at each page's end, so ours runs a page ahead.
@@ -52,9 +51,11 @@ pub(super) struct ColumnPrefetch<T> {
 
 impl<T: DeviceElt> ColumnPrefetch<T> {
     pub(super) fn new(columns: &[impl AsRef<[u8]>], rows: usize, group_rows: usize) -> Self {
-        let (mut lines, leaves) = (Vec::new(), Layout::of::<T>().leaves());
+        let mut lines = Vec::new();
+        let leaves = Layout::of::<T>().leaves();
         for (column, leaf) in columns.iter().zip(leaves).filter(|_| rows > Tile::<T>::ROWS) {
-            let (start, bytes) = (column.as_ref().as_ptr(), Tile::<T>::ROWS * leaf.size());
+            let start = column.as_ref().as_ptr();
+            let bytes = Tile::<T>::ROWS * leaf.size();
             lines.extend((0..bytes).step_by(LINE).map(|offset| (start.wrapping_add(offset), bytes)));
         }
         let lines_per_group = lines.len().div_ceil(Tile::<T>::ROWS / group_rows);

@@ -10,9 +10,8 @@ use super::branches::{BranchOrder, groups_by_branch};
 use super::destination::Destination;
 use super::memory_hints::{ColumnPrefetch, ask_for_huge_pages, group_rows};
 use super::streaming::{self, StreamingWriter};
-use crate::element::{Cause, Filling, Tile, with_stack_for};
-use crate::error::same_len;
-use crate::{DeviceElt, Error, Layout, Result};
+use crate::element::{Cause, DeviceElt, InitGuard, Tile, with_stack_for};
+use crate::error::{Error, Result, same_len};
 
 pub(crate) fn read_into<T: DeviceElt>(source: &dyn ColumnSource, records: &mut [T]) -> Result<()> {
     let chunks = source.chunks();
@@ -47,11 +46,12 @@ pub(super) fn read_to_room<T: DeviceElt>(source: &dyn ColumnSource, mut records:
     assert!(records.is_empty());
     let chunks = source.chunks();
     let slots = &mut records.spare_capacity_mut()[..chunks.len];
-    let parts: Vec<_> = slots.chunks_mut(chunks.rows).map(|slots| Mutex::new(Filling::new(slots))).collect();
+    let parts: Vec<_> =
+        slots.chunks_mut(chunks.rows).map(|slots| Mutex::new(InitGuard::new(slots))).collect();
     source.read(&chunks, &|rows, columns| {
         let mut shared = parts[chunks.index_of(&rows)].lock();
         // On this thread's stack, its count shares no cache line with another part's.
-        let mut part = mem::replace(&mut *shared, Filling::new(&mut []));
+        let mut part = mem::replace(&mut *shared, InitGuard::new(&mut []));
         merge(columns, rows, &mut part)?;
         *shared = part;
         Ok(())
@@ -78,8 +78,9 @@ fn merge_tiles<T: DeviceElt>(
     rows: Range<usize>,
     destination: &mut impl Destination<T>,
 ) -> Result<()> {
-    let (mut tile, cause) = (Tile::<T>::new(), Cause::default());
-    let mut reordering = Reordering { branches: BranchOrder::default(), records: Vec::new() };
+    let mut tile = Tile::<T>::new();
+    let cause = Cause::default();
+    let mut by_variant = VariantGroupReader { branches: BranchOrder::default(), records: Vec::new() };
     let prefetch = ColumnPrefetch::<T>::new(columns, rows.len(), group_rows::<T>());
     for start in (0..rows.len()).step_by(Tile::<T>::ROWS) {
         let count = Tile::<T>::ROWS.min(rows.len() - start);
@@ -89,7 +90,7 @@ fn merge_tiles<T: DeviceElt>(
         tile.load(columns, start..start + count);
 
         if const { groups_by_branch::<T>() && !mem::needs_drop::<T>() }
-            && let Some(records) = reordering.read(&tile, columns, start..start + count, &prefetch)
+            && let Some(records) = by_variant.read(&tile, columns, start..start + count, &prefetch)
         {
             for group in records.chunks(group_rows::<T>()) {
                 // SAFETY: each row was read, and the next tile overwrites them.
@@ -115,12 +116,12 @@ fn merge_tiles<T: DeviceElt>(
 
 /// Reads a tile's rows grouped by their variants. After an error or a panic nobody knows which
 /// records there are, so it is for those that need no drop.
-struct Reordering<T> {
+struct VariantGroupReader<T> {
     branches: BranchOrder,
     records: Vec<MaybeUninit<T>>,
 }
 
-impl<T: DeviceElt> Reordering<T> {
+impl<T: DeviceElt> VariantGroupReader<T> {
     /// Each of `rows`, which `tile` holds, in their own order. `None` if they are best read in that
     /// order, which is also how the first invalid one is found.
     fn read(
@@ -130,9 +131,10 @@ impl<T: DeviceElt> Reordering<T> {
         rows: Range<usize>,
         prefetch: &ColumnPrefetch<T>,
     ) -> Option<&[MaybeUninit<T>]> {
-        let order = self.branches.of_columns(Layout::of::<T>(), columns, rows.clone())?;
+        let order = self.branches.of_columns(tile.layout, columns, rows.clone())?;
         self.records.resize_with(Tile::<T>::ROWS, MaybeUninit::uninit);
-        let (records, cause) = (&mut self.records[..Tile::<T>::ROWS], Cause::default());
+        let records = &mut self.records[..Tile::<T>::ROWS];
+        let cause = Cause::default();
         let read = tile.reader(&cause);
         for (number, group) in order.chunks(group_rows::<T>()).enumerate() {
             prefetch.during(rows.start, number * group_rows::<T>());

@@ -18,7 +18,6 @@ use std::ops::Range;
 use std::slice;
 
 pub(crate) use chunks::Chunks;
-#[cfg(feature = "arrow")]
 pub(crate) use memory_hints::ask_for_huge_pages;
 pub(super) use merge::{read_into, read_to_vec};
 pub(super) use split::split;
@@ -26,9 +25,8 @@ pub(crate) use staged::Staged;
 pub(super) use whole::Converter;
 
 use super::{ArrayBase, Storage, StorageMut};
-use crate::element::read_value;
-use crate::error::{in_bounds, same_len};
-use crate::{DeviceElt, Result};
+use crate::element::{DeviceElt, read_value};
+use crate::error::{Result, in_bounds, same_len};
 
 /// Takes some rows, as the bytes of each leaf.
 pub(crate) type Drain<'a> = &'a (dyn Fn(Range<usize>, &[&[u8]]) -> Result<()> + Sync);

@@ -4,8 +4,7 @@ use std::borrow::Borrow;
 
 use super::branches::{BranchOrder, groups_by_branch};
 use super::memory_hints::{ColumnPrefetch, PAGE, group_rows, prefetch_records};
-use crate::DeviceElt;
-use crate::element::Tile;
+use crate::element::{DeviceElt, Tile};
 
 pub(crate) fn split<T: DeviceElt>(records: &[T], columns: &mut [&mut [u8]]) {
     split_pieces([records], records.len(), columns);
@@ -34,7 +33,8 @@ pub(super) fn split_scattered<'r, T: DeviceElt>(
     len: usize,
     columns: &mut [&mut [u8]],
 ) {
-    let (mut splitter, mut tile) = (Splitter::<T>::new(columns, len), Vec::new());
+    let mut splitter = Splitter::<T>::new(columns, len);
+    let mut tile = Vec::new();
     for start in (0..len).step_by(Tile::<T>::ROWS) {
         tile.clear();
         tile.extend(records.by_ref().take(Tile::<T>::ROWS.min(len - start)));

@@ -6,12 +6,12 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::{Chunks, ColumnSource, Drain, Fill};
-use crate::Result;
 use crate::array::Rows;
 use crate::array::column_copy::Direction;
 use crate::backend::profiler;
 use crate::element::Placement;
-use crate::memory::{BUFFER_BYTES, Buffer, Command};
+use crate::error::Result;
+use crate::memory::{BUFFER_BYTES, Buffer};
 
 /// A cache line.
 const ALIGNMENT: usize = 64;
@@ -43,8 +43,21 @@ impl<'a> Staged<'a> {
         Ok(Self { buffer: Buffer::take(rows.stream, placement.bytes)?, rows, placement })
     }
 
+    /// Like [`new`](Self::new). If that wastes little, the buffer's columns lie as the device's do, so that one copy
+    /// does for every size of leaf.
+    fn for_upload(rows: Rows<'a>) -> Result<Self> {
+        let mut placement = Self::place(&rows)?;
+        if let [stretch] = rows.stretches()[..]
+            && stretch.bytes() <= BUFFER_BYTES.min(placement.bytes + MAX_GAP_BYTES)
+        {
+            let offsets =
+                rows.spans().map(|span| stretch.distance_to(span).expect("the stretch holds every leaf"));
+            placement = Placement { offsets: offsets.collect(), bytes: stretch.bytes() };
+        }
+        Ok(Self { buffer: Buffer::take(rows.stream, placement.bytes)?, rows, placement })
+    }
+
     /// For a caller that holds a buffer already, and so must not wait.
-    #[cfg(feature = "mpi")]
     pub(crate) fn extra(rows: Rows<'a>) -> Result<Option<Self>> {
         let placement = Self::place(&rows)?;
         Ok(Buffer::take_extra(rows.stream, placement.bytes)?.map(|buffer| Self { rows, buffer, placement }))
@@ -56,7 +69,6 @@ impl<'a> Staged<'a> {
     }
 
     /// Overwrites what earlier transfers have left between the columns. It waits for the buffer's copies.
-    #[cfg(feature = "mpi")]
     pub(crate) fn zero_gaps(&mut self) -> Result<()> {
         let bytes = self.buffer.bytes()?;
         for leaf in 0..self.placement.offsets.len() {
@@ -83,23 +95,9 @@ impl<'a> Rows<'a> {
     }
 
     pub(crate) fn upload_chunk(&self, rows: Range<usize>, fill: Fill<'_>) -> Result<()> {
-        let chunk = self.narrow(rows.clone());
-        let max_bytes = BUFFER_BYTES.min(Staged::place(&chunk)?.bytes + MAX_GAP_BYTES);
-        let stretch = match chunk.stretches()[..] {
-            [stretch] if stretch.bytes() <= max_bytes => stretch,
-            _ => {
-                let mut staged = Staged::new(chunk)?;
-                fill(rows, &mut staged.columns()?)?;
-                return staged.copy(Direction::Upload);
-            }
-        };
-        // The buffer is laid out as the device is, so that one copy does for every size of leaf.
-        let offsets =
-            chunk.spans().map(|span| stretch.distance_to(span).expect("the stretch holds every leaf"));
-        let placement = Placement { offsets: offsets.collect(), bytes: stretch.bytes() };
-        let mut buffer = Buffer::take(self.stream, stretch.bytes())?;
-        fill(rows, &mut placement.split(self.layout, buffer.bytes()?, 0..chunk.len()))?;
-        self.stream.submit(&[Command::copy(buffer.span(), stretch)?])
+        let mut staged = Staged::for_upload(self.narrow(rows.clone()))?;
+        fill(rows, &mut staged.columns()?)?;
+        staged.copy(Direction::Upload)
     }
 
     /// One row's leaves, end to end.

@@ -6,7 +6,7 @@ use std::ptr;
 
 use super::destination::Destination;
 use super::memory_hints::group_rows;
-use crate::DeviceElt;
+use crate::element::DeviceElt;
 
 /// A smaller result may well stay in the cache, where the caller wants it.
 const MIN_BYTES: usize = 32 << 20;

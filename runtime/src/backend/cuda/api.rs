@@ -4,8 +4,6 @@
 //! links the driver and fills the table, and each declaration here is held against cust's at compile time.
 //! Enums are plain integers, since a newer driver's values would be invalid in a Rust enum.
 
-#![cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "a few serve only the conversions for cust"))]
-
 use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
 

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use parking_lot::Mutex;
 
 use super::api::{Api, Gpu, Raw};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) const INVALID_VALUE: i32 = 1;
 pub(super) const OUT_OF_MEMORY: i32 = 2;
@@ -63,7 +63,9 @@ impl Context {
             0 => Ok(()),
             _ => Err(unavailable(format!("{} (code {code})", describe(api, code)))),
         };
-        let (mut count, mut gpu, mut raw) = (0, 0, ptr::null_mut());
+        let mut count = 0;
+        let mut gpu = 0;
+        let mut raw = ptr::null_mut();
         // SAFETY: the pointers are valid.
         unsafe {
             check((api.cuInit)(0))?;

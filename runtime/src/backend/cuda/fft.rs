@@ -10,7 +10,7 @@ use super::Cuda;
 use super::driver::Context;
 use crate::backend::toolkit::{Found, Search, functions};
 use crate::backend::{FftBuffers, FftKind, FftPlan, Queue, Transform};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 type Handle = c_int;
 
@@ -71,16 +71,22 @@ impl Plan {
     }
 
     pub(super) fn new(cuda: &Cuda, transform: &Transform) -> Result<Self> {
-        let (api, context, mut handle) = (api(cuda)?, cuda.context, 0);
+        let api = api(cuda)?;
+        let context = cuda.context;
+        let mut handle = 0;
         let _loading = context.loading.lock();
         // SAFETY: the pointer is valid.
         unsafe { cufft!(api, context, transform, cufftCreate(&mut handle))? };
         let mut plan = Self { api, context, handle, transform: transform.clone(), work_bytes: 0 };
 
         let mut extents: ArrayVec<i64, 3> = transform.extents.iter().map(|&extent| extent as i64).collect();
-        let (rank, batch, kind) = (extents.len() as c_int, transform.batch as i64, cufft_type(transform));
+        let rank = extents.len() as c_int;
+        let batch = transform.batch as i64;
+        let kind = cufft_type(transform);
         // Without an embedding, the strides and distances are ignored and the signals lie end to end.
-        let (extents, packed, mut work_bytes) = (extents.as_mut_ptr(), ptr::null_mut(), 0);
+        let extents = extents.as_mut_ptr();
+        let packed = ptr::null_mut();
+        let mut work_bytes = 0;
         // SAFETY: the handle is live, there are `rank` extents, and one GPU has one work area.
         unsafe {
             cufft!(plan, cufftSetAutoAllocation(0))?;

@@ -8,8 +8,8 @@ use std::ptr;
 use super::api::Raw;
 use super::driver::{Context, Handle};
 use super::library::with_arguments;
-use crate::Result;
 use crate::backend::{Launch, LaunchGraph, Queue};
+use crate::error::Result;
 
 pub(super) struct Graph {
     context: &'static Context,
@@ -56,7 +56,8 @@ impl Graph {
 
 impl LaunchGraph for Graph {
     unsafe fn replace(&mut self, index: usize, launch: &Launch<'_>) -> Result<()> {
-        let (executable, node) = (self.executable.0, self.nodes[index].0);
+        let executable = self.executable.0;
+        let node = self.nodes[index].0;
         // SAFETY: the node is the template's, and the launch fits its function. The driver copies the
         // arguments, and leaves the runs that are already queued as they are.
         with_arguments(launch, |arguments| unsafe {

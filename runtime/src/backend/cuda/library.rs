@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::api::{self, KernelArguments, Raw};
 use super::driver::{Context, Handle, INVALID_VALUE, NOT_FOUND, unless};
 use crate::backend::{Function, Geometry, Launch, Library, own};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) struct Module {
     context: &'static Context,
@@ -26,7 +26,8 @@ impl Module {
         let mut log = vec![0u8; 16 << 10];
         let mut options = [api::CU_JIT_ERROR_LOG_BUFFER, api::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
-        let (mut raw, _loading) = (ptr::null_mut(), context.loading.lock());
+        let mut raw = ptr::null_mut();
+        let _loading = context.loading.lock();
         // SAFETY: the image is the caller's promise, and the log has the size that is announced.
         let result = unsafe {
             call!(
@@ -54,7 +55,8 @@ impl Module {
 impl Library for Module {
     fn function(&self, name: &str) -> Result<Option<Box<dyn Function>>> {
         let Ok(name) = CString::new(name) else { return Ok(None) };
-        let (mut raw, _loading) = (ptr::null_mut(), self.context.loading.lock());
+        let mut raw = ptr::null_mut();
+        let _loading = self.context.loading.lock();
         // SAFETY: the module is live, the pointer valid and the string terminated.
         if !unless(NOT_FOUND, unsafe {
             call!(self.context, cuModuleGetFunction(&mut raw, self.raw.0, name.as_ptr()))
@@ -77,7 +79,8 @@ impl Library for Module {
 
     fn variable(&self, name: &str) -> Result<Option<(u64, usize)>> {
         let Ok(name) = CString::new(name) else { return Ok(None) };
-        let (mut address, mut bytes) = (0, 0);
+        let mut address = 0;
+        let mut bytes = 0;
         // SAFETY: the module is live, the pointers valid and the string terminated.
         let result = unsafe {
             call!(self.context, cuModuleGetGlobal_v2(&mut address, &mut bytes, self.raw.0, name.as_ptr()))
@@ -131,7 +134,8 @@ impl Kernel {
         // The limit only rises, since another thread may be about to launch with the present one.
         static RAISING: Mutex<()> = Mutex::new(());
         let _raising = RAISING.lock();
-        let (limit, mut allowed) = (api::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 0);
+        let limit = api::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        let mut allowed = 0;
         // SAFETY: the function is live and the pointer valid.
         unsafe {
             call!(self.context, cuFuncGetAttribute(&mut allowed, limit, self.raw.0))?;
@@ -163,7 +167,8 @@ impl Function for Kernel {
 
         let mut sizes = Vec::new();
         loop {
-            let (mut offset, mut size) = (0, 0);
+            let mut offset = 0;
+            let mut size = 0;
             // SAFETY: the function is live and the pointers valid.
             let result = self.context.call("cuFuncGetParamInfo", || unsafe {
                 get(self.raw.0, sizes.len(), &mut offset, &mut size)

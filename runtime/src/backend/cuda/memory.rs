@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::api::{self, PoolProperties, Raw};
 use super::driver::{Context, Handle, OUT_OF_MEMORY, unless};
 use crate::backend::Pinned;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A pool of our own, so that its settings and its reserve are not another library's.
 pub(super) struct Pool {
@@ -34,7 +34,9 @@ impl Pool {
             gpu: context.gpu,
             ..Default::default()
         };
-        let (mut raw, mut keep_all, mut never) = (ptr::null_mut(), u64::MAX, 0i32);
+        let mut raw = ptr::null_mut();
+        let mut keep_all = u64::MAX;
+        let mut never = 0i32;
         // SAFETY: the pointers are valid, and each value has the type that its setting documents.
         unsafe {
             // A pool reserves a vast range of addresses, which `ulimit -v` may forbid.
@@ -93,7 +95,8 @@ impl Pool {
     }
 
     pub(super) fn reserved_bytes(&self) -> usize {
-        let (mut pooled, setting) = (0u64, api::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+        let mut pooled = 0u64;
+        let setting = api::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT;
         if let Some(pool) = self.raw {
             // SAFETY: the pool is live and this value is a `u64`. A lost context leaves it zero.
             _ = unsafe {

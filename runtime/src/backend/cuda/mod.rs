@@ -27,7 +27,7 @@ use super::{
     Backend, Compiler, FftPlan, Info, Launch, LaunchGraph, Library, Nvrtc, Pinned, Queue, Signal, Texture,
     TextureFormat, Transform,
 };
-use crate::Result;
+use crate::error::Result;
 
 pub(crate) struct Cuda {
     context: &'static Context,
@@ -44,7 +44,9 @@ impl Cuda {
         let attribute = |which| context.attribute(which);
         let major = attribute(api::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = attribute(api::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-        let (mut driver_version, mut total_memory, mut name) = (0, 0, [0u8; 256]);
+        let mut driver_version = 0;
+        let mut total_memory = 0;
+        let mut name = [0u8; 256];
         // SAFETY: the pointers are valid, and the name has room for more than is announced.
         unsafe {
             call!(context, cuDriverGetVersion(&mut driver_version))?;
@@ -55,7 +57,6 @@ impl Cuda {
         let info = Info {
             name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
             ordinal: Some(ordinal),
-            is_host: false,
             alignment: attribute(api::CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)? as usize,
             total_memory,
             max_grid: [
@@ -117,7 +118,8 @@ impl Backend for Cuda {
     }
 
     fn reachable_bytes(&self) -> Result<usize> {
-        let (mut free, mut total) = (0, 0);
+        let mut free = 0;
+        let mut total = 0;
         // SAFETY: both pointers are valid.
         unsafe { call!(self.context, cuMemGetInfo_v2(&mut free, &mut total))? };
         Ok(free + self.reserved_bytes())

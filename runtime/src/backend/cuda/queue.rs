@@ -11,7 +11,7 @@ use super::library::with_arguments;
 use super::memory::Pool;
 use super::recent::RecentBlocks;
 use crate::backend::{Copy2d, Launch, Pattern, Queue, Signal, own};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// From this width on, a call per run costs nothing to speak of, and plain copies are faster.
 const WIDE_RUN: usize = 16 << 20;
@@ -31,7 +31,8 @@ pub(super) struct Stream {
 
 impl Stream {
     pub(super) fn new(cuda: &Cuda) -> Result<Self> {
-        let (mut raw, flags) = (ptr::null_mut(), api::CU_STREAM_NON_BLOCKING);
+        let mut raw = ptr::null_mut();
+        let flags = api::CU_STREAM_NON_BLOCKING;
         // SAFETY: the pointer is valid.
         unsafe { call!(cuda.context, cuStreamCreate(&mut raw, flags))? };
         Ok(Self::over(cuda, raw, None))
@@ -46,7 +47,8 @@ impl Stream {
                 "the per-thread default stream is another one on each thread, and cannot be wrapped",
             ));
         }
-        let (raw, mut context) = (ptr::with_exposed_provenance_mut(raw), ptr::null_mut());
+        let raw = ptr::with_exposed_provenance_mut(raw);
+        let mut context = ptr::null_mut();
         // SAFETY: the stream is the caller's promise, and the pointer is valid.
         unsafe { call!(cuda.context, cuStreamGetCtx(raw, &mut context))? };
         if context != cuda.context.raw.0 {

@@ -4,8 +4,8 @@ use std::ptr;
 
 use super::api::{self, LinearResource, TextureReading};
 use super::driver::Context;
-use crate::Result;
 use crate::backend::{Channel, Texture, TextureFormat};
+use crate::error::Result;
 
 fn driver_format(channel: Channel) -> u32 {
     match channel {
@@ -21,7 +21,9 @@ fn driver_format(channel: Channel) -> u32 {
 
 /// The device attribute for this is deprecated, and too low.
 pub(super) fn width(context: &Context, format: TextureFormat) -> Result<usize> {
-    let (mut width, channel, channels) = (0, driver_format(format.channel), format.channels as u32);
+    let mut width = 0;
+    let channel = driver_format(format.channel);
+    let channels = format.channels as u32;
     // SAFETY: the pointer is valid.
     unsafe {
         call!(context, cuDeviceGetTexture1DLinearMaxWidth(&mut width, channel, channels, context.gpu))?

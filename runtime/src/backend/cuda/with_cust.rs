@@ -4,7 +4,7 @@ use std::ptr;
 
 use super::api::{self, Raw};
 use super::driver::Context;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 #[derive(Clone, Copy)]
 pub(crate) struct WithCust(&'static Context);
@@ -46,7 +46,9 @@ impl WithCust {
         if bytes == 0 {
             return Ok(());
         }
-        let (mut start, mut size, mut gpu) = (0, 0, -1i32);
+        let mut start = 0;
+        let mut size = 0;
+        let mut gpu = -1i32;
         let which_gpu = api::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
         // SAFETY: the pointers are valid, and this attribute is an `int`.
         let is_known = unsafe {

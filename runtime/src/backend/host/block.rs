@@ -68,7 +68,8 @@ pub(super) struct Grid {
 
 impl Grid {
     pub(super) fn new(launch: &Launch<'_>) -> Self {
-        let (parameters, offsets) = (launch.parameters.to_vec(), launch.offsets.to_vec());
+        let parameters = launch.parameters.to_vec();
+        let offsets = launch.offsets.to_vec();
         let run_threads = own::<Entry>(launch.function).run_threads;
         Self { run_threads, grid: launch.geometry.grid, block: launch.geometry.block, parameters, offsets }
     }
@@ -79,10 +80,12 @@ impl Grid {
     /// The kernel is loaded, and sound with these parameters.
     pub(super) unsafe fn run(&self) -> Result<(), String> {
         let [x, y, z] = self.grid.map(u64::from);
-        let (blocks, threads) = (x * y * z, self.block.iter().product::<u32>());
+        let blocks = x * y * z;
+        let threads = self.block.iter().product::<u32>();
         let workers = (blocks.saturating_mul(threads.into()) / THREADS_PER_WORKER).clamp(1, cores() as u64);
         let share = (blocks / (workers * 16)).clamp(1, 1024);
-        let (next, fault) = (AtomicU64::new(0), OnceLock::new());
+        let next = AtomicU64::new(0);
+        let fault = OnceLock::new();
 
         in_parallel(workers as usize, &|| {
             let mut scheduler = Scheduler::default();
@@ -149,7 +152,7 @@ impl Scheduler {
     ) -> Result<(), String> {
         let block_pointer = &raw const *block;
         while block.next_thread.get() < threads {
-            let stack = self.stacks.take(self.waiters.len(), threads as usize);
+            let stack = self.stacks.take(threads as usize);
             let stack = stack.map_err(|error| format!("a thread got no stack: {error}"))?;
             self.resume(Fiber::with_stack(stack, move |suspender: &Suspender, ()| {
                 // SAFETY: the caller's promise; and the fiber is only resumed during this call.
@@ -226,8 +229,9 @@ fn release_in_warp(warp: &mut [Waiter]) -> bool {
     };
     let mut any = false;
     for index in 0..warp.len() {
-        let (kind, line, wanted) =
-            (warp[index].meeting().kind, warp[index].meeting().line, warp[index].meeting().lanes.get());
+        let kind = warp[index].meeting().kind;
+        let line = warp[index].meeting().line;
+        let wanted = warp[index].meeting().lanes.get();
         if warp[index].released || kind == BLOCK_BARRIER {
             continue;
         }

@@ -9,7 +9,7 @@ use std::{env, fs, path};
 use regex_lite::Regex;
 
 use crate::backend::{Compiler, Dialect, Image, Nvrtc, Symbol, Unit, standard};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) const DYNAMIC_SHARED_BYTES: usize = 227 << 10;
 

@@ -14,7 +14,7 @@ use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
 use super::memory::{Block, pointer};
 use super::queue::Worker;
 use crate::backend::{FftBuffers, FftKind, FftPlan, Queue, Transform, cores, in_parallel, own};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Fewer take less time than starting a thread does.
 const VALUES_PER_THREAD: usize = 1 << 16;
@@ -59,7 +59,8 @@ impl<T: FftNum + Pod> Plan<T> {
             FftKind::Inverse | FftKind::RealInverse => FftDirection::Inverse,
         };
         let (&width, outer) = extents.split_last().expect("a transform has an axis");
-        let (rows, mut planner) = (batch * outer.iter().product::<usize>(), FftPlanner::new());
+        let rows = batch * outer.iter().product::<usize>();
+        let mut planner = FftPlanner::new();
         let (last_axis, mut stride) = match kind {
             FftKind::Forward | FftKind::Inverse => {
                 (Lines::Complex(planner.plan_fft(width, direction)), width)
@@ -73,7 +74,8 @@ impl<T: FftNum + Pod> Plan<T> {
         };
 
         // The other axes are transformed in place, in whichever buffer is complex.
-        let (values, in_input) = (rows * stride, *kind == FftKind::RealInverse);
+        let values = rows * stride;
+        let in_input = *kind == FftKind::RealInverse;
         let mut passes = vec![Pass::new(last_axis, rows, width)];
         for &extent in outer.iter().rev() {
             let fft = planner.plan_fft(extent, direction);

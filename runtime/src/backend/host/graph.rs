@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::State;
 use super::block::Grid;
 use super::queue::Worker;
-use crate::Result;
 use crate::backend::{Launch, LaunchGraph, Queue, own};
+use crate::error::Result;
 
 pub(super) struct Graph {
     state: Arc<State>,

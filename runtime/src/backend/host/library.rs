@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::block::RunThreads;
 use crate::backend::{Function, Library};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) struct SharedObject {
     library: libloading::Library,

@@ -19,7 +19,7 @@ use super::{
     Backend, Compiler, FftPlan, Info, Launch, LaunchGraph, Library, Pinned, Queue, Signal, Texture,
     TextureFormat, Transform, cores,
 };
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(crate) struct Host {
     info: Info,
@@ -59,7 +59,6 @@ impl Host {
         let info = Info {
             name: format!("host ({} threads)", cores()),
             ordinal: None,
-            is_host: true,
             alignment: memory::ALIGNMENT,
             total_memory: usize::MAX,
             max_grid: [i32::MAX.unsigned_abs(), 65_535, 65_535],

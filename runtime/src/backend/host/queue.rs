@@ -11,7 +11,7 @@ use super::State;
 use super::block::Grid;
 use super::memory::{Block, pointer};
 use crate::backend::{Copy2d, Launch, Pattern, Pinned, Queue, Signal, own};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 const MAX_POISONED_BYTES: usize = 1 << 20;
 
@@ -94,7 +94,8 @@ impl Queue for Worker {
     }
 
     unsafe fn free(&self, address: u64, bytes: usize) -> Result<()> {
-        let (state, block) = (self.state.clone(), self.state.blocks.lock().remove(&address));
+        let state = self.state.clone();
+        let block = self.state.blocks.lock().remove(&address);
         self.push(move || {
             drop(block);
             state.allocated_bytes.fetch_sub(bytes, Ordering::Relaxed);

@@ -22,14 +22,14 @@ pub(super) struct Stacks {
 }
 
 impl Stacks {
-    /// The first is free. For a second, the worker waits until it can have one for each of its block's
-    /// `threads`, since workers that each held a part would wait for one another.
-    pub(super) fn take(&mut self, in_use: usize, threads: usize) -> io::Result<DefaultStack> {
+    /// Before its first stack, a worker waits until it can have one for each of its block's `threads`. If it waited
+    /// later, running blocks that need this one's results would keep their stacks for ever.
+    pub(super) fn take(&mut self, threads: usize) -> io::Result<DefaultStack> {
         if let Some(stack) = self.idle.pop() {
             return Ok(stack);
         }
         let mut pool = POOL.lock();
-        if in_use > 0 && self.reserved == 0 {
+        if self.reserved == 0 {
             RETURNED.wait_while(&mut pool, |(_, reserved)| *reserved + threads > MAX_RESERVED);
             pool.1 += threads;
             self.reserved = threads;

@@ -1,11 +1,11 @@
-//! Picks the NVRTC that suits a GPU and its driver.
+//! PresentRows the NVRTC that suits a GPU and its driver.
 
 use std::env;
 use std::path::PathBuf;
 
 use super::program::Api;
 use crate::backend::toolkit::{self, Found, Search, Target, Version};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) struct Choice {
     pub(super) api: &'static Api,

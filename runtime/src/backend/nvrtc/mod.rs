@@ -8,7 +8,7 @@ use self::choice::Choice;
 use self::program::{Program, c_string};
 use super::toolkit::{self, Target};
 use super::{Compiler, Dialect, Image, Symbol, Unit, standard};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The newest driver that a check without a GPU assumes.
 const NEWEST_DRIVER: toolkit::Version = (13, u32::MAX);

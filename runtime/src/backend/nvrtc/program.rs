@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
 
 use crate::backend::toolkit::{Version, functions};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 type Handle = *mut c_void;
 
@@ -27,7 +27,8 @@ functions!(pub(super) Api {
 
 impl Api {
     pub(super) fn version(&self) -> Version {
-        let (mut major, mut minor) = (0, 0);
+        let mut major = 0;
+        let mut minor = 0;
         // SAFETY: both pointers are valid. It fails only on null ones.
         unsafe { (self.nvrtcVersion)(&mut major, &mut minor) };
         (major.unsigned_abs(), minor.unsigned_abs())
@@ -60,7 +61,8 @@ impl Program {
         let count = headers.len() as c_int;
         // NVRTC looks for includes beside the program. Under a plain name that would be the working
         // folder, which neither the cache nor the host backend looks in.
-        let (mut handle, name) = (ptr::null_mut(), c"/dev/null/device_elt.cu".as_ptr());
+        let mut handle = ptr::null_mut();
+        let name = c"/dev/null/device_elt.cu".as_ptr();
         // SAFETY: all strings are terminated, and both lists have `count` of them.
         check(unsafe {
             (api.nvrtcCreateProgram)(&mut handle, text.as_ptr(), name, count, texts.as_ptr(), names.as_ptr())

@@ -10,7 +10,7 @@ use libloading::Library;
 use parking_lot::Mutex;
 
 pub(super) use self::places::header_folders;
-use crate::Error;
+use crate::error::Error;
 
 const OLDEST_MAJOR: u32 = 12;
 
@@ -62,7 +62,7 @@ impl<A> Found<A> {
         name: &str,
         target: Target,
         find: impl FnOnce() -> Result<A, String>,
-    ) -> crate::Result<&'static A> {
+    ) -> crate::error::Result<&'static A> {
         let mut known = self.0.lock();
         let found = known.entry(target).or_insert_with(|| find().map(|found| &*Box::leak(Box::new(found))));
         found.clone().map_err(|reason| Error::Unavailable { what: name.into(), reason })

@@ -90,7 +90,7 @@ impl Evaluator {
         let place = self.place(place, Intent::Change)?;
         let right = match early {
             Some(right) => right,
-            None => self.value_beside(value, &self.sample(&place))?,
+            None => self.value_typed_like(value, &self.sample(&place))?,
         };
         let left = self.read(&place)?;
         let result = self.built_in(operator, left, right)?;

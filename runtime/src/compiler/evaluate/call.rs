@@ -118,7 +118,7 @@ impl Evaluator {
         let mut values = vec![self.receiver(place, method.receiver(self)?, references)?];
         for argument in arguments {
             // In the library, a literal takes the receiver's type.
-            values.push(self.value_beside(argument, &values[0].clone())?);
+            values.push(self.value_typed_like(argument, &values[0].clone())?);
         }
         match method {
             Method::Users(twin) => self.call_twin(twin, values),

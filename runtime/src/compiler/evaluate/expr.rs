@@ -227,7 +227,7 @@ impl Evaluator {
     }
 
     /// Like [`value`](Self::value), but a literal without a type takes that of the first scalar in `other`.
-    pub(super) fn value_beside(&mut self, expr: &'static ir::Expr, other: &Value) -> Flow<Value> {
+    pub(super) fn value_typed_like(&mut self, expr: &'static ir::Expr, other: &Value) -> Flow<Value> {
         let Kind::Literal(literal, ty) = &*expr.kind else { return self.value(expr) };
         let context = self.first_scalar_type(other);
         self.at(expr, |this| this.literal(literal, ty, context))
@@ -254,11 +254,11 @@ impl Evaluator {
         let is_literal = |expr: &ir::Expr| matches!(*expr.kind, Kind::Literal(..));
         if is_literal(left) && !is_literal(right) {
             let second = evaluate(self, right)?;
-            return Ok([self.value_beside(left, &second)?, second]);
+            return Ok([self.value_typed_like(left, &second)?, second]);
         }
         let first = evaluate(self, left)?;
         let second =
-            if is_literal(right) { self.value_beside(right, &first)? } else { evaluate(self, right)? };
+            if is_literal(right) { self.value_typed_like(right, &first)? } else { evaluate(self, right)? };
         Ok([first, second])
     }
 

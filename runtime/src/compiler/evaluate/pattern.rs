@@ -273,7 +273,7 @@ impl Evaluator {
         matching: &Matching,
     ) -> Flow<()> {
         let actual = self.borrow(place)?;
-        let expected = self.value_beside(expected, &actual)?;
+        let expected = self.value_typed_like(expected, &actual)?;
         let holds = self.compare_values(comparison, actual, expected)?;
         self.check(holds, matching)
     }

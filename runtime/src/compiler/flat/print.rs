@@ -115,7 +115,8 @@ impl<'a> Printer<'a> {
 
     /// `Input`, and the function that loads it.
     pub(super) fn fetch_function(&mut self) -> String {
-        let (mut members, mut loads) = (String::new(), String::new());
+        let mut members = String::new();
+        let mut loads = String::new();
         for (index, &column @ (array, leaf)) in self.fetched.iter().enumerate() {
             let ty = row_type(self.leaf(column));
             let pointer = self.members.expression(&format!("{ty}*"), vec![Source::Column { array, leaf }]);
@@ -168,7 +169,8 @@ impl<'a> Printer<'a> {
             ));
         }
 
-        let (mut parameters, mut arguments) = (String::new(), String::new());
+        let mut parameters = String::new();
+        let mut arguments = String::new();
         for ((array, leaf), column) in &locals.restricted {
             let Some((ty, argument)) = column else { continue };
             _ = write!(parameters, ", {ty} __restrict__ column{array}_{leaf}");

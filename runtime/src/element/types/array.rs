@@ -4,8 +4,8 @@ use std::array;
 use std::mem::MaybeUninit;
 
 use crate::element::{
-    Copier, DeviceElt, Filling, Free, Invalid, Malloc, Marshal, Node, Plain, PlainField, Project, Projection,
-    RowReader, RowWriter, TextureFormats, within,
+    Copier, DeviceElt, Free, InitGuard, Invalid, Malloc, Marshal, Node, Plain, PlainField, Project,
+    Projection, RowReader, RowWriter, TextureFormats, within,
 };
 
 #[diagnostic::do_not_recommend]
@@ -69,7 +69,7 @@ impl<T: DeviceElt, const N: usize> DeviceElt for [T; N] {
     fn read_row(row: &mut RowReader<'_>) -> Result<Self, Invalid> {
         let row = &mut row.take_array(T::ROW_BYTES, N);
         let mut slots = [const { MaybeUninit::uninit() }; N];
-        let mut items = Filling::new(&mut slots);
+        let mut items = InitGuard::new(&mut slots);
         items.extend(
             N,
             #[inline(always)]

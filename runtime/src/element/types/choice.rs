@@ -46,7 +46,8 @@ impl<T: DeviceElt> DeviceElt for Option<T> {
 
     #[inline(always)]
     fn read_row(row: &mut RowReader<'_>) -> Result<Self, Invalid> {
-        let (tag, some) = (row.get::<u8>(), &mut row.take(T::ROW_BYTES));
+        let tag = row.get::<u8>();
+        let some = &mut row.take(T::ROW_BYTES);
         match tag {
             0 => Ok(None),
             1 => Ok(Some(within("Some.0", T::read_row(some), row)?)),
@@ -98,7 +99,9 @@ impl<T: DeviceElt, E: DeviceElt> DeviceElt for Result<T, E> {
 
     #[inline(always)]
     fn read_row(row: &mut RowReader<'_>) -> Result<Self, Invalid> {
-        let (tag, ok, err) = (row.get::<u8>(), &mut row.take(T::ROW_BYTES), &mut row.take(E::ROW_BYTES));
+        let tag = row.get::<u8>();
+        let ok = &mut row.take(T::ROW_BYTES);
+        let err = &mut row.take(E::ROW_BYTES);
         match tag {
             0 => Ok(Ok(within("Ok.0", T::read_row(ok), row)?)),
             1 => Ok(Err(within("Err.0", E::read_row(err), row)?)),

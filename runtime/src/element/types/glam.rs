@@ -6,7 +6,7 @@ use glam::*;
 macro_rules! mirror {
     ($($name:ident $new:ident { $($field:ident: $ty:ty),* })*) => {$(
         const _: () = {
-            #[derive(crate::DeviceElt)]
+            #[derive(crate::element::DeviceElt)]
             pub struct $name { $(pub $field: $ty),* }
 
             stored_as!(

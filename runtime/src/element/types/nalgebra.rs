@@ -4,8 +4,7 @@ use std::any::type_name;
 
 use nalgebra::{ArrayStorage, Point, Quaternion, Rotation, SMatrix, SVector, Scalar, Translation};
 
-use crate::DeviceElt;
-use crate::element::{Name, Node};
+use crate::element::{DeviceElt, Name, Node};
 
 /// Short vectors keep their `x`, `y`, `z` and `w`.
 fn describe_matrix<T: DeviceElt, const R: usize, const C: usize>() -> Node {

@@ -2,7 +2,7 @@
 
 use std::cmp;
 
-#[derive(crate::DeviceElt)]
+#[derive(crate::element::DeviceElt)]
 pub enum Ordering {
     Less = -1,
     Equal = 0,

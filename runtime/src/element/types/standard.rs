@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::{net, ops, time};
 
-use crate::DeviceElt;
+use crate::element::DeviceElt;
 
 const NANOS_PER_SECOND: u32 = 1_000_000_000;
 

@@ -17,11 +17,11 @@ use parking_lot::Mutex;
 use super::fault::FirstFault;
 use super::mapping::{Form, Mapping, Presence, Slot, Table, fields, key_type};
 use super::numbers::integer_at;
-use super::picks::Picks;
+use super::present_rows::PresentRows;
 use super::unsigned::{get_unsigned, set_unsigned};
 use crate::array::{Chunks, ColumnSource, Rows, ask_for_huge_pages};
 use crate::element::{Scalar, Unit, not_a, unknown_tag};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Something for each of an array's two buffers.
 #[derive(Default)]
@@ -40,7 +40,8 @@ struct Output {
 }
 
 pub(super) fn download(rows: &Rows<'_>) -> Result<RecordBatch> {
-    let (table, len) = (Table::new(rows.layout), rows.len());
+    let table = Table::new(rows.layout);
+    let len = rows.len();
     let mut outputs: Vec<_> = (0..table.arrays).map(|_| Buffers::default()).collect();
     table.columns.iter().try_for_each(|column| allocate(column, len, 1, &mut outputs))?;
     if !rows.has_no_bytes() {
@@ -109,8 +110,8 @@ fn fill(table: &Table, rows: &Rows<'_>, outputs: &mut [Buffers<Output>]) -> Resu
     rows.read(&chunks, &|chunk, columns| {
         let parts = &mut parts[chunks.index_of(&chunk)].lock();
         let mut export = Export { columns, parts, fault: FirstFault::default() };
-        for (_, picks) in Picks::tiles(0..chunk.len(), 0) {
-            table.columns.iter().for_each(|column| export.array(column, &picks, &table.slots));
+        for (_, present) in PresentRows::tiles(0..chunk.len(), 0) {
+            table.columns.iter().for_each(|column| export.array(column, &present, &table.slots));
         }
         export.fault.into_result(chunk.start)
     })
@@ -125,15 +126,15 @@ struct Export<'a, 'b> {
 }
 
 impl Export<'_, '_> {
-    fn array(&mut self, mapping: &Mapping, picks: &Picks, slots: &[Slot]) {
+    fn array(&mut self, mapping: &Mapping, present: &PresentRows, slots: &[Slot]) {
         let (tag, wanted) = match mapping.presence {
-            Presence::Always => return self.values(mapping, picks, slots),
+            Presence::Always => return self.values(mapping, present, slots),
             Presence::Optional { tag } => (slots[tag], 1),
             Presence::Payload { tag, variant } => (slots[tag], variant),
         };
-        let (tags, is_option) =
-            (self.columns[tag.leaf], matches!(mapping.presence, Presence::Optional { .. }));
-        let valid = picks.filter(|row, _| {
+        let tags = self.columns[tag.leaf];
+        let is_option = matches!(mapping.presence, Presence::Optional { .. });
+        let valid = present.filter(|row, _| {
             let found = get_unsigned(tags, tag.width, row);
             // An enum's tag has an array of its own, which checks it.
             if is_option && found > 1 {
@@ -146,19 +147,21 @@ impl Export<'_, '_> {
         self.values(mapping, &valid, slots);
     }
 
-    fn values(&mut self, mapping: &Mapping, picks: &Picks, slots: &[Slot]) {
-        let (values, path) = (&mut *self.parts[mapping.id].values, &mapping.path);
+    fn values(&mut self, mapping: &Mapping, present: &PresentRows, slots: &[Slot]) {
+        let values = &mut *self.parts[mapping.id].values;
+        let path = &mapping.path;
         match &mapping.form {
             Form::Scalar { slot, scalar: Scalar::Bool, .. } => {
                 let column = self.columns[slots[*slot].leaf];
-                picks.for_each(|row, index| match column[row] {
+                present.for_each(|row, index| match column[row] {
                     bit @ (0 | 1) => values[index / 8] |= bit << (index % 8),
                     byte => self.fault.report(row, path, || not_a("bool", byte.into())),
                 });
             }
             Form::Scalar { slot, scalar, unit: Some(Unit::Decimal { .. }) } => {
-                let (slot, decimals) = (slots[*slot], values.as_chunks_mut().0);
-                picks.for_each(|row, index| {
+                let slot = slots[*slot];
+                let decimals = values.as_chunks_mut().0;
+                present.for_each(|row, index| {
                     let decimal = integer_at(self.columns[slot.leaf], *scalar, slot.index(row));
                     decimals[index] = decimal.to_le_bytes();
                     let has_wrapped = decimal < 0 && *scalar == Scalar::U128;
@@ -171,25 +174,25 @@ impl Export<'_, '_> {
             }
             Form::Scalar { slot, scalar, .. } => {
                 let slot = slots[*slot];
-                picks
+                present
                     .copy(slot.width, self.columns[slot.leaf], values, |row, index| (slot.index(row), index));
                 if *scalar == Scalar::Char {
-                    self.fault.check_chars(picks, self.columns[slot.leaf], path);
+                    self.fault.check_chars(present, self.columns[slot.leaf], path);
                 }
             }
             Form::Tag { slot, enum_name, variants } => {
                 let (Slot { leaf, width, .. }, (_, key_width)) = (slots[*slot], key_type(variants));
-                picks.for_each(|row, index| match get_unsigned(self.columns[leaf], width, row) {
+                present.for_each(|row, index| match get_unsigned(self.columns[leaf], width, row) {
                     tag if tag < variants.len() as u64 => set_unsigned(values, key_width, index, tag),
                     tag => self.fault.report(row, path, || unknown_tag(tag, enum_name, variants.len())),
                 });
             }
             Form::List { item: mapping, len, slots_per_item } => {
                 for item in 0..*len {
-                    self.array(mapping, &picks.item(item, *len), &slots[item * slots_per_item..]);
+                    self.array(mapping, &present.item(item, *len), &slots[item * slots_per_item..]);
                 }
             }
-            Form::Struct(fields) => fields.iter().for_each(|field| self.array(field, picks, slots)),
+            Form::Struct(fields) => fields.iter().for_each(|field| self.array(field, present, slots)),
         }
     }
 }
@@ -217,7 +220,8 @@ fn finish(mapping: &Mapping, len: usize, outputs: &mut [Buffers<Output>]) -> Res
             _ => dictionary::<Int32Type>(values, nulls, variants),
         },
         Form::List { item, len: size, .. } => {
-            let (field, items) = (Arc::new(item.field()), finish(item, len * size, outputs)?);
+            let field = Arc::new(item.field());
+            let items = finish(item, len * size, outputs)?;
             match mapping.data_type() {
                 DataType::FixedSizeList(_, size) => {
                     Arc::new(FixedSizeListArray::new(field, size, items, nulls))

@@ -1,8 +1,8 @@
 //! Invalid values, found column by column.
 
-use super::picks::Picks;
+use super::present_rows::PresentRows;
 use crate::element::not_a;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Keeps the fault in a chunk's first bad row, which the first bad column need not hold.
 #[derive(Default)]
@@ -16,9 +16,9 @@ impl FirstFault {
         }
     }
 
-    /// Reports the picked rows of a `char` column that hold no `char`.
-    pub(super) fn check_chars(&mut self, picks: &Picks, column: &[u8], path: &str) {
-        picks.for_each(|row, _| {
+    /// Reports the present rows of a `char` column that hold no `char`.
+    pub(super) fn check_chars(&mut self, present: &PresentRows, column: &[u8], path: &str) {
+        present.for_each(|row, _| {
             let code = u32::from_ne_bytes(column.as_chunks().0[row]);
             if char::from_u32(code).is_none() {
                 self.report(row, path, || not_a("char", code));

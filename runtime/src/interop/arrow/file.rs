@@ -11,7 +11,10 @@ use arrow_ipc::reader::FileReader;
 use arrow_ipc::writer::FileWriter;
 use arrow_schema::{ArrowError, Schema};
 
-use crate::{ArrayBase, DeviceArray, DeviceElt, Error, Layout, Result, Storage, Stream};
+use crate::array::{ArrayBase, DeviceArray, Storage};
+use crate::element::{DeviceElt, Layout};
+use crate::error::{Error, Result};
+use crate::memory::Stream;
 
 /// Its value among the schema's metadata is the extents, with commas between them.
 const SHAPE_KEY: &str = "device_elt.shape";

@@ -2,26 +2,29 @@
 
 use super::fault::FirstFault;
 use super::mapping::{Presence, Slot, Table};
-use super::picks::Picks;
+use super::present_rows::PresentRows;
 use super::source::{Batches, Integers, Source, Values};
 use super::unsigned::{get_unsigned, set_unsigned};
-use crate::Result;
 use crate::array::Rows;
+use crate::error::Result;
 
 pub(super) fn upload(table: &Table, batches: &Batches<'_>, rows: &Rows<'_>) -> Result<()> {
     let layout = rows.layout;
     rows.upload(&|chunk, columns| {
         let mut import = Import { columns, fault: FirstFault::default() };
         for (filled, sources) in batches.overlapping(&chunk) {
-            let (start, end) = (filled.start.max(chunk.start), filled.end.min(chunk.end));
-            for (tile, picks) in Picks::tiles(start - chunk.start..end - chunk.start, start - filled.start) {
-                // Inactive fields are never picked, and must be zero.
+            let start = filled.start.max(chunk.start);
+            let end = filled.end.min(chunk.end);
+            for (tile, present) in
+                PresentRows::tiles(start - chunk.start..end - chunk.start, start - filled.start)
+            {
+                // Inactive fields are never written, and must be zero.
                 if layout.has_payloads() {
                     for (column, leaf) in import.columns.iter_mut().zip(layout.leaves()) {
                         column[tile.start * leaf.size()..tile.end * leaf.size()].fill(0);
                     }
                 }
-                sources.iter().for_each(|source| import.array(source, &picks, &table.slots));
+                sources.iter().for_each(|source| import.array(source, &present, &table.slots));
             }
         }
         import.fault.into_result(chunk.start)
@@ -35,15 +38,16 @@ struct Import<'a, 'b> {
 }
 
 impl Import<'_, '_> {
-    fn array(&mut self, source: &Source<'_>, picks: &Picks, slots: &[Slot]) {
-        let (path, presence) = (&source.mapping.path, source.mapping.presence);
+    fn array(&mut self, source: &Source<'_>, present: &PresentRows, slots: &[Slot]) {
+        let path = &source.mapping.path;
+        let presence = source.mapping.presence;
         let active = match presence {
             // The tag comes before the payloads, so it has been written.
             Presence::Payload { tag, variant } => {
                 let Slot { leaf, width, .. } = slots[tag];
-                &picks.filter(|row, _| get_unsigned(self.columns[leaf], width, row) == variant)
+                &present.filter(|row, _| get_unsigned(self.columns[leaf], width, row) == variant)
             }
-            _ => picks,
+            _ => present,
         };
         let needed = match presence {
             Presence::Always => Some("it is null, but the field is not an Option"),
@@ -71,23 +75,24 @@ impl Import<'_, '_> {
         }
     }
 
-    fn values(&mut self, values: &Values<'_>, path: &str, picks: &Picks, slots: &[Slot]) {
+    fn values(&mut self, values: &Values<'_>, path: &str, present: &PresentRows, slots: &[Slot]) {
         match values {
             Values::Null => {}
             Values::Bits { slot, bits } => {
                 let column = &mut *self.columns[slots[*slot].leaf];
-                picks.for_each(|row, index| column[row] = bits.value(index).into());
+                present.for_each(|row, index| column[row] = bits.value(index).into());
             }
             Values::Bytes { slot, bytes, is_char } => {
                 let slot = slots[*slot];
-                picks.copy(slot.width, bytes, self.columns[slot.leaf], |row, index| (index, slot.index(row)));
+                present
+                    .copy(slot.width, bytes, self.columns[slot.leaf], |row, index| (index, slot.index(row)));
                 if *is_char {
-                    self.fault.check_chars(picks, self.columns[slot.leaf], path);
+                    self.fault.check_chars(present, self.columns[slot.leaf], path);
                 }
             }
             Values::Names { slot, names } => {
                 let Slot { leaf, width, .. } = slots[*slot];
-                picks.for_each(|row, index| match names.variant(index) {
+                present.for_each(|row, index| match names.variant(index) {
                     Some(variant) => set_unsigned(self.columns[leaf], width, row, variant as u64),
                     None => self.fault.report(row, path, || names.explain(index)),
                 });
@@ -96,7 +101,7 @@ impl Import<'_, '_> {
                 for (slot, numbers) in parts {
                     let (slot, width) = (slots[*slot], slots[*slot].width);
                     let column = &mut *self.columns[slot.leaf];
-                    picks.for_each(|row, index| match numbers.converted(index) {
+                    present.for_each(|row, index| match numbers.converted(index) {
                         Some(bits) => {
                             column[slot.index(row) * width..][..width]
                                 .copy_from_slice(&bits.to_le_bytes()[..width]);
@@ -105,7 +110,7 @@ impl Import<'_, '_> {
                     });
                 }
             }
-            Values::Binary { slot, len, get } => picks.for_each(|row, index| match get(index) {
+            Values::Binary { slot, len, get } => present.for_each(|row, index| match get(index) {
                 bytes if bytes.len() == *len => {
                     for (slot, &byte) in slots[*slot..].iter().zip(bytes) {
                         self.columns[slot.leaf][slot.index(row)] = byte;
@@ -119,12 +124,12 @@ impl Import<'_, '_> {
             }),
             Values::List { offsets, item, len, slots_per_item } => {
                 let items = (0..*len).map(|position| (&**item, &slots[position * slots_per_item..]));
-                self.lists(offsets.as_ref(), items, path, picks);
+                self.lists(offsets.as_ref(), items, path, present);
             }
             Values::ListOfFields { offsets, fields } => {
-                self.lists(offsets.as_ref(), fields.iter().map(|field| (field, slots)), path, picks);
+                self.lists(offsets.as_ref(), fields.iter().map(|field| (field, slots)), path, present);
             }
-            Values::Struct(fields) => fields.iter().for_each(|field| self.array(field, picks, slots)),
+            Values::Struct(fields) => fields.iter().for_each(|field| self.array(field, present, slots)),
         }
     }
 
@@ -134,20 +139,26 @@ impl Import<'_, '_> {
         offsets: Option<&Integers>,
         items: impl ExactSizeIterator<Item = (&'s Source<'arrays>, &'s [Slot])>,
         path: &str,
-        picks: &Picks,
+        present: &PresentRows,
     ) {
         let (lists, spacing) = match offsets {
-            Some(offsets) => (&self.list_starts(offsets, items.len(), path, picks), 1),
-            None => (picks, items.len()),
+            Some(offsets) => (&self.list_starts(offsets, items.len(), path, present), 1),
+            None => (present, items.len()),
         };
         for (position, (source, slots)) in items.enumerate() {
             self.array(source, &lists.item(position, spacing), slots);
         }
     }
 
-    /// Picks the first item of each list, and reports those that do not have `len`.
-    fn list_starts(&mut self, offsets: &Integers, len: usize, path: &str, picks: &Picks) -> Picks {
-        let whole = picks.filter(|row, index| {
+    /// Finds the first item of each list, and reports those that do not have `len`.
+    fn list_starts(
+        &mut self,
+        offsets: &Integers,
+        len: usize,
+        path: &str,
+        present: &PresentRows,
+    ) -> PresentRows {
+        let whole = present.filter(|row, index| {
             let found = offsets.get(index + 1) - offsets.get(index);
             if found != len {
                 let reason = || format!("{len} items were expected, but the list has {found}");

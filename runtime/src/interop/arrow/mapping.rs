@@ -7,7 +7,7 @@ use std::time::Duration;
 use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, Field, Fields, Schema};
 
 use super::numbers::integer_limits;
-use crate::Layout;
+use crate::element::Layout;
 use crate::element::{self, Kind, LeafType, Member, Node, Scalar, Spelling, Unit, Variant};
 
 /// The one column of an element that is no struct in Arrow.
@@ -93,7 +93,8 @@ impl Table {
             None => (Vec::new(), true),
         };
         let slots = layout.leaves().iter().enumerate().flat_map(|(leaf, description)| {
-            let (width, lanes) = (description.ty.scalar.size(), description.ty.lanes());
+            let width = description.ty.scalar.size();
+            let lanes = description.ty.lanes();
             (0..lanes).map(move |lane| Slot { leaf, width, lane, lanes })
         });
         let mut table = Self { columns, slots: slots.collect(), arrays: 0, is_struct };

@@ -10,7 +10,7 @@ mod lists;
 mod mapping;
 mod names;
 mod numbers;
-mod picks;
+mod present_rows;
 mod source;
 mod unsigned;
 mod variants;
@@ -21,7 +21,10 @@ use arrow_schema::Schema;
 pub use self::lists::{download_lists, download_strings, upload_lists};
 use self::mapping::Table;
 use self::source::Batches;
-use crate::{ArrayBase, DeviceArray, DeviceElt, Layout, Result, Storage, Stream};
+use crate::array::{ArrayBase, DeviceArray, Storage};
+use crate::element::{DeviceElt, Layout};
+use crate::error::Result;
+use crate::memory::Stream;
 
 /// [`Layout::arrow_schema`], by a name that says which arrow-rs it is for.
 pub fn schema<T: DeviceElt>() -> Schema {

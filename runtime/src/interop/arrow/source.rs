@@ -13,7 +13,7 @@ use super::numbers::{Numbers, Target, tick, value_bytes};
 use super::unsigned::get_unsigned;
 use super::variants::VariantNames;
 use crate::element::{Scalar, Unit};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) struct Batches<'a> {
     /// In order, each with the rows that it fills.

@@ -9,9 +9,10 @@ use dlpark::ffi::{DLManagedTensorVersioned, DLPackVersion, DLTensor};
 
 use super::format::{dl_device, dtype, row_major_strides};
 use super::{Consumer, Tensor};
-use crate::array::Rows;
+use crate::array::{ArrayBase, Rows, Storage, StorageMut};
+use crate::element::DeviceElt;
+use crate::error::{Error, Result};
 use crate::memory::{Access, Allocation};
-use crate::{ArrayBase, DeviceElt, Error, Result, Storage, StorageMut};
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// Exports the column at `path` as a read-only tensor, and leaves the array usable. The tensor

@@ -3,7 +3,7 @@
 use dlpark::ffi::{DLDataType, DLDataTypeCode as Code, DLDevice, DLDeviceType};
 
 use crate::element::{Form, LeafType, Scalar};
-use crate::{Device, Stream};
+use crate::memory::{Device, Stream};
 
 /// The device's DLPack type and number, as `__dlpack_device__` returns them: `(2, ordinal)` for a GPU,
 /// and `(1, 0)`, the CPU, for the host backend.
@@ -67,7 +67,8 @@ pub(super) fn dtype_name(DLDataType { code, bits, lanes }: DLDataType) -> String
 
 /// The strides of a row-major tensor, in items. `None` if one overflows.
 pub(super) fn row_major_strides(shape: &[i64]) -> Option<Vec<i64>> {
-    let (mut strides, mut stride) = (vec![0; shape.len()], 1i64);
+    let mut strides = vec![0; shape.len()];
+    let mut stride = 1i64;
     for (axis, &extent) in shape.iter().enumerate().rev() {
         strides[axis] = stride;
         stride = stride.checked_mul(extent.max(1))?;

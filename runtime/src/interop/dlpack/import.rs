@@ -8,9 +8,10 @@ use dlpark::ffi::{DLDevice, DLTensor};
 
 use super::Tensor;
 use super::format::{can_reach, device_name, dl_device, dtype, dtype_name, row_major_strides};
-use crate::array::{Frozen, volume};
-use crate::memory::Access;
-use crate::{ArrayBase, DeviceArray, DeviceElt, Error, Layout, Leaf, Result, Stream};
+use crate::array::{ArrayBase, DeviceArray, Frozen, volume};
+use crate::element::{DeviceElt, Layout, Leaf};
+use crate::error::{Error, Result};
+use crate::memory::{Access, Stream};
 
 impl<T: DeviceElt> DeviceArray<T> {
     /// An array over other libraries' tensors: one for each leaf, named by its [`path`](Leaf::path), in
@@ -75,7 +76,8 @@ unsafe fn import<T: DeviceElt>(
 ) -> Result<DeviceArray<T>> {
     let layout = Layout::of::<T>();
     let tensors = in_leaf_order(layout, named)?;
-    let (mut common, mut columns) = (None, Vec::new());
+    let mut common = None;
+    let mut columns = Vec::new();
     for (leaf, tensor) in layout.leaves().iter().zip(&tensors) {
         let refuse = |reason| Error::column(leaf.path(), reason);
         let (data, shape) = check(tensor, leaf, dl_device(stream), access).map_err(refuse)?;
@@ -111,12 +113,14 @@ fn check(
     access: Access,
 ) -> Result<(*mut c_void, Vec<usize>), String> {
     let managed = tensor.managed()?;
-    let (tensor, (expected, lanes)) = (&managed.dl_tensor, dtype(leaf.ty)?);
+    let tensor = &managed.dl_tensor;
+    let (expected, lanes) = dtype(leaf.ty)?;
     if !can_reach(device, tensor.device) {
         return Err(format!("it is on {}, not on {}", device_name(tensor.device), device_name(device)));
     }
     if tensor.dtype != expected {
-        let (found, expected) = (dtype_name(tensor.dtype), dtype_name(expected));
+        let found = dtype_name(tensor.dtype);
+        let expected = dtype_name(expected);
         return Err(format!("its dtype is {found}, but {} needs {expected}", leaf.ty));
     }
     if access == Access::Write && managed.flags.contains(DlpackFlags::READ_ONLY) {
@@ -130,7 +134,8 @@ fn check(
     {
         return Err(format!("its shape is {shape:?}, but {} needs a last axis of {lanes}", leaf.ty));
     }
-    let (data, offset) = (tensor.data.expose_provenance(), tensor.byte_offset as usize);
+    let data = tensor.data.expose_provenance();
+    let offset = tensor.byte_offset as usize;
     match data.checked_add(offset) {
         // A null pointer stays null, which suits only an empty tensor.
         Some(address) => Ok((ptr::with_exposed_provenance_mut(if data == 0 { 0 } else { address }), shape)),

@@ -1,8 +1,8 @@
 //! The protocol's stream ordering: the producer makes the consumer's stream wait.
 
 use crate::array::Rows;
-use crate::memory::Access;
-use crate::{Error, Result, Stream};
+use crate::error::{Error, Result};
+use crate::memory::{Access, Stream};
 
 const UNORDERED: isize = -1;
 const LEGACY: isize = 1;
@@ -11,7 +11,7 @@ const PER_THREAD: isize = 2;
 /// The `stream` to pass to a producer's `__dlpack__`, so that `stream` waits for the tensor's
 /// contents. It is `None` on the host backend.
 pub fn stream_of(stream: &Stream) -> Option<isize> {
-    let raw = stream.backend().info().ordinal.map(|_| stream.raw() as isize);
+    let raw = (!stream.backend().info().is_host()).then(|| stream.raw() as isize);
     raw.map(|raw| if raw == 0 { LEGACY } else { raw })
 }
 

@@ -7,8 +7,10 @@ use parking_lot::Mutex;
 
 use super::export::export;
 use super::{Consumer, Tensor};
+use crate::array::DeviceArray;
+use crate::element::DeviceElt;
+use crate::error::{Error, Refused, Result};
 use crate::memory::Access;
-use crate::{DeviceArray, DeviceElt, Error, Refused, Result};
 
 /// The column and the access of each live tensor.
 type Claims = Arc<Mutex<Vec<(String, Access)>>>;

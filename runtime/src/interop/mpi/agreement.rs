@@ -10,8 +10,9 @@ use mpi::traits::{Communicator, CommunicatorCollectives, Root};
 
 use super::pieces::send_and_receive;
 use super::{Ranks, signature};
-use crate::array::{MAX_RANK, Rows, volume};
-use crate::{DeviceArray, DeviceElt, Error, Layout, Result};
+use crate::array::{DeviceArray, MAX_RANK, Rows, volume};
+use crate::element::{DeviceElt, Layout};
+use crate::error::{Error, Result};
 
 /// The most that one rank tells the others about a failure or a layout.
 const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -86,13 +87,13 @@ impl Shapes {
 }
 
 /// The ranks in one call. All its members make the same calls on it.
-pub(super) struct Party<'a> {
+pub(super) struct Participants<'a> {
     ranks: &'a Ranks<'a>,
     /// The only other member, if not all take part.
     partner: Option<Rank>,
 }
 
-impl<'a> Party<'a> {
+impl<'a> Participants<'a> {
     pub(super) fn all(ranks: &'a Ranks<'a>) -> Self {
         Self { ranks, partner: None }
     }
@@ -109,7 +110,7 @@ impl<'a> Party<'a> {
         shape: &[usize],
         ready: Result<R>,
     ) -> Result<(R, Shapes)> {
-        let ready = self.settle(ready)?;
+        let ready = self.agree_on_outcome(ready)?;
         let signature = signature::of(layout);
         let fingerprint: [usize; 4] = bytemuck::cast(*blake3::hash(signature.as_bytes()).as_bytes());
         let mut own = [&call.to_words()[..], &fingerprint, &[shape.len()], shape].concat();
@@ -119,7 +120,8 @@ impl<'a> Party<'a> {
 
         let (first, model) = openings().next().expect("this rank is a member");
         for (member, opening) in openings().skip(1) {
-            let (expected, found) = (Call::from_words(model), Call::from_words(opening));
+            let expected = Call::from_words(model);
+            let found = Call::from_words(opening);
             if found != expected.counterpart() {
                 return Err(Error::invalid(format!(
                     "the calls do not match: rank {first} called {expected}, but rank {member} called {found}"
@@ -141,7 +143,7 @@ impl<'a> Party<'a> {
     }
 
     /// Passes `outcome` on, unless it is good here and has failed on another member.
-    pub(super) fn settle<R>(&self, outcome: Result<R>) -> Result<R> {
+    pub(super) fn agree_on_outcome<R>(&self, outcome: Result<R>) -> Result<R> {
         let failures = self.share(&[outcome.is_err().into()]);
         let Some((failed, _)) = self.members().zip(failures).find(|&(_, failure)| failure != 0) else {
             return outcome;
@@ -158,17 +160,18 @@ impl<'a> Party<'a> {
     ) -> Result<DeviceArray<T>> {
         let array = match room {
             Ok(array) => array,
-            failure => return self.settle(failure),
+            failure => return self.agree_on_outcome(failure),
         };
-        let rows = self.settle(array.rows())?;
-        self.settle(write(&rows))?;
+        let rows = self.agree_on_outcome(array.rows())?;
+        self.agree_on_outcome(write(&rows))?;
         drop(rows);
         Ok(array)
     }
 
     /// In order.
     fn members(&self) -> impl Iterator<Item = Rank> {
-        let (own, partner) = (self.ranks.rank, self.partner);
+        let own = self.ranks.rank;
+        let partner = self.partner;
         let (first, last) =
             partner.map_or((0, self.ranks.size - 1), |other| (own.min(other), own.max(other)));
         (first..=last).step_by(partner.map_or(1, |_| (last - first) as usize))
@@ -181,7 +184,8 @@ impl<'a> Party<'a> {
             None => self.ranks.communicator.all_gather_into(words, &mut all[..]),
             Some(partner) => {
                 let theirs = &mut all[usize::from(partner > self.ranks.rank) * words.len()..][..words.len()];
-                let (own, theirs) = (bytemuck::cast_slice(words), bytemuck::cast_slice_mut(theirs));
+                let own = bytemuck::cast_slice(words);
+                let theirs = bytemuck::cast_slice_mut(theirs);
                 send_and_receive(self.ranks, Some((partner, own)), Some((partner, theirs)));
             }
         }
@@ -197,7 +201,8 @@ impl<'a> Party<'a> {
             }
             Some(partner) => _ = send_and_receive(self.ranks, Some((partner, bytes)), None),
         };
-        let (mut len, mut bytes) = (text.len().to_le_bytes(), text.as_bytes().to_vec());
+        let mut len = text.len().to_le_bytes();
+        let mut bytes = text.as_bytes().to_vec();
         spread(&mut len);
         bytes.resize(usize::from_le_bytes(len).min(MAX_TEXT_BYTES), 0);
         spread(&mut bytes);

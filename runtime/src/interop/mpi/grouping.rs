@@ -1,10 +1,11 @@
 //! Puts the rows for each rank side by side, on the device.
 
-use crate::error::same_shape;
-use crate::kernel::cpp_type;
-use crate::ops::{check_indices, gather, sorted_order};
+use crate::array::{DeviceArray, View};
+use crate::element::DeviceElt;
+use crate::error::{Error, Result, same_shape};
+use crate::kernel::{Kernel, cpp_type};
+use crate::ops::{RowIndex, check_indices, gather, sorted_order};
 use crate::param::{Array, ArrayMut};
-use crate::{DeviceArray, DeviceElt, Error, Kernel, Result, RowIndex, View};
 
 pub(super) struct Grouped<T> {
     /// The rows by destination, and in their order within each.
@@ -21,7 +22,7 @@ impl<T: DeviceElt> Grouped<T> {
     ) -> Result<Self> {
         let stream = array.stream();
         same_shape(array.shape(), destinations.shape())?;
-        let destinations = array.beside(&destinations, "the array of destinations")?;
+        let destinations = array.on_same_stream(&destinations, "the array of destinations")?;
         check_indices(destinations, ranks, None).map_err(|error| match error {
             Error::IndexOutOfBounds { index, .. } => {
                 Error::invalid(format!("destination {index} is out of range for {ranks} ranks"))

@@ -16,14 +16,14 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives};
 use mpi::{Rank, Threading};
 
-use self::agreement::{Call, Party};
+use self::agreement::{Call, Participants};
 use self::grouping::Grouped;
 use self::pieces::Round;
-use crate::array::Rows;
-use crate::error::{same_len, same_shape};
-use crate::{
-    ArrayBase, DeviceArray, DeviceElt, Error, Layout, Result, RowIndex, Storage, StorageMut, Stream,
-};
+use crate::array::{ArrayBase, DeviceArray, Rows, Storage, StorageMut};
+use crate::element::{DeviceElt, Layout};
+use crate::error::{Error, Result, same_len, same_shape};
+use crate::memory::Stream;
+use crate::ops::RowIndex;
 
 /// The processes of an MPI communicator, among which arrays travel.
 ///
@@ -60,7 +60,8 @@ impl<'u> Ranks<'u> {
         if communicator.test_inter() {
             return Err(Error::invalid("arrays cannot travel over an intercommunicator: merge it first"));
         }
-        let (rank, size) = (communicator.rank(), communicator.size());
+        let rank = communicator.rank();
+        let size = communicator.size();
         Ok(Self {
             communicator: communicator.duplicate(),
             rank,
@@ -83,17 +84,18 @@ impl<'u> Ranks<'u> {
     /// Sends `array` to another rank, and waits until that has taken it with
     /// [`receive`](Self::receive) or [`receive_into`](Self::receive_into).
     pub fn send<T: DeviceElt>(&self, array: &ArrayBase<T, impl Storage>, to: Rank) -> Result<()> {
-        let party = self.pair(to)?;
-        let (rows, _) = party.open(Call::Send, Layout::of::<T>(), array.shape(), array.rows())?;
-        party.settle(Ok(()))?;
-        party.settle(pieces::exchange(self, [Round { send: Some((to, rows)), receive: None }]))
+        let participants = self.pair(to)?;
+        let (rows, _) = participants.open(Call::Send, Layout::of::<T>(), array.shape(), array.rows())?;
+        participants.agree_on_outcome(Ok(()))?;
+        participants
+            .agree_on_outcome(pieces::exchange(self, [Round { send: Some((to, rows)), receive: None }]))
     }
 
     /// A new array on `stream`, with the elements and shape of the one that rank `from` sends.
     pub fn receive<T: DeviceElt>(&self, stream: &Stream, from: Rank) -> Result<DeviceArray<T>> {
-        let party = self.pair(from)?;
-        let ((), shapes) = party.open(Call::Receive, Layout::of::<T>(), &[], Ok(()))?;
-        party.fill(DeviceArray::unwritten(stream, shapes.of(from)), |rows| {
+        let participants = self.pair(from)?;
+        let ((), shapes) = participants.open(Call::Receive, Layout::of::<T>(), &[], Ok(()))?;
+        participants.fill(DeviceArray::unwritten(stream, shapes.of(from)), |rows| {
             pieces::exchange(self, [Round { send: None, receive: Some((from, rows.clone())) }])
         })
     }
@@ -105,34 +107,38 @@ impl<'u> Ranks<'u> {
         array: &mut ArrayBase<T, impl StorageMut>,
         from: Rank,
     ) -> Result<()> {
-        let party = self.pair(from)?;
-        let (rows, shapes) = party.open(Call::Receive, Layout::of::<T>(), &[], array.rows())?;
-        party.settle(same_len(rows.len(), shapes.of(from).iter().product()))?;
-        party.settle(pieces::exchange(self, [Round { send: None, receive: Some((from, rows)) }]))
+        let participants = self.pair(from)?;
+        let (rows, shapes) = participants.open(Call::Receive, Layout::of::<T>(), &[], array.rows())?;
+        participants.agree_on_outcome(same_len(rows.len(), shapes.of(from).iter().product()))?;
+        participants
+            .agree_on_outcome(pieces::exchange(self, [Round { send: None, receive: Some((from, rows)) }]))
     }
 
     /// Replaces `array`, on every rank but `root`, with the root's elements and shape. It stays on its
     /// stream, and after an error it is as it was. All ranks call this.
     pub fn broadcast<T: DeviceElt>(&self, array: &mut DeviceArray<T>, root: Rank) -> Result<()> {
-        let (party, ready) = (Party::all(self), self.check_rank(root).and_then(|()| array.rows()));
-        let (own, shapes) = party.open(Call::Broadcast(root), Layout::of::<T>(), array.shape(), ready)?;
+        let participants = Participants::all(self);
+        let ready = self.check_rank(root).and_then(|()| array.rows());
+        let (own, shapes) =
+            participants.open(Call::Broadcast(root), Layout::of::<T>(), array.shape(), ready)?;
         if self.rank == root {
-            party.settle(Ok(()))?;
-            return party.settle(pieces::broadcast(self, root, &own));
+            participants.agree_on_outcome(Ok(()))?;
+            return participants.agree_on_outcome(pieces::broadcast(self, root, &own));
         }
         drop(own);
         let room = DeviceArray::unwritten(array.stream(), shapes.of(root));
-        *array = party.fill(room, |rows| pieces::broadcast(self, root, rows))?;
+        *array = participants.fill(room, |rows| pieces::broadcast(self, root, rows))?;
         Ok(())
     }
 
     /// A new array of every rank's `array`, in the order of the ranks, joined along the first axis.
     /// The other axes must be equal, and shape `[]` counts as `[1]`. All ranks call this.
     pub fn all_gather<T: DeviceElt>(&self, array: &ArrayBase<T, impl Storage>) -> Result<DeviceArray<T>> {
-        let (party, shape) = (Party::all(self), if array.shape().is_empty() { &[1] } else { array.shape() });
-        let (own, shapes) = party.open(Call::AllGather, Layout::of::<T>(), shape, array.rows())?;
+        let participants = Participants::all(self);
+        let shape = if array.shape().is_empty() { &[1] } else { array.shape() };
+        let (own, shapes) = participants.open(Call::AllGather, Layout::of::<T>(), shape, array.rows())?;
         let room = joined(shape, shapes.iter()).and_then(|all| DeviceArray::unwritten(array.stream(), &all));
-        party.fill(room, |all| {
+        participants.fill(room, |all| {
             let lens = shapes.iter().map(|shape| shape.iter().product());
             self.all_to_all(&vec![own; self.size as usize], &split(all, lens))
         })
@@ -160,25 +166,28 @@ impl<'u> Ranks<'u> {
         array: &ArrayBase<T, impl Storage>,
         destinations: &ArrayBase<I, impl Storage>,
     ) -> Result<DeviceArray<T>> {
-        let (party, size) = (Party::all(self), self.size as usize);
+        let participants = Participants::all(self);
+        let size = self.size as usize;
         let grouped = Grouped::new(array.as_view(), destinations.as_view(), size);
-        let (grouped, _) = party.open(Call::Migrate, Layout::of::<T>(), &[], grouped)?;
+        let (grouped, _) = participants.open(Call::Migrate, Layout::of::<T>(), &[], grouped)?;
         let mut arriving = vec![0usize; size];
         self.communicator.all_to_all_into(&grouped.counts[..], &mut arriving[..]);
 
-        let leaving = party.settle(grouped.array.rows())?;
+        let leaving = participants.agree_on_outcome(grouped.array.rows())?;
         let room =
             total(arriving.iter().copied()).and_then(|len| DeviceArray::unwritten(array.stream(), &[len]));
-        party.fill(room, |all| {
+        participants.fill(room, |all| {
             self.all_to_all(&split(&leaving, grouped.counts.iter().copied()), &split(all, arriving))
         })
     }
 
     /// Both have a part for each rank. In each round every rank sends to one and receives from one.
     fn all_to_all(&self, leaving: &[Rows<'_>], arriving: &[Rows<'_>]) -> Result<()> {
-        let (rank, size) = (self.rank as usize, self.size as usize);
+        let rank = self.rank as usize;
+        let size = self.size as usize;
         let rounds = (1..size).map(|distance| {
-            let (to, from) = ((rank + distance) % size, (rank + size - distance) % size);
+            let to = (rank + distance) % size;
+            let from = (rank + size - distance) % size;
             Round {
                 send: Some((to as Rank, leaving[to].clone())),
                 receive: Some((from as Rank, arriving[from].clone())),
@@ -189,14 +198,14 @@ impl<'u> Ranks<'u> {
         kept.and(pieces::exchange(self, rounds))
     }
 
-    fn pair(&self, other: Rank) -> Result<Party<'_>> {
+    fn pair(&self, other: Rank) -> Result<Participants<'_>> {
         self.check_rank(other)?;
         if other == self.rank {
             return Err(Error::invalid(format!(
                 "rank {other} cannot send to or receive from itself, as it would wait for ever: use try_clone"
             )));
         }
-        Ok(Party::pair(self, other))
+        Ok(Participants::pair(self, other))
     }
 
     fn check_rank(&self, rank: Rank) -> Result<()> {

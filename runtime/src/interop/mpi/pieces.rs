@@ -10,8 +10,8 @@ use mpi::traits::{Communicator, Destination, Equivalence, Root, Source};
 
 use super::Ranks;
 use crate::array::{Direction, Rows, Staged};
+use crate::error::{Error, Result};
 use crate::memory::BUFFER_BYTES;
-use crate::{Error, Result};
 
 /// Nothing overlaps the first piece's download and the last one's upload, so there should be several.
 const MIN_PIECES: usize = 8;
@@ -77,7 +77,8 @@ fn run<'s, 'r>(
     rounds: impl IntoIterator<Item = Round<'s, 'r>>,
     carry: impl Fn(Message<'_>, Message<'_>) -> Result<()>,
 ) -> Result<()> {
-    let (mut steps, mut progress) = (rounds.into_iter().flat_map(Round::steps), Progress(Ok(())));
+    let mut steps = rounds.into_iter().flat_map(Round::steps);
+    let mut progress = Progress(Ok(()));
     let mut start_next = |progress: &mut Progress| {
         let Round { send, receive } = steps.next()?;
         Some((send.map(|(to, rows)| Piece::download(to, rows, progress)), receive))
@@ -108,7 +109,8 @@ impl<'s, 'r> Round<'s, 'r> {
 
 /// It goes by the layout and the length alone, so both ends cut alike.
 fn cut((rank, rows): (Rank, Rows<'_>)) -> impl Iterator<Item = (Rank, Rows<'_>)> {
-    let (len, row_bytes) = (if rows.has_no_bytes() { 0 } else { rows.len() }, rows.layout.row_bytes().max(1));
+    let len = if rows.has_no_bytes() { 0 } else { rows.len() };
+    let row_bytes = rows.layout.row_bytes().max(1);
     let step = Staged::rows_in((len * row_bytes / MIN_PIECES).max(MIN_PIECE_BYTES), row_bytes);
     (0..len).step_by(step).map(move |start| (rank, rows.narrow(start..len.min(start + step))))
 }

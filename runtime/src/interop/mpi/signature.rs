@@ -2,8 +2,8 @@
 
 use mpi::Rank;
 
-use crate::element::{Kind, Node};
-use crate::{Error, Layout};
+use crate::element::{Kind, Layout, Node};
+use crate::error::Error;
 
 /// A line for the release, which fixes the messages' form, for each column and for each enum.
 pub(super) fn of(layout: &Layout) -> String {

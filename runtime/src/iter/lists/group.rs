@@ -54,7 +54,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// # Ok::<(), device_elt::Error>(())
     /// ```
     pub fn binned<K: BinKey>(&self, keys: &ArrayBase<K, impl Storage>, bins: usize) -> Result<Ragged<T>> {
-        let keys = self.keys_beside(keys)?;
+        let keys = self.keys_on_same_stream(keys)?;
         let offset_count = offsets::one_more(bins)?;
         let (sorted, values) = ops::sorted_with_keys(self.as_view(), keys)?;
         let start = device!(|bin| sorted.partition_point(|key| key.widened() < bin as i128));
@@ -62,7 +62,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         // Rows whose keys are out of range lie before the first bin, or after the last.
         match offsets::check_against(offsets.as_view(), values.len()) {
             Ok(()) => Ok(Ragged { offsets, values }),
-            Err(error @ Error::InvalidValue { .. }) => Err(key_out_of_range(keys, bins)?.unwrap_or(error)),
+            Err(error @ Error::InvalidOffset { .. }) => Err(key_out_of_range(keys, bins)?.unwrap_or(error)),
             Err(error) => Err(error),
         }
     }
@@ -85,7 +85,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         &self,
         keys: &ArrayBase<K, impl Storage>,
     ) -> Result<(DeviceArray<K>, Ragged<T>)> {
-        let (sorted, values) = ops::sorted_with_keys(self.as_view(), self.keys_beside(keys)?)?;
+        let (sorted, values) = ops::sorted_with_keys(self.as_view(), self.keys_on_same_stream(keys)?)?;
         // A graph that held this work back could lose it to an earlier error, and leave any bytes as offsets.
         let offsets = without_holding(|| offsets_of_runs(&sorted))?;
         let keys = ops::gather(sorted.as_view(), offsets.view(..offsets.len() - 1)?, false)?;
@@ -116,9 +116,12 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         Ok((keys, lists.reduce_lists(identity, combine)?))
     }
 
-    fn keys_beside<'a, K: DeviceElt>(&'a self, keys: &'a ArrayBase<K, impl Storage>) -> Result<View<'a, K>> {
+    fn keys_on_same_stream<'a, K: DeviceElt>(
+        &'a self,
+        keys: &'a ArrayBase<K, impl Storage>,
+    ) -> Result<View<'a, K>> {
         same_shape(self.shape(), keys.shape())?;
-        self.beside(keys, "the array of keys")
+        self.on_same_stream(keys, "the array of keys")
     }
 }
 
@@ -139,8 +142,7 @@ fn key_out_of_range<K: BinKey>(keys: View<'_, K>, bins: usize) -> Result<Option<
     let bad_row =
         device!(|(row, key): (usize, &K)| (!(0..bins as i128).contains(&key.widened())).then_some(row));
     let Some(row) = keys.iter().enumerate().filter_map(bad_row).min()? else { return Ok(None) };
-    let reason = format!("the key {} is out of range for {bins} bins", keys.get(row)?.widened());
-    Ok(Some(Error::InvalidValue { row, path: String::new(), reason }))
+    Ok(Some(Error::KeyOutOfRange { row, key: keys.get(row)?.widened(), bins }))
 }
 
 /// These are one kernel, which does not wait. Threads share out the items, so the lists' lengths do not matter.
@@ -168,7 +170,8 @@ impl<T: DeviceElt> Ragged<T> {
     fn totals(&self, total: Total<impl Combine<Item = T>>) -> Result<DeviceArray<T>> {
         let totals = DeviceArray::unwritten(self.stream(), &[self.len()])?;
         let offsets = Offsets { rows: self.offsets.rows()?, item_count: self.values.len() };
-        let (items, end) = (self.values.iter(), ByList(total));
+        let items = self.values.iter();
+        let end = ByList(total);
         items.prepare(&end)?.run(Target::Rows(&totals.rows()?), Target::Offsets(&offsets))?;
         Ok(totals)
     }

@@ -15,7 +15,6 @@ use std::fmt;
 pub use self::build::ListWriter;
 pub use self::capture::Lists;
 pub use self::group::BinKey;
-#[cfg(feature = "arrow")]
 pub(crate) use self::host::{in_list, not_utf8};
 pub use self::interleaved::Interleaved;
 pub(super) use self::offsets::Offsets;
@@ -59,7 +58,7 @@ impl<T: DeviceElt> Ragged<T> {
     ) -> Result<Self, Refused<(DeviceArray<usize>, DeviceArray<T>)>> {
         let check = || {
             values.dims::<1>()?;
-            offsets::check_against(values.beside(&offsets, "the array of offsets")?, values.len())
+            offsets::check_against(values.on_same_stream(&offsets, "the array of offsets")?, values.len())
         };
         match check() {
             Ok(()) => Ok(Self { offsets, values }),
@@ -125,7 +124,8 @@ impl<T: DeviceElt> Ragged<T> {
 
 impl<T: DeviceElt> fmt::Debug for Ragged<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (values, name) = (&self.values, &Layout::of::<T>().name);
+        let values = &self.values;
+        let name = &Layout::of::<T>().name;
         write!(f, "{} lists with {} of {name} on {}", self.len(), values.len(), values.device())
     }
 }

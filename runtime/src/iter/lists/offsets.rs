@@ -73,5 +73,5 @@ fn check(offsets: View<'_, usize>) -> Result<usize> {
 }
 
 fn bad_offset(row: usize, reason: String) -> Error {
-    Error::InvalidValue { row, path: "offsets".into(), reason }
+    Error::InvalidOffset { row, reason }
 }

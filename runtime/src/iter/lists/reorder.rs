@@ -1,4 +1,4 @@
-//! Picks whole lists, and sorts within each. Threads share out the items, so the lengths do not matter.
+//! PresentRows whole lists, and sorts within each. Threads share out the items, so the lengths do not matter.
 
 use super::{Ragged, offsets};
 use crate::array::{ArrayBase, DeviceArray, Storage, View};
@@ -27,7 +27,8 @@ impl<T: DeviceElt> Ragged<T> {
 
     /// The start and the length of each list.
     fn bounds(&self) -> Result<DeviceArray<(usize, usize)>> {
-        let (starts, ends) = (self.offsets().view(..self.len())?, self.offsets().view(1..)?);
+        let starts = self.offsets().view(..self.len())?;
+        let ends = self.offsets().view(1..)?;
         starts.iter().zip(ends).map(device!(|(&start, &end)| (start, end - start))).collect()
     }
 

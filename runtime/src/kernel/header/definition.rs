@@ -7,7 +7,7 @@ use super::names::{
 };
 use crate::backend::standard;
 use crate::element::{Kind, Member, Name, Node, Spelling, Variant};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(super) struct Definition<'a> {
     spelling: &'a Spelling,
@@ -31,7 +31,9 @@ struct Constructor {
 
 impl<'a> Definition<'a> {
     pub(super) fn new(node: &Node, name: &'a Name, members: &[Member], variants: &[Variant]) -> Result<Self> {
-        let (spelling, name, names) = (&name.0, derived_name(name), member_names(members));
+        let spelling = &name.0;
+        let name = derived_name(name);
+        let names = member_names(members);
         let is_template = matches!(spelling, Spelling::Tuple | Spelling::Option | Spelling::Result);
         let count = if is_template { template_arguments(spelling, members).count() } else { 0 };
         let parameters: Vec<_> = (0..count).map(|index| format!("T{index}")).collect();
@@ -123,7 +125,8 @@ impl<'a> Definition<'a> {
     }
 
     fn write_variants(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (this, (tag_type, tag)) = (&self.this, &self.members[0]);
+        let this = &self.this;
+        let (tag_type, tag) = &self.members[0];
         let tags: Vec<_> = self.variants.iter().map(|variant| &*variant.tag).collect();
         writeln!(f, "    struct {} {{ enum : {tag_type} {{ {} }}; }};", self.tags, tags.join(", "))?;
         for (index, Constructor { rust_name, payload, .. }) in self.variants.iter().enumerate() {
@@ -142,7 +145,8 @@ impl<'a> Definition<'a> {
     }
 
     fn write_view(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (this, head) = (&self.this, self.template_head(Some("DeviceEltKind")));
+        let this = &self.this;
+        let head = self.template_head(Some("DeviceEltKind"));
         if self.members.is_empty() {
             writeln!(f, "{head} struct View<DeviceEltKind, {this}> : Count<DeviceEltKind> {{")?;
         } else {

@@ -11,8 +11,8 @@ pub(super) use names::{is_identifier, is_name, leaf_name, spelled};
 
 use self::definition::Definition;
 use self::names::{member_names, qualified};
-use crate::element::{Form, Kind, Node, Scalar, Spelling};
-use crate::{DeviceElt, Error, Layout, Result};
+use crate::element::{DeviceElt, Form, Kind, Layout, Node, Scalar, Spelling};
+use crate::error::{Error, Result};
 
 const FIXED_PART: &str = concat!(
     include_str!("base.cuh"),

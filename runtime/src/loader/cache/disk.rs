@@ -125,8 +125,9 @@ mod tests {
     #[test]
     fn any_damage_or_another_key_is_a_miss() {
         let root = tempfile::tempdir().unwrap();
-        let (folder, key, other) =
-            (Folder::open(root.path(), MAX_BYTES).unwrap(), blake3::hash(b"1"), blake3::hash(b"2"));
+        let folder = Folder::open(root.path(), MAX_BYTES).unwrap();
+        let key = blake3::hash(b"1");
+        let other = blake3::hash(b"2");
         folder.write(&key, &image(0)).unwrap();
         let read = folder.read(&key).unwrap();
         assert_eq!((read.bytes, read.names), (image(0).bytes, image(0).names));
@@ -144,8 +145,8 @@ mod tests {
     #[test]
     fn the_least_recently_used_entries_go_when_it_is_full() {
         let root = tempfile::tempdir().unwrap();
-        let (folder, keys) =
-            (Folder::open(root.path(), 2500).unwrap(), [b"0", b"1", b"2"].map(|name| blake3::hash(name)));
+        let folder = Folder::open(root.path(), 2500).unwrap();
+        let keys = [b"0", b"1", b"2"].map(|name| blake3::hash(name));
         for (key, age) in [(&keys[0], 20), (&keys[1], 10)] {
             folder.write(key, &image(1)).unwrap();
             File::open(folder.entry_path(key))

@@ -19,7 +19,8 @@ pub(super) fn contents(unit: &Unit<'_>) -> Option<Vec<Vec<u8>>> {
     if unit.cuda_options.iter().chain(unit.host_options).any(names_files) {
         return None;
     }
-    let (mut parts, mut seen) = (Vec::new(), HashSet::new());
+    let mut parts = Vec::new();
+    let mut seen = HashSet::new();
     let mut pending: Vec<(String, Option<PathBuf>)> = vec![(unit.source.into(), None)];
     while let Some((text, own_folder)) = pending.pop() {
         for name in included_names(&text)? {

@@ -9,8 +9,8 @@ use blake3::Hash;
 
 use self::disk::Folder;
 use crate::backend::{Compiler, Dialect, Image, Unit, standard};
+use crate::error::{Error, Result};
 use crate::memory::Cache;
-use crate::{Error, Result};
 
 const MAX_MEMORY_BYTES: u64 = 64 << 20;
 

@@ -16,7 +16,7 @@ pub(crate) use recorder::Recorder;
 pub use replay::GraphStats;
 
 use super::{Access, Stream};
-use crate::Result;
+use crate::error::Result;
 
 thread_local! {
     /// How many calls of `without_holding` this thread is in.

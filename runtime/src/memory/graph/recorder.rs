@@ -7,11 +7,11 @@ use super::mover::Move;
 use super::replay::Replayer;
 use super::{GraphStats, PAUSES};
 use crate::backend::{Backend, Queue};
+use crate::error::{Error, Result};
 use crate::memory::command::Work;
 use crate::memory::panics::thread_number;
 use crate::memory::span::Memory;
 use crate::memory::{Command, LoadedKernel, Stream};
-use crate::{Error, Result};
 
 /// A longer run is flushed in parts, so that the device starts on it and the copies of parameters stay few.
 pub(super) const MAX_HELD_LAUNCHES: usize = 256;

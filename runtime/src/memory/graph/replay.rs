@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use super::batch::Batch;
 use super::recorder::MAX_HELD_LAUNCHES;
-use crate::Result;
 use crate::backend::{Backend, LaunchGraph, Queue, profiler};
+use crate::error::Result;
 
 /// One launch is no faster as a graph.
 const MIN_LAUNCHES: usize = 2;
@@ -106,7 +106,8 @@ impl Replayer {
         if batch.len() < MIN_LAUNCHES {
             return Choice::Bypass;
         }
-        let (mut placements, mut least_recent) = (0, None);
+        let mut placements = 0;
+        let mut least_recent = None;
         for (index, built) in self.graphs.iter().enumerate() {
             if built.batch.has_shape_of(batch) {
                 if built.batch.placement() == batch.placement() {

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::source::combination;
-use crate::memory::{Access, Parameters};
+use crate::array::{DeviceArray, View, ViewMut};
+use crate::element::{DeviceElt, Layout};
+use crate::error::Result;
+use crate::memory::{Access, Parameters, Stream};
 use crate::ops::parameters::decode;
 use crate::ops::records::{DROPPED, sorted_order};
 use crate::ops::{Algorithm, Pass, Recipe};
-use crate::{DeviceArray, DeviceElt, Layout, Result, Stream, View, ViewMut};
 
 /// What tells one operation's pass from another's.
 trait Operation: 'static {

@@ -1,12 +1,14 @@
 //! The one kernel of `generate`, `map` and `zip_with`.
 
 use super::source::{columns, function};
-use crate::kernel::cpp_type;
+use crate::array::{DeviceArray, View};
+use crate::element::DeviceElt;
+use crate::error::Result;
+use crate::kernel::{Program, cpp_type};
 use crate::loader::RawKernel;
-use crate::memory::{Access, Parameters};
+use crate::memory::{Access, Parameters, Stream};
 use crate::ops::records::DROPPED;
 use crate::ops::{GRID, in_blocks};
-use crate::{DeviceArray, DeviceElt, Program, Result, Stream, View};
 
 /// A new array of `shape`, of what `body` returns. An input that is `None` is of the type `()`.
 ///

@@ -9,8 +9,10 @@ mod source;
 
 use self::map::map;
 use super::records::{DROPPED, check_indices};
-use crate::error::same_shape;
-use crate::{ArrayBase, DeviceArray, DeviceElt, Result, Storage, StorageMut, Stream};
+use crate::array::{ArrayBase, DeviceArray, Storage, StorageMut};
+use crate::element::DeviceElt;
+use crate::error::{Result, same_shape};
+use crate::memory::Stream;
 
 impl<T: DeviceElt> DeviceArray<T> {
     /// A new array whose element at the flat index `i` is what `body` returns, given `i` and `p`.
@@ -72,7 +74,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         body: &str,
     ) -> Result<DeviceArray<U>> {
         same_shape(self.shape(), other.shape())?;
-        let inputs = (Some(self.as_view()), Some(self.beside(other, "the other array")?));
+        let inputs = (Some(self.as_view()), Some(self.on_same_stream(other, "the other array")?));
         // SAFETY: the caller's promise, and the shapes are equal.
         unsafe { map(self.stream(), self.shape(), inputs, &p, body) }
     }

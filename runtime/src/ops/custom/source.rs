@@ -1,7 +1,8 @@
 //! The C++ around a user's body.
 
-use crate::kernel::cpp_type;
-use crate::{DeviceElt, Error, Layout, Program, Result};
+use crate::element::{DeviceElt, Layout};
+use crate::error::{Error, Result};
+use crate::kernel::{Program, cpp_type};
 
 /// Both compilers only warn of a path that returns nothing, and then assume that it is never taken.
 const MUST_RETURN: &str = r#"#ifdef DEVICE_ELT_HOST

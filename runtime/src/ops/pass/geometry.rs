@@ -1,6 +1,6 @@
 //! How a pass shares its rows out among warps and lanes.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// What a GPU's block may hold without asking for more, less a little for tickets and padding.
 const SHARED_BYTES: usize = 47 << 10;

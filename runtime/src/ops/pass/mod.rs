@@ -28,9 +28,9 @@ mod geometry;
 mod tests;
 
 use self::geometry::Geometry;
-use crate::loader::RawKernel;
-use crate::memory::{Access, Allocation, Command, Parameters};
-use crate::{LaunchConfig, Result, Stream};
+use crate::error::Result;
+use crate::loader::{LaunchConfig, RawKernel};
+use crate::memory::{Access, Allocation, Command, Parameters, Stream};
 
 /// Wider items are handled in memory, not in registers.
 const MAX_NARROW_BYTES: usize = 64;
@@ -130,7 +130,7 @@ impl Pass {
             // SAFETY: the caller's promise; our part has no initialisers.
             kernel: unsafe { RawKernel::compile(stream, &text, &[name], cuda_options)? }.remove(0),
             algorithm,
-            geometry: if stream.backend().info().is_host { on_host } else { on_gpu },
+            geometry: if stream.backend().info().is_host() { on_host } else { on_gpu },
             entry_words: usize::from(combines) * item_bytes.max(1).div_ceil(4) + 2 * usize::from(filters),
             blocks_per_processor: match algorithm {
                 Algorithm::Scan | Algorithm::Compact | Algorithm::CompactCounted => None,

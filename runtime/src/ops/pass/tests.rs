@@ -1,8 +1,8 @@
 //! The contract of a pass over rows that may yield nothing.
 
 use super::{Algorithm, Pass, Recipe};
-use crate::memory::{Access, Parameters};
-use crate::{Device, DeviceArray};
+use crate::array::DeviceArray;
+use crate::memory::{Access, Device, Parameters};
 
 /// `expected` turns the kept numbers into the results.
 fn check(algorithm: Algorithm, expected: impl Fn(Vec<u64>) -> Vec<u64>) {

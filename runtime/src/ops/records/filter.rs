@@ -1,10 +1,11 @@
 //! Counts a mask, so that the result takes no more memory than it needs, and then compacts.
 
 use super::{gather, record};
-use crate::array::Rows;
+use crate::array::{DeviceArray, Rows, View};
+use crate::element::{DeviceElt, Layout};
+use crate::error::Result;
 use crate::memory::{Access, Parameters};
 use crate::ops::{Algorithm, Pass, Recipe};
-use crate::{DeviceArray, DeviceElt, Layout, Result, View};
 
 /// Wider records are gathered through a list of their rows.
 const MAX_CARRIED_BYTES: usize = 32;

@@ -10,8 +10,9 @@ pub(crate) use mover::{DROPPED, check_indices, gather};
 pub use sort::SortKey;
 pub(crate) use sort::{sorted_order, sorted_with_keys};
 
-use crate::error::same_shape;
-use crate::{ArrayBase, DeviceArray, DeviceElt, Result, Storage, StorageMut};
+use crate::array::{ArrayBase, DeviceArray, Storage, StorageMut};
+use crate::element::DeviceElt;
+use crate::error::{Result, same_shape};
 
 /// A type that indexes rows: `u32`, `u64` or `usize`.
 pub trait RowIndex: SortKey + Sealed {}
@@ -51,7 +52,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// # Ok::<(), device_elt::Error>(())
     /// ```
     pub fn gather<I: RowIndex>(&self, indices: &ArrayBase<I, impl Storage>) -> Result<DeviceArray<T>> {
-        let indices = self.beside(indices, "the array of indices")?;
+        let indices = self.on_same_stream(indices, "the array of indices")?;
         check_indices(indices, self.len(), None)?;
         gather(self.as_view(), indices, true)
     }
@@ -59,14 +60,14 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// A new array of the rows whose `mask` is true, in their order. It waits for `mask`, to count them.
     pub fn filter(&self, mask: &ArrayBase<bool, impl Storage>) -> Result<DeviceArray<T>> {
         same_shape(self.shape(), mask.shape())?;
-        filter::filter(self.as_view(), self.beside(mask, "the mask")?)
+        filter::filter(self.as_view(), self.on_same_stream(mask, "the mask")?)
     }
 
     /// A new array of rank 1, with the rows in the order of their `keys`. Equal keys keep their
     /// order, and floats go by `total_cmp`. It takes fewer than 2^32 rows.
     pub fn sorted_by_key<K: SortKey>(&self, keys: &ArrayBase<K, impl Storage>) -> Result<DeviceArray<T>> {
         same_shape(self.shape(), keys.shape())?;
-        sort::sorted(self.as_view(), self.beside(keys, "the array of keys")?, false)
+        sort::sorted(self.as_view(), self.on_same_stream(keys, "the array of keys")?, false)
     }
 
     /// Like [`sorted_by_key`](Self::sorted_by_key), with the greatest key first. Equal keys still keep
@@ -76,7 +77,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         keys: &ArrayBase<K, impl Storage>,
     ) -> Result<DeviceArray<T>> {
         same_shape(self.shape(), keys.shape())?;
-        sort::sorted(self.as_view(), self.beside(keys, "the array of keys")?, true)
+        sort::sorted(self.as_view(), self.on_same_stream(keys, "the array of keys")?, true)
     }
 }
 
@@ -114,8 +115,8 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
         source: &ArrayBase<T, impl Storage>,
     ) -> Result<()> {
         same_shape(indices.shape(), source.shape())?;
-        let (indices, source) =
-            (self.beside(indices, "the array of indices")?, self.beside(source, "the source")?);
+        let indices = self.on_same_stream(indices, "the array of indices")?;
+        let source = self.on_same_stream(source, "the source")?;
         check_indices(indices, self.len(), None)?;
         mover::scatter(&source.rows()?, indices, &self.rows()?)
     }

@@ -2,10 +2,12 @@
 //!
 //! Every kernel tests each index as it uses it. The check beforehand is only there for the error.
 
-use crate::array::Rows;
-use crate::memory::{Access, Parameters};
-use crate::param::{Array, ArrayMut, Signature};
-use crate::{DeviceArray, DeviceElt, Error, Kernel, Packed, Result, Stream, View};
+use crate::array::{DeviceArray, Rows, View};
+use crate::element::{DeviceElt, Packed};
+use crate::error::{Error, Result};
+use crate::kernel::Kernel;
+use crate::kernel::param::{Array, ArrayMut, Signature};
+use crate::memory::{Access, Parameters, Stream};
 
 use super::{RowIndex, sorted_order};
 
@@ -61,7 +63,8 @@ pub(crate) fn check_indices<I: RowIndex>(
     bound: usize,
     allowed: Option<u64>,
 ) -> Result<()> {
-    let (rows, stream) = (indices.rows()?, indices.stream());
+    let rows = indices.rows()?;
+    let stream = indices.stream();
     let check = kernel::<(Indices, Option<u64>, ArrayMut<u64>)>(stream, "find_bad_index")?;
     let mut found = DeviceArray::zeroed(stream, 1)?;
     let mut reached = Parameters::default();
@@ -90,7 +93,8 @@ pub(crate) fn gather<T: DeviceElt, I: RowIndex>(
 }
 
 fn gather_rows(from: &Rows<'_>, index_rows: &Rows<'_>, to: &Rows<'_>, scattered: bool) -> Result<()> {
-    let (stream, mut reached) = (to.stream, Parameters::default());
+    let stream = to.stream;
+    let mut reached = Parameters::default();
     let indices = Indices::new(index_rows, from.len(), &mut reached);
     // A scattered read fetches 32 bytes or more for each word. So where much of a large source is
     // read, it pays to put each row's words side by side first.
@@ -133,7 +137,8 @@ pub(super) fn scatter<I: RowIndex>(from: &Rows<'_>, index_view: View<'_, I>, to:
     if from.has_no_bytes() {
         return Ok(());
     }
-    let (stream, mut reached) = (to.stream, Parameters::default());
+    let stream = to.stream;
+    let mut reached = Parameters::default();
     let indices = Indices::new(index_rows, to.len(), &mut reached);
     let groups = word_groups(from, to, &mut reached);
     // To tell which of the rows for one index comes last, few are sorted, and many claim their targets.
@@ -165,7 +170,8 @@ fn word_groups<'a, 'f: 'a, 't: 'a>(
     reached: &mut Parameters<'a>,
 ) -> Vec<Words> {
     let words = from.layout.memory_order.iter().flat_map(|&index| {
-        let (leaf, width) = (&from.layout.leaves()[index], from.layout.leaves()[index].align.min(4));
+        let leaf = &from.layout.leaves()[index];
+        let width = from.layout.leaves()[index].align.min(4);
         let source = reached.address(from.span(index), Access::Read);
         let target = reached.address(to.span(index), Access::Write);
         (0..leaf.size() as u64)

@@ -1,6 +1,6 @@
 //! Narrow records as plain bytes, which a kernel can carry in registers. The C++ side is `record.cuh`.
 
-use crate::Layout;
+use crate::element::Layout;
 
 pub(super) const SOURCE: &str = include_str!("record.cuh");
 

@@ -6,9 +6,10 @@ mod strided;
 pub use plan::{Axis, Replicate, SliceBlock, SliceCopy, SlicePlan};
 
 use self::strided::Direction;
-use crate::array::volume;
-use crate::error::{same_len, same_shape};
-use crate::{ArrayBase, DeviceArray, DeviceElt, Result, Storage, StorageMut, Stream};
+use crate::array::{ArrayBase, DeviceArray, Storage, StorageMut, volume};
+use crate::element::DeviceElt;
+use crate::error::{Result, same_len, same_shape};
+use crate::memory::Stream;
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// A new array of the elements that `axes` take, one for each axis. To download a slice, call
@@ -41,7 +42,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     }
 
     fn take(&self, plan: &SlicePlan) -> Result<DeviceArray<T>> {
-        let (whole, taken) = (self.rows()?, DeviceArray::unwritten(self.stream(), plan.shape())?);
+        let whole = self.rows()?;
+        let taken = DeviceArray::unwritten(self.stream(), plan.shape())?;
         strided::copy(plan, &whole, &taken.rows()?, Direction::Take)?;
         Ok(taken)
     }
@@ -52,7 +54,7 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
     pub fn assign_slice(&mut self, axes: &[Axis], source: &ArrayBase<T, impl Storage>) -> Result<()> {
         let plan = SlicePlan::new(self.shape(), axes)?;
         same_shape(plan.shape(), source.shape())?;
-        let source = self.beside(source, "the source")?;
+        let source = self.on_same_stream(source, "the source")?;
         strided::copy(&plan, &self.rows()?, &source.rows()?, Direction::Assign)
     }
 }

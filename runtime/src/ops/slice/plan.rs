@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::array::volume;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// What a slice takes of one axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,7 +127,8 @@ impl SlicePlan {
                 axes.len()
             )));
         }
-        let (mut offset, mut steps) = (0, Vec::new());
+        let mut offset = 0;
+        let mut steps = Vec::new();
         for (number, (&axis, Step { extent, stride, .. })) in axes.iter().zip(row_major(shape)).enumerate() {
             let refuse =
                 |reason: String| Err(Error::invalid(format!("axis {number}, of extent {extent}: {reason}")));
@@ -228,7 +229,8 @@ impl SlicePlan {
     }
 
     pub(super) fn block(&self, number: usize) -> SliceBlock {
-        let (mut from, mut rest) = (self.offset, number);
+        let mut from = self.offset;
+        let mut rest = number;
         for step in self.steps.iter().rev() {
             from = from.wrapping_add(step.distance().wrapping_mul(rest % step.extent));
             rest /= step.extent;

@@ -2,9 +2,11 @@
 
 use super::SlicePlan;
 use crate::array::{MAX_RANK, Rows};
-use crate::memory::{Access, Command, Parameters, Pitched, Span};
+use crate::element::DeviceElt;
+use crate::error::Result;
+use crate::kernel::Kernel;
+use crate::memory::{Access, Command, Parameters, Pitched, Span, Stream};
 use crate::ops::in_blocks;
-use crate::{DeviceElt, Kernel, Result, Stream};
 
 /// The rank's limit, and one for the words of a block.
 const AXES: usize = MAX_RANK + 1;

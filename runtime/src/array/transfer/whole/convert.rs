@@ -137,7 +137,7 @@ impl Converter {
         // Too many blocks become the launch's own error.
         let blocks = u32::try_from(rows.len().div_ceil(tile_rows)).unwrap_or(u32::MAX);
         // On the host, a block's threads would only take turns.
-        let threads = if rows.stream.backend().info().is_host { 1 } else { BLOCK_THREADS };
+        let threads = if rows.stream.backend().info().is_host() { 1 } else { BLOCK_THREADS };
         // SAFETY: the words are a `Conversion`. Each block keeps to its own rows of the records and of the columns,
         // a tile fits its shared memory, and every leaf lies inside its record.
         unsafe {

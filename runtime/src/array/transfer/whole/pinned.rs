@@ -83,7 +83,7 @@ impl Converter {
             self.merge(&rows.narrow(chunk.rows), chunk.scratch, report)?;
             copier.submit(&[Command::copy(chunk.scratch, chunk.pinned)?])?;
         }
-        // So that the array's stream ends only after the last copy.
-        rows.stream.submit(&[Command::hand_over(records, Access::Read)])
+        // So that a wait for the array's stream covers the last copy, and is known to.
+        rows.stream.submit(&[Command::hand_over(records, Access::Write)])
     }
 }

@@ -32,7 +32,7 @@ fn converter_if_faster<T: DeviceElt>(rows: &Rows<'_>) -> Result<Option<Converter
     let is_faster = rows.len().saturating_mul(size_of::<T>()) >= MIN_BYTES
         && (is_wide || rows.stream.transfer_threads() <= MAX_THREADS_FOR_NARROW_RECORDS)
         && size_of::<T>() <= 2 * rows.layout.row_bytes()
-        && !rows.stream.backend().info().is_host;
+        && !rows.stream.backend().info().is_host();
     let is_faster = std::env::var("WHOLE").map_or(is_faster, |choice| choice == "1"); // TEMPORARY
     if is_faster { Converter::new(rows) } else { Ok(None) }
 }

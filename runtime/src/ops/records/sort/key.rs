@@ -4,9 +4,8 @@ use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use crate::DeviceElt;
 use crate::array::Rows;
-use crate::element::Scalar;
+use crate::element::{DeviceElt, Scalar};
 use crate::memory::{Access, Parameters};
 
 /// The most bytes of a key that one sort goes by.

@@ -9,8 +9,9 @@ pub use key::SortKey;
 use self::key::{KeyWord, Keys};
 use self::radix::{Input, MAX_CARRIED_BYTES};
 use super::{RowIndex, gather, record};
-use crate::array::Rows;
-use crate::{DeviceArray, DeviceElt, Error, Layout, Result, View};
+use crate::array::{DeviceArray, Rows, View};
+use crate::element::{DeviceElt, Layout};
+use crate::error::{Error, Result};
 
 /// `values` in the order of `keys`. Both are on one stream, and of one length.
 pub(super) fn sorted<T: DeviceElt, K: SortKey>(

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::key::{KeyWord, Keys};
-use crate::array::Rows;
-use crate::loader::RawKernel;
-use crate::memory::{Access, Allocation, Parameters};
+use crate::array::{DeviceArray, Rows};
+use crate::element::{DeviceElt, Layout};
+use crate::error::Result;
+use crate::loader::{LaunchConfig, RawKernel};
+use crate::memory::{Access, Allocation, Parameters, Stream};
 use crate::ops::GRID;
 use crate::ops::records::record;
-use crate::{DeviceArray, DeviceElt, LaunchConfig, Layout, Result, Stream};
 
 /// Wider values cost more to move in every pass than to gather at the end.
 pub(super) const MAX_CARRIED_BYTES: usize = 8;
@@ -89,7 +90,8 @@ unsafe fn in_one_block<T: DeviceElt>(input: &Input<'_>, sorted: &Rows<'_>) -> Re
 /// # Safety
 /// As for [`sort`]; and there are rows, which `sorted` has room for.
 unsafe fn in_sweeps<T: DeviceElt>(input: &Input<'_>, sorted: &Rows<'_>) -> Result<()> {
-    let (stream, len) = (sorted.stream, sorted.len());
+    let stream = sorted.stream;
+    let len = sorted.len();
     let kernels = kernels::<T, true>(stream, input.key_bytes())?;
     let tiles = len.div_ceil(THREADS * rounds::<T>(input.key_bytes()));
     let buffer_bytes = (len * input.key_bytes()).next_multiple_of(stream.backend().info().alignment);

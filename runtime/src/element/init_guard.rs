@@ -3,12 +3,12 @@
 use std::mem::{self, MaybeUninit};
 
 /// Owns the values that it has been given, so that an error or a panic drops each of them once.
-pub(crate) struct Filling<'a, T> {
+pub(crate) struct InitGuard<'a, T> {
     slots: &'a mut [MaybeUninit<T>],
     filled: usize,
 }
 
-impl<'a, T> Filling<'a, T> {
+impl<'a, T> InitGuard<'a, T> {
     #[inline(always)]
     pub(crate) fn new(slots: &'a mut [MaybeUninit<T>]) -> Self {
         Self { slots, filled: 0 }
@@ -45,7 +45,7 @@ impl<'a, T> Filling<'a, T> {
     }
 }
 
-impl<T> Drop for Filling<'_, T> {
+impl<T> Drop for InitGuard<'_, T> {
     #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: these slots were written, and nobody else counts them as values.

@@ -7,12 +7,12 @@ const TILE_ROWS: usize = 2048;
 
 /// The rows that have a value in some array, in order, each with that value's index. Rows under a
 /// null or an inactive variant are not among them, so what lies there is never looked at.
-pub(super) enum Picks {
+pub(super) enum PresentRows {
     Run { rows: Range<usize>, first: usize, step: usize },
     Listed(Vec<(usize, usize)>),
 }
 
-impl Picks {
+impl PresentRows {
     /// Divides `rows`, whose values are neighbours from index `first` on.
     pub(super) fn tiles(rows: Range<usize>, first: usize) -> impl Iterator<Item = (Range<usize>, Self)> {
         rows.clone().step_by(TILE_ROWS).map(move |start| {
@@ -24,7 +24,7 @@ impl Picks {
     fn len(&self) -> usize {
         match self {
             Self::Run { rows, .. } => rows.len(),
-            Self::Listed(picks) => picks.len(),
+            Self::Listed(pairs) => pairs.len(),
         }
     }
 
@@ -35,32 +35,32 @@ impl Picks {
             Self::Run { rows, first, step } => {
                 rows.clone().for_each(|row| visit(row, first + (row - rows.start) * step));
             }
-            Self::Listed(picks) => picks.iter().for_each(|&(row, index)| visit(row, index)),
+            Self::Listed(pairs) => pairs.iter().for_each(|&(row, index)| visit(row, index)),
         }
     }
 
     /// Those for which `keep` holds, given the row and the index.
     pub(super) fn filter(&self, mut keep: impl FnMut(usize, usize) -> bool) -> Self {
-        let (mut picks, mut kept) = (vec![(0, 0); self.len()], 0);
+        let (mut pairs, mut kept) = (vec![(0, 0); self.len()], 0);
         // Without a branch, which nulls would make unpredictable.
         self.for_each(|row, index| {
-            picks[kept] = (row, index);
+            pairs[kept] = (row, index);
             kept += usize::from(keep(row, index));
         });
-        picks.truncate(kept);
+        pairs.truncate(kept);
         match self {
             Self::Run { rows, first, step } if kept == rows.len() => {
                 Self::Run { rows: rows.clone(), first: *first, step: *step }
             }
-            _ => Self::Listed(picks),
+            _ => Self::Listed(pairs),
         }
     }
 
     /// The same rows, each with `new_index` of its index.
     pub(super) fn map(&self, new_index: impl Fn(usize) -> usize) -> Self {
-        let mut picks = Vec::with_capacity(self.len());
-        self.for_each(|row, index| picks.push((row, new_index(index))));
-        Self::Listed(picks)
+        let mut pairs = Vec::with_capacity(self.len());
+        self.for_each(|row, index| pairs.push((row, new_index(index))));
+        Self::Listed(pairs)
     }
 
     /// The same rows, in the values of a list that has `len` for each index.
@@ -73,7 +73,7 @@ impl Picks {
         }
     }
 
-    /// Copies a value of `width` bytes for each pick. `places` gives its index in `from` and in `to`,
+    /// Copies a value of `width` bytes for each row. `places` gives its index in `from` and in `to`,
     /// each of which rises with the row or the index.
     pub(super) fn copy(
         &self,
@@ -105,7 +105,8 @@ impl Picks {
         to: &mut [u8],
         places: impl Fn(usize, usize) -> (usize, usize),
     ) {
-        let (from, to) = (from.as_chunks::<WIDTH>().0, to.as_chunks_mut::<WIDTH>().0);
+        let from = from.as_chunks::<WIDTH>().0;
+        let to = to.as_chunks_mut::<WIDTH>().0;
         self.for_each(|row, index| {
             let (source, target) = places(row, index);
             to[target] = from[source];
