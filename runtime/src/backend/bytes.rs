@@ -25,8 +25,8 @@ impl Copy2d {
         (self.from + (run * self.from_pitch) as u64, self.to + (run * self.to_pitch) as u64)
     }
 
-    /// The bytes shared by the first run that is written and the first that is read which have any.
-    /// The two ends may interleave, as two ranges of rows of the same columns do.
+    /// How many bytes the first overlapping pair of a source run and a destination run shares, or 0 if no
+    /// pair overlaps. Source and destination may interleave, as two ranges of rows of the same columns do.
     pub(crate) fn overlap(self) -> u64 {
         let width = self.width as u64;
         let (last_from, last_to) = self.run(self.height - 1);
@@ -49,7 +49,7 @@ impl Copy2d {
 /// A value of 1, 2, 4, 8 or 16 bytes, to be repeated.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Pattern {
-    /// The value, as often as it fits.
+    /// The value, repeated to fill 16 bytes.
     pub(crate) repeated: [u8; 16],
     period: usize,
 }
@@ -68,12 +68,12 @@ impl Pattern {
         Some(Self { repeated, period })
     }
 
-    /// The fewest bytes that repeat. For a zero of any type, it is 1.
+    /// The length of the shortest run of bytes that repeats. For a zero of any type, that is 1.
     pub(crate) fn period(self) -> usize {
         self.period
     }
 
-    /// What the driver asks of the address.
+    /// The alignment that the driver demands of a fill's address.
     pub(crate) fn alignment(self) -> usize {
         self.period.min(4)
     }

@@ -22,7 +22,7 @@ pub(crate) struct Unit<'a> {
     pub(crate) source: &'a str,
     pub(crate) trailer: &'a str,
     pub(crate) symbols: &'a [Symbol],
-    /// Absolute.
+    /// Absolute paths.
     pub(crate) include_dirs: &'a [PathBuf],
     pub(crate) cuda_options: &'a [String],
     pub(crate) host_options: &'a [String],
@@ -33,7 +33,7 @@ impl Unit<'_> {
     pub(crate) const SOURCE_NAME: &'static str = "kernel.cu";
     pub(crate) const HEADER_NAME: &'static str = "device_elt.cuh";
 
-    /// `prelude` is what the compiler lacks of CUDA.
+    /// The whole text to compile. `prelude` supplies the parts of CUDA that the compiler lacks.
     pub(super) fn text(&self, prelude: &str) -> String {
         let Self { dialect, header, source, trailer, .. } = self;
         let (marker, names) = (dialect.marker(), dialect.names());
@@ -47,7 +47,7 @@ impl Unit<'_> {
 
 pub(crate) struct Image {
     pub(crate) bytes: Vec<u8>,
-    /// What the unit's symbols are called in it, in their order.
+    /// The names that the unit's symbols have in this image, in the unit's order.
     pub(crate) names: Vec<String>,
 }
 
@@ -66,7 +66,7 @@ pub(crate) trait Library: Send + Sync {
 
 /// A kernel, valid while its library is.
 pub(crate) trait Function: Any + Send + Sync {
-    /// In one block.
+    /// The most threads that one block of this kernel may have.
     fn max_threads(&self) -> u32;
     fn static_shared_bytes(&self) -> usize;
     /// `None` if the backend cannot tell.
@@ -95,9 +95,9 @@ pub(crate) trait LaunchGraph: Send + Sync {
     /// Changes one launch for the runs that are queued from now on.
     ///
     /// # Safety
-    /// `launch` is of the function that the one at `index` has, and fits it.
+    /// `launch` has the same function as the launch at `index`, and fits that function.
     unsafe fn replace(&mut self, index: usize, launch: &Launch<'_>) -> Result<()>;
-    /// If it fails, it has queued nothing.
+    /// Queues all the launches. After an error, none of them has been queued.
     ///
     /// # Safety
     /// Each of its launches is as [`Queue::launch`] demands.

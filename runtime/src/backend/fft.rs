@@ -21,7 +21,7 @@ pub(crate) struct Transform {
     pub(crate) kind: FftKind,
     /// Whether the values are `f64` and not `f32`.
     pub(crate) is_double: bool,
-    /// At least one, and each at least 2.
+    /// There is at least one extent, and each is at least 2.
     pub(crate) extents: ArrayVec<usize, 3>,
     /// At least 1.
     pub(crate) batch: usize,

@@ -32,21 +32,21 @@ use crate::error::Result;
 
 pub(crate) struct Info {
     pub(crate) name: String,
-    /// The CUDA device's number, if it is one.
+    /// The CUDA device's number, or `None` on the host backend.
     pub(crate) ordinal: Option<usize>,
-    /// Of every allocation, and of a texture's base.
+    /// The alignment of every allocation, and of a texture's base.
     pub(crate) alignment: usize,
     pub(crate) total_memory: usize,
     pub(crate) max_grid: [u32; 3],
     pub(crate) max_block: [u32; 3],
     pub(crate) max_shared_bytes: usize,
     pub(crate) max_parameter_bytes: usize,
-    /// Units that run blocks side by side.
+    /// How many units run blocks side by side: a GPU's multiprocessors, or the host's cores.
     pub(crate) processors: usize,
 }
 
 impl Info {
-    /// Whether its memory and its code are the host's own. Then it has no raw streams, takes no
+    /// Whether the device's memory and code are the host's own. Such a device has no raw streams, takes no
     /// prebuilt code, and runs a library's initialisers when it loads it.
     pub(crate) fn is_host(&self) -> bool {
         self.ordinal.is_none()
@@ -63,9 +63,9 @@ pub(crate) trait Backend: Send + Sync {
     unsafe fn foreign_queue(&self, raw: usize, owner: Box<dyn Send + Sync>) -> Result<Box<dyn Queue>>;
     fn signal(&self, timed: bool) -> Result<Arc<dyn Signal>>;
     fn pinned(&self, bytes: usize) -> Result<Box<dyn Pinned>>;
-    /// What the allocator holds, in use or not.
+    /// The bytes that the allocator holds, in use or not.
     fn reserved_bytes(&self) -> usize;
-    /// What the allocator holds, and what it could still get from the system.
+    /// The bytes that the allocator holds, plus those that it could still get from the system.
     fn reachable_bytes(&self) -> Result<usize> {
         Ok(self.info().total_memory)
     }
@@ -81,7 +81,7 @@ pub(crate) trait Backend: Send + Sync {
     /// # Safety
     /// `image` is well formed, and its initialisers are sound to run.
     unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Library>>;
-    /// Runs nothing yet.
+    /// Builds a graph of `launches`, without running it.
     ///
     /// # Safety
     /// Each launch fits its function, whose library outlives the graph.
@@ -89,7 +89,7 @@ pub(crate) trait Backend: Send + Sync {
 
     /// The most texels that one texture can span.
     fn texture_width(&self, format: TextureFormat) -> Result<usize>;
-    /// Reads nothing yet. `address` is aligned, and `texels` within the width.
+    /// Makes a texture, without reading its memory. `address` is aligned, and `texels` is at most `texture_width`.
     fn texture(&self, address: u64, texels: usize, format: TextureFormat) -> Result<Box<dyn Texture>>;
 
     /// Fails if the library that plans FFTs is missing.
@@ -97,7 +97,7 @@ pub(crate) trait Backend: Send + Sync {
     fn plan_fft(&self, transform: &Transform) -> Result<Box<dyn FftPlan>>;
 }
 
-/// Runs work in order, behind the caller. Dropping it lets the work finish.
+/// Runs work in order, while the caller goes on. Dropping the queue lets the work finish.
 pub(crate) trait Queue: Any + Send + Sync {
     /// `None` if there is no room. The memory is usable from this point of the queue on.
     fn allocate(&self, bytes: usize) -> Result<Option<u64>>;
@@ -106,13 +106,13 @@ pub(crate) trait Queue: Any + Send + Sync {
     unsafe fn free(&self, address: u64, bytes: usize) -> Result<()>;
     /// # Safety
     /// The bytes stay valid, and nothing else touches them, until this has run. They are whole values of
-    /// `pattern`, aligned as it asks.
+    /// `pattern`, with the alignment that the pattern demands.
     unsafe fn fill(&self, address: u64, bytes: usize, pattern: Pattern) -> Result<()>;
     /// # Safety
     /// Both ends stay valid, and free of conflicting use, until this has run.
     unsafe fn copy(&self, copy: Copy2d) -> Result<()>;
     /// # Safety
-    /// The launch fits the function, the function's library outlives it, and the kernel is sound.
+    /// The launch fits the function, the function's library outlives the launch, and the kernel is sound.
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
 
     fn record(&self, signal: &dyn Signal) -> Result<()>;
@@ -124,7 +124,7 @@ pub(crate) trait Queue: Any + Send + Sync {
     fn drain(&self);
     /// The `CUstream`, or 0 on the host.
     fn raw(&self) -> usize;
-    /// Whether it is another library's, which may queue work on it at any time.
+    /// Whether the queue belongs to another library, which may queue work on it at any time.
     fn is_foreign(&self) -> bool {
         false
     }
@@ -134,7 +134,7 @@ pub(crate) trait Queue: Any + Send + Sync {
 pub(crate) trait Signal: Any + Send + Sync {
     fn is_reached(&self) -> Result<bool>;
     fn wait(&self) -> Result<()>;
-    /// Both are timed and reached. Zero if `earlier` came later.
+    /// Both signals must be timed and reached. The result is zero if `earlier` came later.
     fn elapsed_since(&self, earlier: &dyn Signal) -> Result<Duration>;
 }
 
@@ -148,7 +148,7 @@ pub(crate) trait Texture: Send + Sync {
     fn handle(&self) -> u64;
 }
 
-/// Recovers a backend's own object.
+/// Downcasts a trait object to the backend's own type.
 fn own<T: Any>(object: &dyn Any) -> &T {
     object.downcast_ref().expect("an object is only given to the backend that made it")
 }

@@ -12,15 +12,15 @@ functions!(Api {
     nvtxRangePop();
 });
 
-/// A profiler names itself to NVTX in this variable. Without one, the library is not even looked for.
+/// A profiler names itself to NVTX in this variable. Without a profiler, NVTX is not even looked for.
 static API: LazyLock<Option<Api>> = LazyLock::new(|| {
     env::var_os("NVTX_INJECTION64_PATH")?;
-    // The second is the library's name before CUDA 12.9.
+    // The second file is the library's name before CUDA 12.9.
     let files = ["libnvtx3interop.so.1", "libnvToolsExt.so.1"].map(String::from);
     Api::load(Search::new("DEVICE_ELT_NVTX", &files).next()?.0).ok()
 });
 
-/// Ends its range when it is dropped. Ranges nest within a thread, so it cannot leave its own.
+/// Ends its range when it is dropped. Ranges nest within a thread, so a `Range` is not `Send`.
 pub(crate) struct Range(&'static Api, PhantomData<*const ()>);
 
 /// Starts a range if a profiler is attached. Only then is `name` called.
@@ -40,7 +40,7 @@ fn start(api: &'static Api, name: String) -> Range {
 
 impl Drop for Range {
     fn drop(&mut self) {
-        // SAFETY: it takes no argument, and ends the range that this thread started.
+        // SAFETY: the call takes no argument, and ends the range that this thread started.
         unsafe { (self.0.nvtxRangePop)() };
     }
 }

@@ -1,8 +1,7 @@
 //! Threads for transfers and for the host backend's kernels.
 //!
-//! They are started for each job and not pooled. These workers block on streams, so in a shared
-//! pool one stalled stream would starve the others, and a caller that stole work while it waited
-//! could deadlock on a lock that it holds.
+//! The threads are started for each job and not pooled. These workers block on streams, so in a shared pool one stalled
+//! stream would starve the others, and a caller that stole work while it waited could deadlock on a lock that it holds.
 
 use std::sync::LazyLock;
 use std::{panic, thread};
@@ -12,14 +11,14 @@ pub(crate) fn cores() -> usize {
     *CORES
 }
 
-/// Runs `work` on at most `threads` threads, this one among them. Each must take from a shared
+/// Runs `work` on at most `threads` threads, the caller's among them. Each must take tasks from a shared
 /// supply until none is left, since fewer run if the system refuses a thread.
 pub(crate) fn in_parallel(threads: usize, work: &(dyn Fn() + Sync)) {
     if threads <= 1 {
         return work();
     }
     thread::scope(|scope| {
-        // Starting them as a tree keeps any one thread from its work for only a few spawns.
+        // The threads start each other as a tree, so that none spawns more than a few before it gets to work.
         let half = threads / 2;
         let other = thread::Builder::new().spawn_scoped(scope, move || in_parallel(half, work));
         in_parallel(threads - half, work);

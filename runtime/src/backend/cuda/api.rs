@@ -1,7 +1,7 @@
 //! The driver's functions, structs and constants, as far as we use them.
 //!
 //! Without the `cuda` feature, the table of functions is filled from the driver at run time. With it, cust
-//! links the driver and fills the table, and each declaration here is held against cust's at compile time.
+//! links the driver and fills the table, and each declaration here is checked against cust's at compile time.
 //! Enums are plain integers, since a newer driver's values would be invalid in a Rust enum.
 
 use std::ffi::{c_char, c_void};
@@ -23,7 +23,7 @@ macro_rules! driver_functions {
             fn find() -> Result<Self, String> {
                 Ok(Self {$($name: {
                     let theirs: unsafe extern "C" fn($(driver_functions!(@infer $parameter)),*) -> _ = cust::sys::$name;
-                    // SAFETY: both declare one C function.
+                    // SAFETY: cust's type and ours declare the same C function.
                     unsafe { super::linked::Redeclare::redeclare(theirs) }
                 },)*})
             }
@@ -120,7 +120,8 @@ impl Api {
     }
 }
 
-/// Declares each constant under its name in `cuda.h`, with the enum that cust has it in.
+/// Declares each constant under its name in `cuda.h`. A group starts with the name of the enum that cust has
+/// it in, if any, so that the values can be checked against cust's.
 macro_rules! driver_constants {
     ($($($enum:ident)? { $($name:ident = $value:literal,)* })*) => {$(
         $(pub(super) const $name: u32 = $value;)*
@@ -179,8 +180,8 @@ driver_constants! {
     CUresourcetype { CU_RESOURCE_TYPE_LINEAR = 2, }
 }
 
-/// Declares each struct beside its name in `cuda.h`. A field that we set has its name there too; we leave the
-/// others zero.
+/// Declares each struct beside its name in `cuda.h`. A field that we set is followed by its name in `cuda.h`;
+/// we leave the others zero.
 macro_rules! driver_structs {
     ($($name:ident = $theirs:ident { $($field:ident: $ty:ty $(= $($their_field:ident).+)?,)* })*) => {$(
         #[repr(C)]

@@ -40,11 +40,11 @@ pub(super) struct Context {
     pub(super) api: &'static Api,
     pub(super) raw: Handle<Raw>,
     pub(super) gpu: Gpu,
-    /// Whether it stays current on a thread that had no context, which spares each later call two others.
-    /// Only GPU 0's does, since the CUDA runtime would choose that one for such a thread anyway.
+    /// Whether this context stays current on a thread that had none, which spares each later call two switches of
+    /// context. Only GPU 0's does, since the CUDA runtime would choose GPU 0 for such a thread anyway.
     stays_current: bool,
-    /// Held while code is loaded, by us or by cuFFT's planner. The driver takes turns there anyway, and
-    /// under compute-sanitizer two at once can deadlock.
+    /// Held while code is loaded, by us or by cuFFT's planner. The driver runs loads one at a time anyway,
+    /// and under compute-sanitizer two at once can deadlock.
     pub(super) loading: Mutex<()>,
     fault: OnceLock<String>,
 }
@@ -94,12 +94,12 @@ impl Context {
         self.fault.get().map_or(Ok(()), |cause| Err(Error::ContextLost { cause: cause.clone() }))
     }
 
-    /// Runs `work` with this context current. The thread's own is put back afterwards.
+    /// Runs `work` with this context current. The thread's previous context is put back afterwards.
     #[inline]
     pub(super) fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
         let mut previous = ptr::null_mut();
-        // SAFETY: the pointer is valid, and the context is never released. If either call fails,
-        // so does the one in `work`.
+        // SAFETY: the pointer is valid, and the context is never released. If either call fails, so does the
+        // driver call in `work`.
         unsafe {
             (self.api.cuCtxGetCurrent)(&mut previous);
             if previous != self.raw.0 {
@@ -108,7 +108,7 @@ impl Context {
         }
         let result = work();
         if previous != self.raw.0 && !(previous.is_null() && self.stays_current) {
-            // SAFETY: it was this thread's context a moment ago.
+            // SAFETY: `previous` was this thread's context a moment ago.
             unsafe { (self.api.cuCtxSetCurrent)(previous) };
         }
         result
@@ -142,7 +142,7 @@ impl Context {
     }
 }
 
-/// False if `result` is the error `code`.
+/// `Ok(true)` if `result` is a success, and `Ok(false)` if it is the driver's error `code`. Other errors pass through.
 pub(super) fn unless(code: i32, result: Result<()>) -> Result<bool> {
     match result {
         Err(Error::Backend { code: actual, .. }) if actual == code => Ok(false),

@@ -1,4 +1,4 @@
-//! Plans of cuFFT, which is opened at run time. It is built on the runtime API, and so works in
+//! Plans of cuFFT, which is opened at run time. cuFFT is built on the runtime API, and so works in
 //! whichever context is current.
 
 use std::ffi::c_int;
@@ -36,7 +36,7 @@ functions!(Api {
 fn api(cuda: &Cuda) -> Result<&'static Api> {
     static FOUND: Found<Api> = Found::new();
     FOUND.get("cuFFT", cuda.target, || {
-        // The library's number is one below its CUDA's.
+        // The number in cuFFT's file name is one below the major version of its CUDA.
         let files: Vec<_> = cuda.target.majors().map(|major| format!("libcufft.so.{}", major - 1)).collect();
         let mut search = Search::new("DEVICE_ELT_CUFFT", &files);
         let found = search.next().map(|(library, _)| Api::load(library));
@@ -95,8 +95,8 @@ impl Plan {
                 cufftMakePlanMany64(rank, extents, packed, 1, 1, packed, 1, 1, kind, batch, &mut work_bytes)
             )?;
         }
-        // The planner's tables may still be on their way, on the legacy stream, which ours do not wait for.
-        // SAFETY: null is that stream.
+        // The planner may still be uploading its tables on the legacy stream, which our streams do not wait for.
+        // SAFETY: null names the legacy stream.
         unsafe { call!(context, cuStreamSynchronize(ptr::null_mut()))? };
         plan.work_bytes = work_bytes;
         Ok(plan)
@@ -131,7 +131,7 @@ impl FftPlan for Plan {
 
 impl Drop for Plan {
     fn drop(&mut self) {
-        // SAFETY: it is not used again, and its executions have ended, as `execute` demands.
+        // SAFETY: the plan is not used again, and its executions have ended, as `execute` demands.
         _ = unsafe { cufft!(self, cufftDestroy()) };
     }
 }

@@ -1,7 +1,7 @@
 //! A chain of kernel nodes.
 //!
-//! It is built node by node, and not captured from a stream: while any stream is being captured, another
-//! library's `cudaDeviceSynchronize` fails.
+//! The graph is built node by node, and not captured from a stream: while any stream is being captured,
+//! another library's `cudaDeviceSynchronize` fails.
 
 use std::ptr;
 
@@ -13,7 +13,7 @@ use crate::error::Result;
 
 pub(super) struct Graph {
     context: &'static Context,
-    /// The driver names a node of the executable by its node in here.
+    /// Kept because the driver identifies a node of the executable by the matching node of this template.
     template: Handle<Raw>,
     nodes: Vec<Handle<Raw>>,
     /// Null until `new` has succeeded.
@@ -67,14 +67,14 @@ impl LaunchGraph for Graph {
 
     unsafe fn run(&mut self, queue: &dyn Queue) -> Result<()> {
         let stream: Raw = ptr::with_exposed_provenance_mut(queue.raw());
-        // SAFETY: both are live, and the caller vouches for the launches.
+        // SAFETY: the executable and the stream are live, and the caller vouches for the launches.
         unsafe { call!(self.context, cuGraphLaunch(self.executable.0, stream)) }
     }
 }
 
 impl Drop for Graph {
     fn drop(&mut self) {
-        // SAFETY: neither is used again. The driver keeps an executable until its queued runs have ended.
+        // SAFETY: neither handle is used again. The driver keeps an executable until its queued runs have ended.
         unsafe {
             if !self.executable.0.is_null() {
                 _ = call!(self.context, cuGraphExecDestroy(self.executable.0));

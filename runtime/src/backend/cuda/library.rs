@@ -20,7 +20,8 @@ impl Module {
     /// # Safety
     /// A cubin or fatbin is whole: the driver takes no length, and follows the offsets in it.
     pub(super) unsafe fn load(context: &'static Context, image: &[u8]) -> Result<Self> {
-        // Words, since a fatbin must be aligned; and one more, since PTX must end in a NUL.
+        // The image is copied into words, since a fatbin must be aligned. A zero word follows,
+        // since PTX must end in a NUL.
         let mut words: Vec<u64> = bytemuck::pod_collect_to_vec(image);
         words.push(0);
         let mut log = vec![0u8; 16 << 10];
@@ -28,7 +29,7 @@ impl Module {
         let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
         let mut raw = ptr::null_mut();
         let _loading = context.loading.lock();
-        // SAFETY: the image is the caller's promise, and the log has the size that is announced.
+        // SAFETY: the caller vouches for the image, and the log has the size that is announced.
         let result = unsafe {
             call!(
                 context,
@@ -91,7 +92,7 @@ impl Library for Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        // SAFETY: it is not used again, and its owner has seen every launch end.
+        // SAFETY: the module is not used again, and its owner has seen every launch end.
         _ = unsafe { call!(self.context, cuModuleUnload(self.raw.0)) };
     }
 }
@@ -103,7 +104,7 @@ struct Kernel {
     static_shared_bytes: usize,
 }
 
-/// Calls `queue` with a launch as the driver takes it. Its pointers are valid during the call.
+/// Calls `queue` with `launch` in the driver's form, whose pointers are valid only during that call.
 #[inline]
 pub(super) fn with_arguments(
     launch: &Launch<'_>,
@@ -131,7 +132,7 @@ impl Kernel {
         if bytes + self.static_shared_bytes <= 48 << 10 {
             return Ok(());
         }
-        // The limit only rises, since another thread may be about to launch with the present one.
+        // The limit only rises, since another thread may be about to launch with the present limit.
         static RAISING: Mutex<()> = Mutex::new(());
         let _raising = RAISING.lock();
         let limit = api::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -156,7 +157,7 @@ impl Function for Kernel {
     fn parameter_sizes(&self) -> Result<Option<Vec<usize>>> {
         type GetParamInfo = unsafe extern "C" fn(Raw, usize, *mut usize, *mut usize) -> i32;
         let mut address = ptr::null_mut();
-        // SAFETY: the string is terminated and the pointer valid. Before 12.4 it stays null.
+        // SAFETY: the string is terminated and the pointer valid. Before CUDA 12.4, `address` stays null.
         unsafe {
             (self.context.api.cuGetProcAddress)(c"cuFuncGetParamInfo".as_ptr(), &mut address, 12_040, 0)
         };
@@ -173,7 +174,7 @@ impl Function for Kernel {
             let result = self.context.call("cuFuncGetParamInfo", || unsafe {
                 get(self.raw.0, sizes.len(), &mut offset, &mut size)
             });
-            // An index past the last parameter is the only way to learn their number.
+            // The only way to count the parameters is to ask for each, until the driver refuses an index.
             if !unless(INVALID_VALUE, result)? {
                 return Ok(Some(sizes));
             }

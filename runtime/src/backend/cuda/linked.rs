@@ -1,7 +1,7 @@
 //! Takes the driver's functions from cust, which links them.
 
-/// Gives one of cust's functions our type for it. It compiles only if both have as many parameters, of the
-/// same sizes and alignments.
+/// Converts one of cust's functions to the type that we declare for it. This compiles only if both types have
+/// as many parameters, of the same sizes and alignments.
 pub(super) trait Redeclare<Ours> {
     /// # Safety
     /// Both types declare the same C function.

@@ -13,10 +13,10 @@ use crate::error::{Error, Result};
 /// A pool of our own, so that its settings and its reserve are not another library's.
 pub(super) struct Pool {
     context: &'static Context,
-    /// `None` where the driver makes no pool, or `DEVICE_ELT_POOL=0`. Then each allocation is the
-    /// driver's own, whose bounds compute-sanitizer can see.
+    /// `None` where the driver makes no pool, or `DEVICE_ELT_POOL=0`. Then each allocation comes straight
+    /// from the driver, so that compute-sanitizer can see its bounds.
     raw: Option<Handle<Raw>>,
-    /// The address and size of each allocation that is the driver's own.
+    /// The address and size of each allocation that came straight from the driver.
     unpooled: Mutex<FxHashMap<u64, usize>>,
 }
 
@@ -98,7 +98,7 @@ impl Pool {
         let mut pooled = 0u64;
         let setting = api::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT;
         if let Some(pool) = self.raw {
-            // SAFETY: the pool is live and this value is a `u64`. A lost context leaves it zero.
+            // SAFETY: the pool is live and this attribute is a `u64`. A lost context leaves `pooled` zero.
             _ = unsafe {
                 call!(self.context, cuMemPoolGetAttribute(pool.0, setting, (&raw mut pooled).cast()))
             };
@@ -115,7 +115,7 @@ impl Pool {
 impl Drop for Pool {
     fn drop(&mut self) {
         if let Some(pool) = self.raw {
-            // SAFETY: it is not used again. The driver keeps it until its queued frees have run.
+            // SAFETY: the pool is not used again. The driver keeps it until its queued frees have run.
             _ = unsafe { call!(self.context, cuMemPoolDestroy(pool.0)) };
         }
     }
@@ -149,7 +149,7 @@ impl Pinned for PinnedMemory {
 
 impl Drop for PinnedMemory {
     fn drop(&mut self) {
-        // SAFETY: it is ours, and its owner has seen every copy end.
+        // SAFETY: the memory is ours, and its owner has seen every copy end.
         _ = unsafe { call!(self.context, cuMemFreeHost(self.raw.0)) };
     }
 }

@@ -47,7 +47,7 @@ impl Cuda {
         let mut driver_version = 0;
         let mut total_memory = 0;
         let mut name = [0u8; 256];
-        // SAFETY: the pointers are valid, and the name has room for more than is announced.
+        // SAFETY: the pointers are valid, and `name` is longer than the 255 bytes that the driver may write.
         unsafe {
             call!(context, cuDriverGetVersion(&mut driver_version))?;
             call!(context, cuDeviceTotalMem_v2(&mut total_memory, context.gpu))?;
@@ -70,7 +70,7 @@ impl Cuda {
                 attribute(api::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
             ],
             max_shared_bytes: attribute(api::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
-            // CUDA 12.1 raised it, for Volta and later.
+            // CUDA 12.1 raised this limit, for Volta and later.
             max_parameter_bytes: if major >= 7 && driver_version >= 12_010 { 32_764 } else { 4_096 },
             processors: attribute(api::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
         };
@@ -130,7 +130,7 @@ impl Backend for Cuda {
     }
 
     fn wait_for_other_libraries(&self) -> Result<()> {
-        // SAFETY: it takes no argument.
+        // SAFETY: the call takes no argument.
         unsafe { call!(self.context, cuCtxSynchronize()) }
     }
 

@@ -13,10 +13,10 @@ use super::recent::RecentBlocks;
 use crate::backend::{Copy2d, Launch, Pattern, Queue, Signal, own};
 use crate::error::{Error, Result};
 
-/// From this width on, a call per run costs nothing to speak of, and plain copies are faster.
+/// From this width on, a 2-D copy goes run by run: the extra calls cost next to nothing, and plain copies are faster.
 const WIDE_RUN: usize = 16 << 20;
 
-/// Waking from sleep takes tens of microseconds, which a wait shorter than this would feel.
+/// How long a wait spins before it sleeps. Waking takes tens of microseconds, which would show in a shorter wait.
 const SPIN_TIME: Duration = Duration::from_millis(2);
 
 pub(super) struct Stream {
@@ -25,7 +25,7 @@ pub(super) struct Stream {
     pool: Arc<Pool>,
     recent: RecentBlocks,
     max_pitch: usize,
-    /// What keeps another library's stream alive. Without one, the stream is ours to destroy.
+    /// What keeps another library's stream alive. Without an owner, the stream is ours to destroy.
     owner: Option<Box<dyn Send + Sync>>,
 }
 
@@ -49,7 +49,7 @@ impl Stream {
         }
         let raw = ptr::with_exposed_provenance_mut(raw);
         let mut context = ptr::null_mut();
-        // SAFETY: the stream is the caller's promise, and the pointer is valid.
+        // SAFETY: the caller vouches for the stream, and the pointer is valid.
         unsafe { call!(cuda.context, cuStreamGetCtx(raw, &mut context))? };
         if context != cuda.context.raw.0 {
             return Err(Error::WrongDevice { what: "the stream's context".into() });
@@ -85,7 +85,8 @@ impl Queue for Stream {
     }
 
     unsafe fn free(&self, address: u64, bytes: usize) -> Result<()> {
-        // Another library may be capturing its stream, and without a pool a sanitizer should see each free.
+        // No block is kept for reuse on another library's stream, which that library may be capturing. Nor is
+        // any kept without a pool, where a sanitizer should see each free.
         let may_keep = self.owner.is_none() && self.pool.is_in_use();
         let unwanted = if may_keep { self.recent.keep((address, bytes)) } else { Some((address, bytes)) };
         // SAFETY: the stream is live, and the rest is the promise of whoever freed the block.
@@ -100,7 +101,7 @@ impl Queue for Stream {
                 1 => call!(self.context, cuMemsetD8Async(address, words[0] as u8, bytes, stream)),
                 2 => call!(self.context, cuMemsetD16Async(address, words[0] as u16, bytes / 2, stream)),
                 4 => call!(self.context, cuMemsetD32Async(address, words[0], bytes / 4, stream)),
-                // The driver has no wider fill, so each word of the value is a column of its own.
+                // The driver has no wider fill, so each word of the value gets a 2-D fill that is one word wide.
                 period => (address..).step_by(4).zip(&words[..period / 4]).try_for_each(|(start, &word)| {
                     call!(self.context, cuMemsetD2D32Async(start, period, word, 1, bytes / period, stream))
                 }),
@@ -132,7 +133,7 @@ impl Queue for Stream {
         };
         // SAFETY: the caller vouches for every run.
         let result = unsafe { call!(self.context, cuMemcpy2DAsync_v2(&description, self.raw.0)) };
-        // Its manual lets it refuse any pitch that `cuMemAllocPitch` did not give.
+        // The driver's manual lets a 2-D copy refuse any pitch that `cuMemAllocPitch` did not give.
         if unless(INVALID_VALUE, result)? { Ok(()) } else { run_by_run() }
     }
 
@@ -159,12 +160,12 @@ impl Queue for Stream {
     }
 
     fn record(&self, signal: &dyn Signal) -> Result<()> {
-        // SAFETY: both are live.
+        // SAFETY: the event and the stream are live.
         unsafe { call!(self.context, cuEventRecord(own::<Event>(signal).raw.0, self.raw.0)) }
     }
 
     fn wait(&self, signal: &dyn Signal) -> Result<()> {
-        // SAFETY: both are live. The driver takes the event's state now, and does not keep it.
+        // SAFETY: the event and the stream are live. The driver takes the event's state now, and does not keep it.
         unsafe { call!(self.context, cuStreamWaitEvent(self.raw.0, own::<Event>(signal).raw.0, 0)) }
     }
 
@@ -174,14 +175,14 @@ impl Queue for Stream {
     }
 
     fn synchronize(&self) -> Result<()> {
-        // The pool is trimmed after a wait for all streams, and must have these back by then.
+        // The pool is trimmed after a wait for all streams, and must have the recent blocks back by then.
         let freed = self.free_recent_blocks();
         // SAFETY: the stream is live.
         unsafe { call!(self.context, cuStreamSynchronize(self.raw.0)) }.and(freed)
     }
 
     fn drain(&self) {
-        // It fails only with the context, whose work has then stopped.
+        // The wait fails only if the context is lost, and then all its work has stopped.
         _ = self.synchronize();
     }
 
@@ -198,7 +199,7 @@ impl Drop for Stream {
     fn drop(&mut self) {
         if self.owner.is_none() {
             _ = self.free_recent_blocks();
-            // SAFETY: it is ours, and not used again. The driver lets queued work finish.
+            // SAFETY: the stream is ours, and not used again. The driver lets queued work finish.
             _ = unsafe { call!(self.context, cuStreamDestroy_v2(self.raw.0)) };
         }
     }
@@ -213,7 +214,7 @@ pub(super) struct Event {
 
 impl Event {
     pub(super) fn new(context: &'static Context, timed: bool) -> Result<Self> {
-        // The timed ones are the user's, who may await them for a long time.
+        // Timed events are the user's, who may wait on them for a long time, so their waits sleep.
         let flags = if timed { api::CU_EVENT_BLOCKING_SYNC } else { api::CU_EVENT_DISABLE_TIMING };
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is valid.
@@ -254,7 +255,7 @@ impl Signal for Event {
 
 impl Drop for Event {
     fn drop(&mut self) {
-        // SAFETY: it is not used again. The driver keeps what pending waits need.
+        // SAFETY: the event is not used again. The driver keeps what pending waits need.
         _ = unsafe { call!(self.context, cuEventDestroy_v2(self.raw.0)) };
     }
 }

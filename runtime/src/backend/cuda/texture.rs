@@ -19,7 +19,7 @@ fn driver_format(channel: Channel) -> u32 {
     }
 }
 
-/// The device attribute for this is deprecated, and too low.
+/// The most texels that a texture can span. The device attribute for that limit is deprecated, and too low.
 pub(super) fn width(context: &Context, format: TextureFormat) -> Result<usize> {
     let mut width = 0;
     let channel = driver_format(format.channel);
@@ -68,7 +68,7 @@ impl Texture for Object {
 
 impl Drop for Object {
     fn drop(&mut self) {
-        // SAFETY: it is not used again, and its owner has seen every launch end.
+        // SAFETY: the texture is not used again, and its owner has seen every launch end.
         _ = unsafe { call!(self.context, cuTexObjectDestroy(self.raw)) };
     }
 }

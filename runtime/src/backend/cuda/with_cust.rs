@@ -27,7 +27,7 @@ impl WithCust {
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is valid.
         unsafe { call!(self.0, cuStreamCreate(&mut raw, api::CU_STREAM_NON_BLOCKING))? };
-        // SAFETY: the type's one field is the handle, which it then owns. It has no constructor that takes one.
+        // SAFETY: the one field of cust's `Stream` is the handle, which it then owns. No constructor takes a handle.
         Ok(unsafe { std::mem::transmute::<Raw, cust::stream::Stream>(raw) })
     }
 
@@ -41,7 +41,8 @@ impl WithCust {
         Ok(address)
     }
 
-    /// Asks the driver whether these bytes are allocated on our GPU, since cust's `cast` frees what it returns.
+    /// Asks the driver whether these bytes are allocated on our GPU, since cust's `cast` can return a buffer
+    /// whose memory it has freed.
     pub(crate) fn check_buffer(self, address: u64, bytes: usize) -> Result<()> {
         if bytes == 0 {
             return Ok(());

@@ -1,7 +1,7 @@
 //! Runs a grid: blocks over the cores, and a block's threads on one core.
 //!
-//! One coroutine loops over a block's threads. If a thread has to wait for others, it keeps that
-//! coroutine and a new one carries on with the loop. So a kernel without barriers is a plain loop.
+//! One coroutine loops over a block's threads. If a thread has to wait for others, it keeps that coroutine,
+//! and a new coroutine carries on with the loop. So a kernel without barriers is a plain loop.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
@@ -122,7 +122,7 @@ struct Waiter {
 
 impl Waiter {
     fn meeting(&self) -> &Meeting {
-        // SAFETY: it lies on the fiber's stack, and the fiber is suspended.
+        // SAFETY: the meeting lies on the fiber's stack, and the fiber is suspended.
         unsafe { &*self.meeting }
     }
 
@@ -139,7 +139,7 @@ struct Scheduler {
 }
 
 impl Scheduler {
-    /// Gives up once `fault` is set, since the block may be waiting for the one that has faulted.
+    /// Gives up once `fault` is set, since this block may be waiting for the block that has faulted.
     ///
     /// # Safety
     /// The kernel is sound to run on `block`.
@@ -181,7 +181,7 @@ impl Scheduler {
             return Ok(());
         };
         self.waiters.push(Waiter { fiber, meeting, released: false });
-        // SAFETY: it lies on the suspended fiber's stack, and a trap's message is a literal.
+        // SAFETY: the meeting lies on the suspended fiber's stack, and a trap's message is a literal.
         unsafe {
             let Meeting { kind, thread, line, message, .. } = *meeting;
             match kind {

@@ -36,7 +36,7 @@ const FLAGS: &[&str] = &[
     "-ffp-contract=off",
     "-Wno-attributes",
     "-Wno-unknown-pragmas",
-    // These two let the prelude define `printf`.
+    // These two flags let the prelude define `printf`.
     "-fno-builtin-printf",
     "-U_FORTIFY_SOURCE",
 ];
@@ -44,7 +44,7 @@ const FLAGS: &[&str] = &[
 pub(super) struct SystemCompiler {
     program: &'static OsString,
     version: &'static str,
-    /// Compiles each unit for a GPU as well, so that CI without one finds what would not build.
+    /// Compiles each unit for a GPU as well, so that CI without a GPU finds what would not build.
     cross_check: Option<Nvrtc>,
 }
 
@@ -52,7 +52,7 @@ impl SystemCompiler {
     pub(super) fn find() -> Result<Self> {
         static PROGRAM: LazyLock<OsString> = LazyLock::new(|| {
             let program = env::var_os("CXX").unwrap_or("c++".into());
-            // It runs in another folder, where a relative path would not lead to it.
+            // The compiler runs in another folder, where a relative path would not lead to it.
             let is_path = program.as_encoded_bytes().contains(&b'/');
             path::absolute(&program).ok().filter(|_| is_path).map_or(program, Into::into)
         });
@@ -95,11 +95,11 @@ impl Compiler for SystemCompiler {
         let compiler = || {
             let mut command = Command::new(self.program);
             command.current_dir(&folder).args(FLAGS).args(unit.host_options);
-            // The cache would not notice a change to the headers that these bring in.
+            // The cache would not notice a change to the headers that these variables bring in.
             command.env_remove("CPATH").env_remove("CPLUS_INCLUDE_PATH");
             command
         };
-        // Only there for the compiler to quote in its messages.
+        // This file is written only so that the compiler can quote the user's lines in its messages.
         write(Unit::SOURCE_NAME, unit.source)?;
         write("unit.cpp", &text)?;
         let c_headers = if unit.dialect == Dialect::Long { &[][..] } else { &standard::C_HEADERS };
@@ -122,8 +122,8 @@ impl Compiler for SystemCompiler {
     }
 }
 
-/// A block runs on one thread, so `__shared__` is thread-local. No macro can tell
-/// `extern __shared__ T name[]` apart, which becomes a pointer to the block's dynamic memory.
+/// A block runs on one thread, so `__shared__` is thread-local. But `extern __shared__ T name[]` must become
+/// a pointer to the block's dynamic memory, and no macro can tell the two forms apart.
 fn place_shared_memory(preprocessed: &str) -> String {
     static DYNAMIC: LazyLock<Regex> = LazyLock::new(|| {
         let declaration = r"(?:\bextern\b([^;{}]*?)\b__shared__|\b__shared__\s+extern)\b([^;{}]*?)(\w+)\s*\[\s*\]([^;{}]*);";
@@ -133,7 +133,7 @@ fn place_shared_memory(preprocessed: &str) -> String {
     DYNAMIC.replace_all(preprocessed, pointer).replace("__shared__", "thread_local")
 }
 
-/// Puts one line in place of the compiler's complaint that it has no such header.
+/// If the compiler misses one of CUDA's headers, replaces its log by one line that says why.
 fn explain_cuda_header(error: Error) -> Error {
     static MISSING: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(\S+) fatal error: '?([^\s:']+)(?:: No such file|' file not found)")

@@ -16,9 +16,9 @@ use super::queue::Worker;
 use crate::backend::{FftBuffers, FftKind, FftPlan, Queue, Transform, cores, in_parallel, own};
 use crate::error::{Error, Result};
 
-/// Fewer take less time than starting a thread does.
+/// Transforming fewer values takes less time than starting a thread does.
 const VALUES_PER_THREAD: usize = 1 << 16;
-/// About what a thread takes at a time.
+/// About how many values a thread takes at a time.
 const VALUES_PER_SHARE: usize = 1 << 14;
 /// Strided lines are gathered this many at a time, so that whole cache lines are used.
 const TILE_LINES: usize = 16;
@@ -26,7 +26,7 @@ const TILE_LINES: usize = 16;
 const SCRATCH_MULTIPLE: usize = 16;
 
 pub(super) fn plan(transform: &Transform) -> Result<Box<dyn FftPlan>> {
-    // The planner aborts the process if an allocation fails, so its room is asked for here first.
+    // The planner aborts the process if an allocation fails, so try to allocate as much here first.
     let values =
         transform.extents.iter().map(|&extent| planner_values(extent)).fold(0, usize::saturating_add);
     let requested = values.saturating_mul(transform.complex_bytes());
@@ -145,7 +145,7 @@ impl<T: FftNum + Pod> Pass<T> {
         let (next_thread, next_line) = (AtomicUsize::new(0), AtomicUsize::new(0));
         in_parallel(self.threads, &|| {
             let thread = next_thread.fetch_add(1, Relaxed);
-            // SAFETY: the work area has a part for each thread, and this one's number is its own.
+            // SAFETY: the work area has a part for each thread, and no other thread has this number.
             let scratch = unsafe { lines_mut(buffers.work, thread..thread + 1, self.scratch_len) };
             let shares = std::iter::repeat_with(|| next_line.fetch_add(self.share, Relaxed));
             for first in shares.take_while(|&first| first < self.count) {
@@ -161,7 +161,7 @@ impl<T: FftNum + Pod> Lines<T> {
     /// The buffers hold `range`, and nothing else writes those lines, nor reads those that are written.
     unsafe fn transform(&self, range: Range<usize>, buffers: FftBuffers, scratch: &mut [Complex<T>]) {
         let FftBuffers { input, output, .. } = buffers;
-        // SAFETY: the caller's promise. An input that is borrowed beside the output is apart from it.
+        // SAFETY: the caller's promise. Where input and output are both borrowed, they do not overlap.
         unsafe {
             match self {
                 Self::Complex(fft) if input == output => {
@@ -184,7 +184,8 @@ impl<T: FftNum + Pod> Lines<T> {
                 Self::ToReal(fft) => {
                     for line in range {
                         let from = lines_mut::<Complex<T>>(input, line..line + 1, fft.complex_len());
-                        // The other axes' rounding leaves a trace where realfft demands exact zeros.
+                        // realfft demands exact zeros in these imaginary parts, but the other axes leave
+                        // rounding errors there.
                         from[0].im = T::zero();
                         if fft.len().is_multiple_of(2) {
                             from[fft.len() / 2].im = T::zero();
@@ -225,7 +226,8 @@ unsafe fn transform_strided<T: FftNum + Pod>(
         let (tile, scratch) = scratch.split_at_mut(width * len);
         let across = |index: usize| {
             let start = (block * len + index) * stride + column;
-            // SAFETY: these are one value of each of the caller's lines, and are borrowed once at a time.
+            // SAFETY: the slice holds one value from each of some of the caller's lines, and only one such
+            // slice lives at a time.
             unsafe { lines_mut::<Complex<T>>(buffer, start..start + width, 1) }
         };
         for index in 0..len {
@@ -242,14 +244,14 @@ unsafe fn transform_strided<T: FftNum + Pod>(
 /// Some of the lines of `len` values that lie end to end at `buffer`.
 ///
 /// # Safety
-/// They are aligned and valid, and are not written while the slice lives.
+/// Those lines are aligned and valid, and are not written while the slice lives.
 unsafe fn lines<'a, V: Pod>(buffer: u64, range: Range<usize>, len: usize) -> &'a [V] {
     // SAFETY: the caller's promise, and this backend's memory is always initialised.
     unsafe { slice::from_raw_parts(pointer(buffer).cast::<V>().add(range.start * len), range.len() * len) }
 }
 
 /// # Safety
-/// As for [`lines`], and they are not read either. If `len` is 0, `buffer` may be null.
+/// As for [`lines`], and nothing else reads the lines either. If `len` is 0, `buffer` may be null.
 unsafe fn lines_mut<'a, V: Pod>(buffer: u64, range: Range<usize>, len: usize) -> &'a mut [V] {
     if len == 0 {
         return &mut [];

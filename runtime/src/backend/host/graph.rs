@@ -1,4 +1,4 @@
-//! Launches that are kept, and queued as one job. As on a GPU, what is not replaced stays as it was.
+//! Launches that are kept, and queued as one job. As on a GPU, a launch keeps its arguments until it is replaced.
 
 use std::sync::Arc;
 

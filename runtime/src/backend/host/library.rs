@@ -12,10 +12,10 @@ pub(super) struct SharedObject {
 
 impl SharedObject {
     /// # Safety
-    /// `image` is one of our compiler's, and its initialisers are sound to run.
+    /// `image` was built by this backend's compiler, and its initialisers are sound to run.
     pub(super) unsafe fn load(image: &[u8]) -> Result<Self> {
-        // A private copy, since the loader would share one file's globals between modules. It is deleted once it
-        // is loaded.
+        // Each module gets a file of its own, since modules loaded from one file would share their globals.
+        // The file is deleted once it is loaded.
         let written = tempfile::Builder::new()
             .prefix("device-elt-")
             .rand_bytes(24)

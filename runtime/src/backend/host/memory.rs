@@ -31,7 +31,7 @@ impl Pinned for Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        // SAFETY: `new` allocated it with this layout.
+        // SAFETY: `new` allocated the block with this layout.
         unsafe { alloc::dealloc(pointer(self.start as u64), self.layout) }
     }
 }

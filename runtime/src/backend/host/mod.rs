@@ -33,7 +33,7 @@ pub(crate) struct State {
     /// Device memory, by address.
     blocks: Mutex<HashMap<u64, memory::Block>>,
     allocated_bytes: AtomicUsize,
-    /// The call that takes this from 1 to 0 fails.
+    /// Each call to the backend counts this down, and the call that takes it from 1 to 0 fails.
     #[cfg(test)]
     pub(crate) calls_until_failure: AtomicUsize,
 }
@@ -43,7 +43,7 @@ impl State {
         self.fault.get().map_or(Ok(()), |cause| Err(Error::ContextLost { cause: cause.clone() }))
     }
 
-    /// Stands at each call that could fail on a GPU.
+    /// Called wherever a GPU's driver could fail. It reports a fault, or a failure that a test has injected.
     fn call(&self) -> Result<()> {
         #[cfg(test)]
         if self.calls_until_failure.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1)) == Ok(1) {

@@ -16,13 +16,13 @@ use crate::error::{Error, Result};
 const MAX_POISONED_BYTES: usize = 1 << 20;
 
 type Job = Box<dyn FnOnce() + Send>;
-/// Set when a queue reaches it.
+/// A point in a queue. Its time is set when the queue's thread gets there.
 type Arrival = Arc<OnceLock<Instant>>;
 
 pub(super) struct Worker {
     state: Arc<State>,
     jobs: mpsc::Sender<Job>,
-    /// Jobs other than arrivals that have not ended.
+    /// How many jobs have not ended. Arrivals are not counted.
     unfinished: Arc<AtomicUsize>,
 }
 
@@ -50,7 +50,7 @@ impl Worker {
         });
     }
 
-    /// Queues work, which a fault cancels. Its own error becomes the device's fault.
+    /// Queues work, which a fault cancels. An error from `work` becomes the device's fault.
     pub(super) fn run(
         &self,
         work: impl FnOnce() -> std::result::Result<(), String> + Send + 'static,
@@ -84,7 +84,8 @@ impl Queue for Worker {
         self.state.call()?;
         Ok(Block::new(bytes).map(|block| {
             let address = block.address();
-            // As on a GPU, new memory holds no zeros that a bug could live on. Most of a large block stays untouched.
+            // New memory is poisoned, so that a bug that relies on zeros fails as on a GPU. Only the start of
+            // a large block is poisoned, so that most of its pages stay untouched.
             // SAFETY: the block is new, and has at least these bytes.
             unsafe { pointer(address).write_bytes(0xcd, bytes.min(MAX_POISONED_BYTES)) };
             self.state.blocks.lock().insert(address, block);
@@ -159,7 +160,7 @@ impl Queue for Worker {
     }
 
     fn drain(&self) {
-        // Always through the queue, so that arrivals before this one are set too.
+        // This goes through the queue even if no job is unfinished, so that earlier arrivals are set too.
         self.arrival().wait();
     }
 

@@ -7,10 +7,10 @@ use parking_lot::{Condvar, Mutex};
 
 /// CUDA allows a thread 512 KiB of local memory. Pages that are not touched cost nothing.
 const STACK_BYTES: usize = 576 << 10;
-/// Each takes two of the 65,530 mappings that Linux allows a process.
+/// Each stack takes two of the 65,530 mappings that Linux allows a process.
 const MAX_RESERVED: usize = 16 << 10;
 
-/// The stacks that nobody uses, and how many the workers have reserved.
+/// The idle stacks, and how many stacks the workers have reserved.
 static POOL: Mutex<(Vec<DefaultStack>, usize)> = Mutex::new((Vec::new(), 0));
 static RETURNED: Condvar = Condvar::new();
 
@@ -22,8 +22,8 @@ pub(super) struct Stacks {
 }
 
 impl Stacks {
-    /// Before its first stack, a worker waits until it can have one for each of its block's `threads`. If it waited
-    /// later, running blocks that need this one's results would keep their stacks for ever.
+    /// Before its first stack, a worker waits until it can reserve a stack for each of its block's `threads`.
+    /// If it waited later, running blocks that need this block's results would keep their stacks for ever.
     pub(super) fn take(&mut self, threads: usize) -> io::Result<DefaultStack> {
         if let Some(stack) = self.idle.pop() {
             return Ok(stack);

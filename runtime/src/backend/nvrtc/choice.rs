@@ -1,4 +1,4 @@
-//! PresentRows the NVRTC that suits a GPU and its driver.
+//! Picks the NVRTC that suits a GPU and its driver.
 
 use std::env;
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 
 pub(super) struct Choice {
     pub(super) api: &'static Api,
-    /// What it compiles for: the GPU's own capability if it knows that, or else the newest before it.
+    /// The capability to compile for: the GPU's own if this NVRTC knows that, or else the newest earlier one.
     pub(super) capability: u32,
     /// The version and the folders of CUDA's headers, if there are any.
     pub(super) headers: Option<(Version, Vec<PathBuf>)>,
@@ -22,7 +22,7 @@ impl Choice {
         FOUND.get("NVRTC", target, || Self::search(target, target.capability.min(limit.unwrap_or(u32::MAX))))
     }
 
-    /// The first that knows the capability `wanted`, or else the one that comes nearest.
+    /// The first NVRTC that knows the capability `wanted`, or else the NVRTC that comes nearest.
     fn search(target: Target, wanted: u32) -> Result<Self, String> {
         let files: Vec<_> = target.majors().map(|major| format!("libnvrtc.so.{major}")).collect();
         let mut search = Search::new("DEVICE_ELT_NVRTC", &files);
@@ -42,8 +42,8 @@ impl Choice {
         let failure = || search.failure(&target.install_advice("cuda-nvrtc", "nvrtc"));
         let (capability, api, path) = best.ok_or_else(failure)?;
 
-        // It opens this one by its bare name, which the loader knows only if it is on its path or
-        // loaded already. Where that fails, NVRTC's own error says so.
+        // NVRTC opens its builtins library by a bare name, which works only if that library is on the
+        // loader's path or loaded already. So it is loaded here. Where that fails, NVRTC's own error says so.
         let version @ (major, minor) = api.version();
         _ = toolkit::open_file(&path.with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}")));
         Ok(Self { api: Box::leak(Box::new(api)), capability, headers: toolkit::header_folders(version) })
@@ -59,7 +59,7 @@ fn usable_capability(
 ) -> Result<u32, String> {
     let capability = known.filter(|&known| known <= wanted).max();
     let capability = capability.ok_or_else(|| format!("it cannot compile for sm_{wanted}"))?;
-    // A driver takes machine code from any minor version, but PTX only up to its own.
+    // A driver takes machine code from an NVRTC of any minor version, but PTX only from one no newer than itself.
     if version.0 > target.driver.0 || (capability < target.capability && version > target.driver) {
         let (major, minor) = target.driver;
         return Err(format!(

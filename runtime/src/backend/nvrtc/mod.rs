@@ -17,7 +17,7 @@ pub(crate) struct Nvrtc {
     choice: &'static Choice,
     /// Such as `sm_90`.
     architecture: String,
-    /// Whether that is older than the GPU, so that the driver must translate the PTX.
+    /// Whether `architecture` is older than the GPU, so that the driver must translate the PTX.
     gives_ptx: bool,
 }
 
@@ -34,7 +34,7 @@ impl Nvrtc {
         Ok(Self { choice: Choice::for_target(target)?, architecture, gives_ptx: false })
     }
 
-    /// Says how to get the toolkit's headers, if the log misses one.
+    /// Says how to get the toolkit's headers, if the log shows that one of them is missing.
     fn explain(&self, error: Error) -> Error {
         let Error::Compile { log } = &error else { return error };
         let missing = log.split_once("open source file \"").and_then(|(_, rest)| rest.split('"').next());
@@ -60,7 +60,7 @@ impl Compiler for Nvrtc {
     }
 
     fn compile(&self, unit: &Unit<'_>) -> Result<Image> {
-        // One that is given, such as `sm_90a`, replaces ours: NVRTC does not take two.
+        // An architecture among the options, such as `sm_90a`, replaces ours: NVRTC does not take two.
         let is_given = (unit.cuda_options.iter())
             .any(|option| option.starts_with("--gpu-architecture") || option.starts_with("-arch"));
         let mut options =
@@ -89,7 +89,8 @@ impl Compiler for Nvrtc {
             ));
         }
         if self.gives_ptx {
-            // The driver reads up to the NUL. The cubin stays for its descriptions, which PTX spells as numbers.
+            // The PTX goes first, and the driver reads only up to its NUL. The cubin stays behind it so that
+            // the strings that describe types can be found, since PTX spells them as numbers.
             bytes.splice(..0, program.ptx()?);
         }
         Ok(Image {
@@ -99,7 +100,7 @@ impl Compiler for Nvrtc {
     }
 }
 
-/// Ours, less those that the user's folders have.
+/// Our standard headers, except those that the user's include folders also have.
 fn standard_headers(unit: &Unit<'_>) -> Vec<(&'static str, &'static str)> {
     let raw_folders = unit.cuda_options.iter().filter_map(|option| {
         let folder = option.strip_prefix("-I").or_else(|| option.strip_prefix("--include-path"))?;

@@ -29,12 +29,12 @@ impl Api {
     pub(super) fn version(&self) -> Version {
         let mut major = 0;
         let mut minor = 0;
-        // SAFETY: both pointers are valid. It fails only on null ones.
+        // SAFETY: both pointers are valid. The call fails only on null pointers.
         unsafe { (self.nvrtcVersion)(&mut major, &mut minor) };
         (major.unsigned_abs(), minor.unsigned_abs())
     }
 
-    /// Those that it can compile for, such as 90.
+    /// The capabilities that this NVRTC can compile for, such as 90.
     pub(super) fn capabilities(&self) -> impl Iterator<Item = u32> {
         let mut count = 0;
         // SAFETY: the pointer is valid.
@@ -93,7 +93,7 @@ impl Program {
         self.output(self.api.nvrtcGetCUBINSize, self.api.nvrtcGetCUBIN)
     }
 
-    /// It ends in a NUL.
+    /// The PTX ends in a NUL.
     pub(super) fn ptx(&self) -> Result<Vec<u8>> {
         self.output(self.api.nvrtcGetPTXSize, self.api.nvrtcGetPTX)
     }
@@ -118,7 +118,7 @@ impl Program {
         let mut name = ptr::null();
         // SAFETY: the program is live and the string terminated.
         check(unsafe { (self.api.nvrtcGetLoweredName)(self.handle, expression.as_ptr(), &mut name) })?;
-        // SAFETY: on success it is a terminated string that lives as long as the program.
+        // SAFETY: on success `name` is a terminated string that lives as long as the program.
         Ok(unsafe { CStr::from_ptr(name) }.to_string_lossy().into())
     }
 }

@@ -12,7 +12,7 @@
 #ifdef DEVICE_ELT_HOST
 extern "C" void* malloc(size_t) noexcept;
 extern "C" void free(void*) noexcept;
-// The system's <algorithm> names this one.
+// The system's <algorithm> names std::rand.
 namespace std {
 extern "C" int rand() noexcept;
 }

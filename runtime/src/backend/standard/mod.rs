@@ -14,16 +14,17 @@ const FLOAT_ATOMICS: &str = include_str!("float_atomics.cuh");
 pub(crate) enum Dialect {
     /// The common types and constants, with `int64_t` as the `long long` that an `i64` field is.
     Usual,
-    /// Only the few in `header/base.cuh`, with `int64_t` as a `long`. The host backend takes the system's headers.
+    /// Only the few names in `header/base.cuh`, with `int64_t` as a `long`. The host
+    /// backend takes the system's headers.
     Long,
-    /// Nothing that it has not included. Our header's names stay in their namespace.
+    /// Nothing that the source has not included itself. Our header's names stay in their namespace.
     Bare,
 }
 
 impl Dialect {
     pub(crate) const ALL: [Self; 3] = [Self::Usual, Self::Long, Self::Bare];
 
-    /// The macro that is defined in it.
+    /// The macro that tells C++ which dialect it is compiled in.
     pub(super) fn marker(self) -> &'static str {
         match self {
             Self::Usual => "DEVICE_ELT_DIALECT_USUAL",
@@ -32,13 +33,13 @@ impl Dialect {
         }
     }
 
-    /// What it declares before our header.
+    /// The declarations that this dialect puts before our header.
     pub(super) fn names(self) -> String {
         if self == Self::Usual { [INTEGERS, FLOATS, FLOAT_ATOMICS].concat() } else { String::new() }
     }
 }
 
-/// Each one's name and text. Both compilers have what these would declare.
+/// Each header's name and text. They are empty, since both compilers already have what they would declare.
 pub(super) const EMPTY_HEADERS: [(&str, &str); 3] =
     [("assert.h", ""), ("cassert", ""), ("cuda_runtime.h", "")];
 
@@ -71,7 +72,7 @@ macro_rules! from_libcudacxx {
     };
 }
 
-/// For NVRTC. The host backend takes the system's.
+/// C++ headers for NVRTC, which forward to libcu++. The host backend takes the system's.
 pub(super) const CPP_HEADERS: [(&str, &str); 6] =
     from_libcudacxx!("type_traits", "limits", "utility", "array", "tuple", "functional");
 
@@ -105,7 +106,7 @@ pub(crate) fn is_constant(name: &str) -> bool {
     !name.starts_with("DEVICE_ELT") && [INTEGERS, FLOATS].iter().any(|text| text.contains(&definition))
 }
 
-/// Changes whenever any of this does.
+/// A hash of these headers' texts, so that cached code is not reused after one of them changes.
 pub(crate) fn identity() -> String {
     let texts = [INTEGERS, MATHS, FLOAT_ATOMICS, ALGORITHM.1, CPP_HEADERS[0].1];
     blake3::hash(texts.concat().as_bytes()).to_string()

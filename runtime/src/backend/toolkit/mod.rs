@@ -20,19 +20,18 @@ pub(super) type Version = (u32, u32);
 /// What the toolkit's libraries must suit.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Target {
-    /// The GPU's, such as 90 for `sm_90`.
+    /// The GPU's compute capability, such as 90 for `sm_90`.
     pub(super) capability: u32,
     pub(super) driver: Version,
 }
 
 impl Target {
-    /// A driver cannot load what a later major version has compiled, and CUDA 13 has dropped what came before
-    /// Turing.
+    /// A driver cannot load what a later major version has compiled, and CUDA 13 has dropped the GPUs before Turing.
     fn newest_major(self) -> u32 {
         if self.capability < 75 { OLDEST_MAJOR } else { self.driver.0.max(OLDEST_MAJOR) }
     }
 
-    /// The major versions that it can use, latest first.
+    /// The major versions of CUDA that suit this target, latest first.
     pub(super) fn majors(self) -> impl Iterator<Item = u32> {
         (OLDEST_MAJOR..=self.newest_major()).rev()
     }
@@ -80,7 +79,7 @@ pub(super) struct Search {
 }
 
 impl Search {
-    /// For the file that `variable` names, or else for each of `files` in each place that may have it.
+    /// Searches for the file that `variable` names, or else for each of `files` in each place that may have it.
     pub(super) fn new(variable: &'static str, files: &[String]) -> Self {
         let (scope, candidates) = match env::var_os(variable) {
             Some(path) => (format!("{path:?}"), vec![path.into()]),
@@ -124,7 +123,7 @@ pub(super) fn open_file(path: &Path) -> Result<&'static Library, String> {
     // SAFETY: this is one of NVIDIA's libraries, whose initialisers ask nothing of us.
     match unsafe { Library::new(path) } {
         Ok(library) => Ok(Box::leak(Box::new(library))),
-        // The loader's own words are in the source.
+        // The dynamic loader's own message is in the error's `source`.
         Err(error) => Err(std::error::Error::source(&error).unwrap_or(&error).to_string()),
     }
 }
@@ -138,7 +137,7 @@ macro_rules! functions {
         impl $table {
             $visibility fn load(library: &'static libloading::Library) -> std::result::Result<Self, String> {
                 Ok(Self {$(
-                    // SAFETY: the signature is the one in the library's header, and it stays loaded.
+                    // SAFETY: the signature is the one in the library's header, and the library stays loaded.
                     $name: *unsafe { library.get(stringify!($name)) }
                         .map_err(|_| concat!("it lacks ", stringify!($name)))?,
                 )*})

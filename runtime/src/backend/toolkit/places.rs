@@ -13,7 +13,7 @@ enum Installation {
     System,
 }
 
-/// Those that the user has pointed to come first.
+/// The installations that the user's environment points to come first.
 fn installations() -> Vec<Installation> {
     let toolkit =
         |root: PathBuf| Installation::Folders([subfolders(&root.join("targets")), vec![root]].concat());
@@ -32,7 +32,7 @@ fn folders_in(variable: &str) -> Vec<PathBuf> {
     env::split_paths(&list).filter_map(|folder| std::path::absolute(folder).ok()).collect()
 }
 
-/// In order, and none if `folder` cannot be read.
+/// The folder's entries, sorted, or none if `folder` cannot be read.
 fn subfolders(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
@@ -40,13 +40,13 @@ fn subfolders(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// The active environments, and that of the `python3` on the path.
+/// The prefixes of the active Python environments, and of the `python3` on the path.
 fn python_prefixes() -> Vec<PathBuf> {
     let programs = folders_in("PATH").into_iter().find(|folder| folder.join("python3").is_file());
     let on_path = programs.and_then(|folder| folder.parent().map(Path::to_owned));
     let mut prefixes =
         [folders_in("VIRTUAL_ENV"), folders_in("CONDA_PREFIX"), Vec::from_iter(on_path)].concat();
-    // Debian's own Python has pip install there.
+    // For Debian's own Python, pip installs under `/usr/local`.
     prefixes.iter_mut().filter(|prefix| *prefix == Path::new("/usr")).for_each(|prefix| prefix.push("local"));
     prefixes.dedup();
     prefixes
@@ -68,7 +68,7 @@ fn wheels_under(prefix: &Path) -> Vec<Installation> {
     shared.into_iter().map(|folder| vec![folder]).chain([separate]).map(Installation::Folders).collect()
 }
 
-/// The folders that exist, in the order of preference. An empty one stands for the loader's path.
+/// The folders that exist, in the order of preference. An empty path stands for the loader's path.
 pub(super) fn library_folders() -> Vec<PathBuf> {
     let folders = installations().into_iter().flat_map(|installation| match installation {
         Installation::System => vec![PathBuf::new()],
@@ -80,7 +80,7 @@ pub(super) fn library_folders() -> Vec<PathBuf> {
     folders.collect()
 }
 
-/// The include folders of the installation that best matches this version of NVRTC, with its own version.
+/// The include folders of the installation that best matches this version of NVRTC, with the version of those headers.
 pub(in crate::backend) fn header_folders(nvrtc: Version) -> Option<(Version, Vec<PathBuf>)> {
     let versioned = installations().into_iter().filter_map(|installation| {
         let folders = include_folders(installation);

@@ -11,7 +11,7 @@ constexpr int round_rn = 0, round_ru = 0x400000, round_rd = 0x800000, round_rz =
 constexpr int round_rn = 0, round_rd = 0x400, round_ru = 0x800, round_rz = 0xc00;
 #endif
 
-// The compiler can neither fold what uses this, nor move it past a call.
+// Hides `value` from the optimiser, which can then neither fold arithmetic on it nor move that past `fesetround`.
 template <class T> T pinned(T value) {
     __asm__ volatile("" : "+m"(value) : : "memory");
     return value;
@@ -25,7 +25,8 @@ template <int Direction, class Result, class Compute, class... T> Result rounded
     return result;
 }
 
-// Conversions saturate on a GPU. NaN becomes zero if both types have 32 bits, and otherwise only the top bit.
+// Conversions saturate on a GPU. NaN becomes zero if both types have 32 bits, and otherwise the
+// value with only its top bit set.
 template <class T, class From> T saturate(From value) {
     const T top = T(1ull << (8 * sizeof(T) - 1)), high = T(-1) < 0 ? T(~top) : T(-1), low = ~high;
     if (value != value) return sizeof(T) == 4 && sizeof(From) == 4 ? 0 : top;

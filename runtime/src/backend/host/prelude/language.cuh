@@ -19,7 +19,7 @@
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 
-// It writes at once. The C library's would keep the text in a buffer of its own, behind Rust's later output.
+// This printf writes at once. The C library's would buffer the text, which would then appear after Rust's later output.
 extern "C" int vdprintf(int, const char*, __builtin_va_list);
 extern "C" __attribute__((visibility("hidden"))) inline int printf(const char* format, ...) {
     __builtin_va_list arguments;

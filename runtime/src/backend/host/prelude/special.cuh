@@ -1,4 +1,4 @@
-// The rarer part of CUDA's maths. Most are templates, which yield to a source's own function of the name.
+// The rarer part of CUDA's maths. Most functions are templates, so that a source's own function of the same name wins.
 
 namespace device_elt_host {
 
@@ -56,7 +56,8 @@ template <class = void> double rnorm4d(double x, double y, double z, double w) {
 template <class = void> float norm4df(float x, float y, float z, float w) { return norm4d(x, y, z, w); }
 template <class = void> float rnorm4df(float x, float y, float z, float w) { return rnorm4d(x, y, z, w); }
 
-// The C library has these. A source in the long dialect may use their short names for its own ends.
+// The C library has the Bessel functions, such as j0 and y1. A source in the long dialect may use their short
+// names for its own ends.
 #ifndef DEVICE_ELT_DIALECT_LONG
 #define DEVICE_ELT_BESSEL(kind)                                                                              \
     extern "C" double kind##0(double) noexcept, kind##1(double) noexcept, kind##n(int, double) noexcept;     \

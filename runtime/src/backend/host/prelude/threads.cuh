@@ -30,7 +30,7 @@ struct Running {
 };
 static thread_local Running running;
 
-// Other threads of the block run during the call, so this one's identity is put back after it.
+// Other threads of the block run during the call, so this thread's identity is put back afterwards.
 inline Meeting meet(Reason kind, unsigned line, unsigned lanes, unsigned long long value,
                     const char* message = nullptr) {
     Meeting meeting{kind, running.thread, line, lanes, value, {}, message};
@@ -63,7 +63,7 @@ template <auto Kernel> struct Threads {
     }
 };
 
-// Braces, because only they evaluate their arguments in order.
+// `Threads` is built with braces, because only braces evaluate their arguments in order.
 template <auto Kernel, class... P> void run(void (*)(P...), Block* block, const void* suspender) {
     size_t index = 0;
     Threads<Kernel>{block, suspender, parameter<P>(block, index++)...};

@@ -11,8 +11,8 @@ template <class T> Meeting exchange(unsigned mask, T value, unsigned line) {
     return meet(WarpBarrier, line, mask, bits<unsigned long long>(value));
 }
 
-// A GPU looks only at the low five bits of a shuffle's distance.
-// `source` counts within the caller's group of `width` lanes. Outside it, a lane keeps its value.
+// A GPU looks only at the low five bits of a shuffle's distance. `source` counts within the caller's group of
+// `width` lanes. If `source` is outside that group, a lane keeps its value.
 template <class T> T shuffle(unsigned mask, T value, long long source, int width, unsigned line) {
     const Meeting meeting = exchange(mask, value, line);
     const long long from = (lane() & -width) + source;
@@ -45,7 +45,7 @@ T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = 32, DEVIC
     const long long own = device_elt_host::lane() % width;
     return device_elt_host::shuffle(mask, value, own + delta % 32, width, line);
 }
-// Unlike the others, it may reach into an earlier group.
+// Unlike the other shuffles, this may read from an earlier group of `width` lanes.
 template <class T> T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32, DEVICE_ELT_LINE) {
     const int lane = device_elt_host::lane();
     return device_elt_host::shuffle(mask, value, ((lane ^ flip) & 31) - (lane & -width), width, line);
