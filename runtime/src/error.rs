@@ -66,12 +66,12 @@ pub enum Error {
     #[non_exhaustive]
     InvalidValue { row: usize, path: String, reason: String },
 
-    /// The first row whose key names no bin.
+    /// A key names no bin. `row` is the first row with such a key.
     #[error("row {row}: the key {key} is out of range for {bins} bins")]
     #[non_exhaustive]
     KeyOutOfRange { row: usize, key: i128, bins: usize },
 
-    /// The first of some lists' offsets that does not rise from 0 to the number of their items.
+    /// The offsets of some lists do not rise from 0 to the number of items. `row` is the first offset that is wrong.
     #[error("row {row} of the offsets: {reason}")]
     #[non_exhaustive]
     InvalidOffset { row: usize, reason: String },
@@ -147,7 +147,7 @@ pub enum Error {
     },
 }
 
-/// The message, since this is what `unwrap` and a failing `main` print.
+/// Prints the message, since `Debug` is what `unwrap` and a failing `main` print.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
@@ -174,7 +174,7 @@ impl Error {
 #[error("{error}")]
 #[non_exhaustive]
 pub struct Refused<V> {
-    /// Why.
+    /// Why the call failed.
     pub error: Error,
     /// The value, as it was.
     pub value: Box<V>,

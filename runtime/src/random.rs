@@ -85,7 +85,7 @@ impl Random {
     }
 }
 
-/// The low one first.
+/// The low half, and then the high half.
 #[device_fn]
 fn halves(word: u64) -> [u32; 2] {
     [word as u32, (word >> 32) as u32]
@@ -93,7 +93,7 @@ fn halves(word: u64) -> [u32; 2] {
 
 #[device_fn]
 fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
-    // A `for` would be written out at each call, which makes a chain slow to translate.
+    // A `for` loop would be unrolled at each call, which makes a chain slow to translate.
     let mut round = 0;
     while round < ROUNDS {
         round += 1;
@@ -106,8 +106,8 @@ fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
     counter
 }
 
-/// Box and Muller's transform of `radial` in `(0, 1]` and `angular` in `[0, 1)`. A GPU's logarithm and sine are
-/// not the host's, so this sums their series, to as many terms as the type can tell.
+/// Box and Muller's transform of `radial` in `(0, 1]` and `angular` in `[0, 1)`. A GPU's logarithm and sine
+/// are not the host's, so this sums their series, to as many terms as the type's precision can show.
 macro_rules! normal {
     ($name:ident: $float:ident, $bits:ident, $terms:literal) => {
         #[device_fn]

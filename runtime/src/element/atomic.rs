@@ -12,7 +12,7 @@ use super::DeviceElt;
     note = "integers and floats of 32 and 64 bits have one, and vectors of those; for a struct, take `fields_mut()` first"
 )]
 pub trait AtomicElt: DeviceElt + Sealed {
-    /// What device code sees in its place, such as `AtomicU32` for `u32`.
+    /// The type that device code sees in the element's place, such as `AtomicU32` for `u32`.
     type Atomic: 'static;
 }
 
@@ -48,27 +48,27 @@ macro_rules! atomic_floats {
         pub struct $name($bits);
 
         impl $name {
-            /// One that holds `value`.
+            /// Makes an atomic that holds `value`.
             pub const fn new(value: $float) -> Self {
                 Self(<$bits>::new(value.to_bits()))
             }
 
-            /// What it holds.
+            /// Gives the current value.
             pub fn load(&self, order: Ordering) -> $float {
                 <$float>::from_bits(self.0.load(order))
             }
 
-            /// Replaces what it holds.
+            /// Replaces the value.
             pub fn store(&self, value: $float, order: Ordering) {
                 self.0.store(value.to_bits(), order);
             }
 
-            /// Replaces what it holds, and gives the old value.
+            /// Replaces the value, and gives the old one.
             pub fn swap(&self, value: $float, order: Ordering) -> $float {
                 <$float>::from_bits(self.0.swap(value.to_bits(), order))
             }
 
-            /// Stores `new` if it holds the very bits of `expected`. Either way it gives the old value.
+            /// Stores `new` if the current value has exactly the bits of `expected`. Either way it gives the old value.
             pub fn compare_exchange(&self, expected: $float, new: $float, success: Ordering, failure: Ordering) -> Result<$float, $float> {
                 let exchanged = self.0.compare_exchange(expected.to_bits(), new.to_bits(), success, failure);
                 exchanged.map(<$float>::from_bits).map_err(<$float>::from_bits)

@@ -8,8 +8,8 @@ use super::{AtomicElt, AtomicF32, AtomicF64, DeviceElt};
 
 /// A vector that threads can add to, on the host and in device code.
 ///
-/// `V` is a vector of glam or nalgebra, whose lanes are integers or floats of 32 or 64 bits. Each lane is an
-/// atomic of its own. So no addition is lost, but a vector that is read meanwhile may hold a part of one.
+/// `V` is a vector of glam or nalgebra, whose lanes are integers or floats of 32 or 64 bits. Each lane is an atomic of
+/// its own. So no addition is lost, but a vector that is read meanwhile may show an addition in only some of its lanes.
 ///
 /// ```
 /// # #[cfg(feature = "glam")] {
@@ -29,7 +29,7 @@ use super::{AtomicElt, AtomicF32, AtomicF64, DeviceElt};
 pub struct AtomicVector<V: Vector>(V::Atomics);
 
 impl<V: Vector> AtomicVector<V> {
-    /// One that holds `value`. Device code gets its atomics from an array instead.
+    /// Makes an atomic vector that holds `value`. Device code gets its atomics from an array instead.
     pub fn new(value: V) -> Self {
         Self(value.atomics())
     }

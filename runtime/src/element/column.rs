@@ -1,4 +1,4 @@
-//! Columns, and what the derived walks hand them to.
+//! Columns, and the visitors that the derived `malloc`, `free`, `marshal` and `copy` call for each column.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::error::Result;
 use crate::memory::{Allocation, Span};
 
-/// One leaf's values: a counted share of an allocation.
+/// One leaf's values: a part of a reference-counted allocation.
 pub struct Column {
     allocation: Arc<Allocation>,
     offset: usize,
@@ -65,7 +65,7 @@ impl<'a> Marshal<'a> {
     }
 }
 
-/// Collects the two ends of a copy.
+/// Collects the source columns and the destination columns of a copy.
 #[derive(Default)]
 pub struct Copier<'a> {
     pub(crate) from: Marshal<'a>,

@@ -28,7 +28,7 @@ pub fn from_stored<F: TryFrom<S>, S>(
 /// The error of a `TryFrom`, which need not implement `Display`.
 pub struct Reason<E>(pub E);
 
-/// Called on a `&Reason`, method lookup prefers the impl that needs `Display`.
+/// Shows a `Reason`'s error if it has `Display`. Called on a `&Reason`, method lookup tries that impl first.
 pub trait Explain {
     /// The end of an error message.
     fn explain(&self) -> String;

@@ -1,5 +1,5 @@
-//! What lets the derive's output give one error for each mistake, and be quick to check. None of it runs, and none of it
-//! bears on soundness.
+//! Helpers that let the derive's output give one error for each mistake, and be quick to check. None of them
+//! runs, and none bears on soundness.
 //!
 //! Take a struct with a field that is neither an element nor `Send`:
 //!
@@ -44,8 +44,8 @@ impl<T, const OPEN: bool> Through<T> for Gate<OPEN> {
     type Type = T;
 }
 
-/// `Send + Sync`. With [`Deferred`] for `D`, a bound on it mentions a lifetime. rustc checks such a bound where the impl
-/// is used, and a bound without one where it is written.
+/// `Send + Sync`. With [`Deferred`] for `D`, a bound on this trait mentions a lifetime. rustc checks such a
+/// bound where the impl is used, whereas it checks a bound with no lifetime where the impl is written.
 pub trait ThreadSafe<D>
 where
     for<'a> Self: Send + Sync,
@@ -74,7 +74,8 @@ impl<T> Unless<T> for Gate<false> {
     type Type = T;
 }
 
-/// Tells whether a concrete `T` is `Send` and `Sync`. Its own constant exists only if so, and then hides the trait's.
+/// Tells whether a concrete `T` is `Send` and `Sync`. The inherent constant exists only if so, and then hides
+/// the constant of `NotThreadSafe`.
 pub struct Probe<T>(PhantomData<T>);
 
 impl<T: Send + Sync> Probe<T> {
@@ -90,7 +91,7 @@ pub trait NotThreadSafe {
 
 impl<T> NotThreadSafe for Probe<T> {}
 
-/// Takes rustc less time to check than a chain of `+`.
+/// Adds up `terms`. rustc checks a call of this faster than a chain of `+`.
 pub const fn sum(terms: &[usize]) -> usize {
     let mut total = 0;
     let mut index = 0;

@@ -17,36 +17,36 @@ pub(crate) struct InFiles {
     pub(crate) variant_names: Vec<Option<&'static str>>,
     /// For the integers at and below this node, unless one further down has its own.
     pub(crate) unit: Option<Unit>,
-    /// The struct's one field stands in its place.
+    /// In a file, the struct's one field stands in the struct's place.
     pub(crate) is_transparent: bool,
 }
 
 impl Node {
-    /// By `rename` on its field.
+    /// Applies the attribute `rename` of the field that has this node.
     pub fn renamed(mut self, name: &'static str) -> Self {
         self.2.name = Some(name);
         self
     }
 
-    /// By `rename` on an enum's variants.
+    /// Applies the attribute `rename` of an enum's variants.
     pub fn with_variants_renamed(mut self, names: &[Option<&'static str>]) -> Self {
         self.2.variant_names = names.into();
         self
     }
 
-    /// By `unit`.
+    /// Applies the attribute `unit`: the integers count steps of this many nanoseconds.
     pub fn counting_time(mut self, nanoseconds: u64) -> Self {
         self.2.unit = Some(Unit::Time { nanoseconds: nanoseconds.max(1) });
         self
     }
 
-    /// By `decimals`.
+    /// Applies the attribute `decimals`.
     pub fn with_decimals(mut self, places: u8) -> Self {
         self.2.unit = Some(Unit::Decimal { places: places.min(38) });
         self
     }
 
-    /// By `transparent`.
+    /// Applies the attribute `transparent`, if the struct has just one field.
     pub fn transparent(mut self) -> Self {
         self.2.is_transparent = matches!(&self.0, Kind::Record { members, .. } if members.len() == 1);
         self

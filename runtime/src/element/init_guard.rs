@@ -37,7 +37,7 @@ impl<'a, T> InitGuard<'a, T> {
     /// Leaves the values to the owner of the slots.
     ///
     /// # Panics
-    /// Unless every slot has one.
+    /// Unless every slot has a value.
     #[inline(always)]
     pub(crate) fn finish(self) {
         assert!(self.filled == self.slots.len());

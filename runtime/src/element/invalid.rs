@@ -7,8 +7,8 @@ use super::RowReader;
 use super::node::join_path;
 use crate::error::Error;
 
-/// Says that a row is no valid value. Why not goes to the reader's `Cause`: an error with a
-/// payload would share its bytes with the fields, and make the compiler shuffle them through memory.
+/// Says that a row is no valid value. The reason goes to the reader's `Cause` instead: in a `Result`, an error's
+/// payload would share its bytes with the value's fields, and make the compiler shuffle them through memory.
 #[derive(Debug)]
 pub struct Invalid(());
 
@@ -48,7 +48,7 @@ impl RowReader<'_> {
         Invalid(())
     }
 
-    /// A tag that is no variant's index.
+    /// Reports a tag that is no variant's index.
     #[inline(always)]
     pub fn invalid_tag(&self, tag: u64, name: &str, variants: usize) -> Invalid {
         self.invalid(unknown_tag(tag, name, variants))
@@ -65,7 +65,7 @@ pub(crate) fn not_a(ty: &str, stored: u32) -> String {
     format!("{stored} is not a {ty}")
 }
 
-/// Names the field that `result` was read from.
+/// If `result` is an error, adds `field` to the error's path.
 #[inline(always)]
 pub(crate) fn within<T>(
     field: impl Display,

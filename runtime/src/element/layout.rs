@@ -35,14 +35,14 @@ pub struct Layout {
     pub(crate) root: Node,
     leaves: Vec<Leaf>,
     row_bytes: usize,
-    /// Leaf indices in the order of their columns in memory. Equal sizes are neighbours, and so
+    /// Leaf indices in the order of their columns in memory. Columns of equal size are neighbours, and so
     /// evenly spaced, which lets one 2-D copy move them all.
     pub(crate) memory_order: Vec<usize>,
     /// The tag leaf and the number of variants of each enum with payloads.
     pub(crate) branches: Vec<(usize, usize)>,
-    /// The leaves of each column of a tile: one, or all those of a long array of bytes.
+    /// The leaves that each column of a tile holds: a single leaf, or all the leaves of a long array of bytes.
     pub(super) tile_columns: Vec<Range<usize>>,
-    /// If the type is [plain](super::Plain).
+    /// `Some` if the type is [plain](super::Plain).
     pub(crate) plain_record: Option<PlainRecord>,
 }
 
@@ -51,7 +51,7 @@ pub struct Layout {
 pub(crate) struct PlainRecord {
     pub(crate) bytes: usize,
     pub(crate) align: usize,
-    /// In leaf order.
+    /// Each leaf's offset, in leaf order.
     pub(crate) offsets: Vec<usize>,
 }
 
@@ -70,8 +70,8 @@ pub struct Leaf {
 }
 
 impl Leaf {
-    /// The way to it from the element, such as `"pos.x"`, `"0"` in a tuple or array, or
-    /// `"Some.0"` in a variant. It is empty if the element is itself a scalar.
+    /// The path from the element to this leaf, such as `"pos.x"`, `"0"` in a tuple or array, or `"Some.0"` in
+    /// a variant. It is empty if the element is itself a scalar.
     pub fn path(&self) -> &str {
         &self.path
     }
@@ -82,7 +82,7 @@ impl Leaf {
         self.size
     }
 
-    /// How a texture reads it, if CUDA has a format for it.
+    /// How a texture reads this column, if CUDA has a format for it.
     pub fn texture_format(&self) -> Option<TextureFormat> {
         self.texture
     }
@@ -90,7 +90,7 @@ impl Leaf {
 
 /// Where a layout's columns lie in one block of memory.
 pub(crate) struct Placement {
-    /// In leaf order.
+    /// Each leaf's offset, in leaf order.
     pub(crate) offsets: SmallVec<[usize; 16]>,
     pub(crate) bytes: usize,
 }
@@ -132,7 +132,8 @@ impl Layout {
             match slot.get().map(Box::as_ref) {
                 Some(Known(known, layout, _)) if *known == id => return layout,
                 Some(Known(.., next)) => slot = next,
-                // Made first, since a hand-written `describe` may ask for other layouts.
+                // The layout is made before the slot is locked, since a hand-written `describe` may
+                // ask for other layouts.
                 None => _ = slot.set(Box::new(Known(id, Self::describe::<T>(), OnceLock::new()))),
             }
         }

@@ -32,7 +32,7 @@ macro_rules! scalars {
                 match self { $(Self::$variant => storage_of::<$storage>(form)),* }
             }
 
-            /// A 64-bit scalar takes two of these.
+            /// The type of a texture's channels. A 64-bit scalar takes two channels.
             fn channel(self) -> Option<Channel> {
                 use Channel::*;
                 match self { $(Self::$variant => $channel),* }
@@ -105,7 +105,7 @@ impl LeafType {
         self.scalar.storage(self.form)
     }
 
-    /// As CUDA aligns its vector types.
+    /// The alignment in C++, by CUDA's rules for its vector types.
     pub(crate) fn align(self) -> usize {
         if self.lanes() == 3 { self.scalar.size() } else { self.size().min(16) }
     }

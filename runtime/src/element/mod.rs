@@ -87,7 +87,7 @@ pub trait DeviceElt: Sized + Send + Sync + 'static {
     /// The bytes of one row, over all columns.
     #[doc(hidden)]
     const ROW_BYTES: usize;
-    /// Whether it holds an enum with payloads, so that a row is written and read through branches.
+    /// Whether the type holds an enum with payloads, so that a row is written and read through branches.
     #[doc(hidden)]
     const BRANCHES: bool = false;
     /// One handle per field.
@@ -99,7 +99,7 @@ pub trait DeviceElt: Sized + Send + Sync + 'static {
 
     #[doc(hidden)]
     fn describe() -> Node;
-    /// Whether the device can split and merge its bytes.
+    /// Whether the device can itself split this type's host bytes into columns, and merge them back.
     #[doc(hidden)]
     fn plain() -> Plain<Self> {
         Plain::NO
@@ -121,13 +121,13 @@ pub trait DeviceElt: Sized + Send + Sync + 'static {
     fn texture_formats(formats: &mut TextureFormats);
     #[doc(hidden)]
     fn fields<'a, P: Project<'a>>(columns: &'a Self::Columns, project: P) -> Self::Fields<P>;
-    /// Adds to `key` which of those branches `value` takes. Only speed depends on it.
+    /// Adds to `key` which variants `value` has, and so which branches its row takes. Only speed depends on the key.
     #[doc(hidden)]
     #[inline(always)]
     fn branch_key(_value: &Self, key: u8) -> u8 {
         key
     }
-    /// It takes no `self`, which would hide a method of the user's own.
+    /// This takes no `self`, since a method could hide a method of the user's own.
     #[doc(hidden)]
     fn write_row(value: &Self, row: &mut RowWriter<'_>);
     #[doc(hidden)]
@@ -150,7 +150,7 @@ pub trait Project<'a>: Projection {
     fn field<F>(self, columns: &'a AnyColumns) -> Self::Of<F>;
 }
 
-/// `key`, followed by the index of one of `variants`.
+/// Appends a variant's `index` to `key`, as a digit in base `variants`. The key wraps round.
 #[inline(always)]
 pub fn add_branch(key: u8, index: usize, variants: usize) -> u8 {
     key.wrapping_mul(variants as u8).wrapping_add(index as u8)

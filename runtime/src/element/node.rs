@@ -9,12 +9,12 @@ use super::{InFiles, LeafType};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node(pub(crate) Kind, pub(crate) Vec<StandIn>, pub(crate) InFiles);
 
-/// A Rust type that is stored as a node, but is another type to Rust code. A node lists the
-/// innermost first.
+/// A Rust type that is stored as the node of another type, as `Wrapping<u8>` is stored as `u8`. A node lists
+/// its stand-ins innermost first.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StandIn {
     pub(crate) name: &'static str,
-    /// It is stored through the user's own conversion, which only the host can run.
+    /// The type is stored through the user's own conversion, which only the host can run.
     pub(crate) is_converted: bool,
 }
 
@@ -45,7 +45,7 @@ pub(crate) struct Variant {
     pub(crate) name: String,
     /// The index of its payload among the enum's members.
     pub(crate) payload: Option<usize>,
-    /// What `as` gives. The tag is the variant's index.
+    /// The number that an `as` cast gives. The stored tag is the variant's index instead.
     pub(crate) discriminant: i128,
 }
 
@@ -123,13 +123,13 @@ impl Node {
         self
     }
 
-    /// Says that it stores a `T`, by the user's `stored_as`.
+    /// Notes that this node stores a `T`, converted by the user's `stored_as`.
     pub fn converted_from<T>(mut self) -> Self {
         self.1.push(StandIn { name: type_name::<T>(), is_converted: true });
         self
     }
 
-    /// Says that it stores a `T`, which holds just what it describes.
+    /// Notes that this node stores a `T`, which holds just what the node describes.
     pub(crate) fn standing_for<T>(mut self) -> Self {
         self.1.push(StandIn { name: type_name::<T>(), is_converted: false });
         self

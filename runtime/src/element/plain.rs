@@ -1,7 +1,7 @@
 //! Plain types, whose bytes on the host are their leaves and padding. The device can take those apart itself.
 //!
-//! A wrong claim would let a download write anything over a pointer. So making one takes `unsafe`, or
-//! [`plain_struct!`](crate::__plain_struct), which has rustc check it.
+//! A wrong claim that a type is plain would let a download write anything over a pointer. So a claim takes
+//! `unsafe`, or [`plain_struct!`](crate::__plain_struct), which has rustc check it.
 
 use std::marker::PhantomData;
 use std::mem;
@@ -45,7 +45,7 @@ impl<T> Plain<T> {
     }
 
     /// # Safety
-    /// A `T` holds an `Inner` and nothing else, and any value of that makes a valid `T`.
+    /// A `T` holds an `Inner` and nothing else, and any `Inner` makes a valid `T`.
     #[cfg(feature = "nalgebra")]
     pub(super) unsafe fn wrapping<Inner: DeviceElt>() -> Self {
         if size_of::<T>() != size_of::<Inner>() {

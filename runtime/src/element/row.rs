@@ -46,7 +46,8 @@ impl Cursor {
         }
     }
 
-    /// This row's value in the next column, of `bytes` a row. It lies inside the tile.
+    /// The address of this row's value in the next column, whose values have `bytes` each. The
+    /// value lies inside the tile.
     #[inline(always)]
     fn next(&mut self, bytes: usize) -> *mut u8 {
         let column = self.take(bytes);
@@ -58,7 +59,7 @@ impl Cursor {
 pub struct RowWriter<'a>(Cursor, PhantomData<&'a mut [u8]>);
 
 impl<'a> RowWriter<'a> {
-    /// At `row` of `rows`, each of `row_bytes`, whose columns lie end to end in `tile`.
+    /// A writer for row `row` of `tile`, which holds `rows` rows of `row_bytes` each, column after column.
     #[inline(always)]
     pub(super) fn new(tile: &'a mut [u8], rows: usize, row: usize, row_bytes: usize) -> Self {
         assert!(rows.checked_mul(row_bytes) == Some(tile.len()));
@@ -122,7 +123,7 @@ pub(crate) fn write_value<T: DeviceElt>(value: &T, row: &mut [u8]) {
     T::write_row(value, &mut RowWriter::new(row, 1, 0, row_bytes));
 }
 
-/// The value whose leaves lie end to end in `row`. An error calls it row `index`.
+/// The value whose leaves lie end to end in `row`. An error gives `index` as the row's number.
 pub(crate) fn read_value<T: DeviceElt>(row: &[u8], index: usize) -> crate::error::Result<T> {
     match is_large::<T>() {
         true => with_stack_for::<T, _>(|| read_value_here(row, index).map(Box::new)).map(|value| *value),

@@ -6,15 +6,15 @@ use crate::error::{Error, Result};
 
 /// Many copies of a record up to this size fit any thread's stack.
 const MAX_SMALL_BYTES: usize = 16 << 10;
-/// A debug build copies a record once or twice for each call that it is returned from.
+/// How many records a stack must hold. A debug build copies a record once or twice for each call that returns it.
 const COPIES: usize = 128;
 
 pub(super) const fn is_large<T>() -> bool {
     size_of::<T>() > MAX_SMALL_BYTES
 }
 
-/// Runs `work`, which handles a `T` by value. A skipped field can make that any size, so for a large one it runs on a
-/// thread of its own.
+/// Runs `work`, which handles a `T` by value. A skipped field can make a `T` any size, so for a large `T` the
+/// work runs on a thread with a stack to match.
 #[inline(always)]
 pub(crate) fn with_stack_for<T, R: Send>(work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
     if const { !is_large::<T>() } {

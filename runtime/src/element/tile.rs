@@ -1,7 +1,7 @@
 //! A few hundred rows, column by column, small enough for the first-level cache.
 //!
-//! Going straight between records and their columns would keep one stream of cache misses open for
-//! each field. With a tile between, both are touched in long runs, however many fields there are.
+//! Going straight between records and their columns would keep one stream of cache misses open for each field. With a
+//! tile between, records and columns are both touched in long runs, however many fields there are.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -9,7 +9,8 @@ use std::ops::Range;
 use super::transpose::{join_bytes, split_bytes};
 use super::{Cause, DeviceElt, Invalid, Layout, RowReader, RowWriter};
 
-/// A wider row is moved by a call. Inlined into each loop, it would take rustc far longer, and save next to nothing.
+/// A row with more leaves is moved by a call. Inlined into each loop, its code would take rustc far longer,
+/// and save next to nothing.
 const MAX_INLINED_LEAVES: usize = 64;
 
 pub(crate) struct Tile<T> {
@@ -31,7 +32,7 @@ impl<T: DeviceElt> Tile<T> {
         Self { layout: Layout::of::<T>(), bytes: vec![0; size].into(), element: PhantomData }
     }
 
-    /// Starts it afresh. A row's inactive variants are not written, and must be zero.
+    /// Readies the tile for new rows. A row's inactive variants are not written, and must be zero.
     #[inline(always)]
     pub(crate) fn clear(&mut self) {
         if self.layout.has_payloads() {
@@ -42,7 +43,7 @@ impl<T: DeviceElt> Tile<T> {
     /// A function that writes a row.
     #[inline(always)]
     pub(crate) fn writer(&mut self) -> impl FnMut(usize, &T) {
-        // Held by value, the address need not be loaded again after each store.
+        // The closure holds the slice by value, so that the tile's address need not be loaded again after each store.
         let bytes = &mut self.bytes[..Self::ROWS * T::ROW_BYTES];
         #[inline(always)]
         move |row, value| match const { T::LEAVES > MAX_INLINED_LEAVES } {
@@ -72,7 +73,7 @@ impl<T: DeviceElt> Tile<T> {
         T::read_row(&mut RowReader::new(bytes, Self::ROWS, row, T::ROW_BYTES, cause))
     }
 
-    /// Copies what was written to `rows` of each leaf's column.
+    /// Copies the tile's rows out, to `rows` of each leaf's column.
     pub(crate) fn store(&self, columns: &mut [&mut [u8]], rows: Range<usize>) {
         for leaves in &self.layout.tile_columns {
             let leaf = &self.layout.leaves()[leaves.start];
@@ -87,7 +88,7 @@ impl<T: DeviceElt> Tile<T> {
         }
     }
 
-    /// Takes `rows` of each leaf's column, to be read.
+    /// Copies `rows` of each leaf's column into the tile, to be read.
     pub(crate) fn load(&mut self, columns: &[&[u8]], rows: Range<usize>) {
         for leaves in &self.layout.tile_columns {
             let leaf = &self.layout.leaves()[leaves.start];

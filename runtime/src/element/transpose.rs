@@ -1,5 +1,5 @@
-//! Long arrays of bytes, such as fixed strings, go to their columns sixteen by sixteen. One at a
-//! time, each byte would cost as much as a whole field.
+//! Long arrays of bytes, such as fixed strings, go to their columns in transposed blocks of 16 by 16. One at
+//! a time, each byte would cost as much as a whole field.
 
 use std::ops::Range;
 
@@ -7,13 +7,13 @@ const BLOCK: usize = 16;
 
 type Line = [u8; BLOCK];
 
-/// Whether an array is moved that way.
+/// Whether an array is a run of bytes that is long enough to be moved in such blocks.
 #[inline(always)]
 pub(super) fn is_byte_run(item_bytes: usize, len: usize) -> bool {
     item_bytes == 1 && len >= BLOCK
 }
 
-/// Copies `wide`, one column whose values are a byte for each of `columns`, to their `rows`.
+/// Splits `wide` into `rows` of `columns`. Each row of `wide` holds one byte for each column.
 pub(super) fn split_bytes(wide: &[u8], columns: &mut [&mut [u8]], rows: Range<usize>) {
     let width = columns.len();
     let blocks = rows.len() / BLOCK;
@@ -53,7 +53,7 @@ pub(super) fn join_bytes(wide: &mut [u8], columns: &[&[u8]], rows: Range<usize>)
     }
 }
 
-/// Of blocks that cover `width`. The last overlaps the one before it.
+/// The starts of the blocks that cover `width`. The last block may overlap the one before it.
 fn starts(width: usize) -> impl Iterator<Item = usize> {
     (0..width).step_by(BLOCK).map(move |start| start.min(width - BLOCK))
 }
@@ -63,8 +63,8 @@ fn transpose(lines: [Line; BLOCK]) -> [Line; BLOCK] {
     riffle(riffle(riffle(riffle(lines))))
 }
 
-/// A perfect shuffle of all the bytes. It rotates each one's index by a bit, so four swap the
-/// line's bits with the column's.
+/// A perfect shuffle of all the bytes. It rotates each byte's 8-bit index by one bit, so four shuffles swap
+/// the bits of the line's number with those of the column's.
 #[inline(always)]
 fn riffle(lines: [Line; BLOCK]) -> [Line; BLOCK] {
     let mut riffled = lines;
@@ -80,7 +80,7 @@ fn interleave(even: Line, odd: Line) -> [Line; 2] {
         target_arch = "x86_64" => {
             use std::arch::x86_64::{_mm_unpackhi_epi8, _mm_unpacklo_epi8};
             let (even, odd) = (bytemuck::cast(even), bytemuck::cast(odd));
-            // SAFETY: every x86-64 processor has them.
+            // SAFETY: every x86-64 processor has these SSE2 instructions.
             bytemuck::cast(unsafe { [_mm_unpacklo_epi8(even, odd), _mm_unpackhi_epi8(even, odd)] })
         }
         _ => bytemuck::cast::<[[u8; 2]; BLOCK], _>(std::array::from_fn(|index| [even[index], odd[index]])),

@@ -13,7 +13,7 @@ use crate::memory::{Access, Parameters, Stream};
 pub struct Arguments<'a> {
     stream: &'a Stream,
     parameters: std::iter::Enumerate<std::slice::Iter<'a, Parameter>>,
-    /// A view is made of words, and a value starts on one.
+    /// The arguments as 64-bit words. A view is made of whole words, and a value starts at a word's start.
     pub(super) encoded: Parameters<'a>,
     pub(super) offsets: SmallVec<[usize; 16]>,
     report: Option<&'a Report>,
@@ -53,7 +53,7 @@ impl<'a> Arguments<'a> {
         bytemuck::cast_slice_mut(&mut self.encoded.words[start..])[..bytes.len()].copy_from_slice(bytes);
     }
 
-    /// For a flat array that is left out.
+    /// Adds a null pointer for each leaf of an optional flat array that is left out.
     pub(super) fn null_pointers(&mut self) {
         for _ in self.next_parameter().1.layout.leaves() {
             self.start_parameter();
@@ -82,7 +82,7 @@ impl<'a> Arguments<'a> {
                 self.push([len]);
                 continue;
             };
-            // Whoever launches C++ answers for its races.
+            // Overlaps are not checked, since whoever launches C++ promises that it has no races.
             let address = self.encoded.address_that_may_overlap(rows.span(leaf), access);
             if parameter.passing == Passing::Texture {
                 self.push(texture(rows, leaf)?);

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::memory::Stream;
 
 impl<S: Signature + 'static> Kernel<S> {
-    /// The kernel `name` of `prefix` followed by `source`, launching on `stream`. It is found again
+    /// The kernel `name` of `prefix` followed by `source`, launching on `stream`. The loaded kernel is cached
     /// by its name, signature and prefix, so no two sources may use one name.
     pub(crate) fn builtin(
         stream: &Stream,

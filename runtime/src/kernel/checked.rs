@@ -5,8 +5,8 @@ use crate::array::DeviceArray;
 use crate::error::{Error, Result};
 use crate::memory::{Span, Stream};
 
-/// The words of a `Report` in `view.cuh`: four to stand in for the element, then whether there was
-/// a miss, its index and the length, and one to keep the alignment.
+/// The words of a `Report` in `view.cuh`: four to stand in for the element, then whether an index was out of
+/// bounds, that index, the length, and one word to keep the alignment.
 const WORDS: usize = 8;
 const SLOT_BYTES: usize = WORDS * 8;
 
@@ -32,7 +32,7 @@ impl Report {
         Ok(self.words.rows()?.span(0).part((self.first_slots[parameter] + leaf) * SLOT_BYTES, SLOT_BYTES))
     }
 
-    /// Waits for the kernel, and names the first column that it missed.
+    /// Waits for the kernel, and fails with the first column that it indexed out of bounds.
     pub(super) fn check(&self, kernel: &str, parameters: &[Parameter]) -> Result<()> {
         for (slot, words) in self.words.to_vec()?.as_chunks::<WORDS>().0.iter().enumerate() {
             if let [_, _, _, _, 1, index, len, _] = *words {

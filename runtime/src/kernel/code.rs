@@ -21,14 +21,14 @@ pub(super) struct Code {
     pub(super) checked: bool,
     device: DeviceId,
     library: OnceLock<Loaded>,
-    /// Values for the next launch to upload, by symbol. They wait because on the host backend the
-    /// library may not be loaded before then.
+    /// Values for the next launch to upload, by symbol. The upload is put off because on the host backend the
+    /// library must not be loaded before a launch.
     constants: Mutex<BTreeMap<String, Vec<u8>>>,
     has_constants: AtomicBool,
 }
 
 enum Origin {
-    /// With each declared name, and the description of its type, in the order of the image's names.
+    /// `declared` has each declared name and the description of its type, in the order of the image's names.
     Compiled {
         image: Arc<Image>,
         declared: Vec<(String, String)>,
@@ -79,7 +79,7 @@ impl Code {
         if let (None, Origin::Compiled { image, loading, .. }) = (self.library.get(), &self.origin) {
             let _loading = loading.lock();
             if self.library.get().is_none() {
-                // SAFETY: the image is the backend's own compiler's, and the rest the caller's promise.
+                // SAFETY: the backend's own compiler built the image, and the caller promises the rest.
                 _ = self.library.set(unsafe { LoadedCode::load(stream, &image.bytes)? });
             }
         }
@@ -133,8 +133,8 @@ impl Code {
         self.check_header(subject, value)
     }
 
-    /// A name can hide another layout, so the header that the code was built with must have held this
-    /// very one. Code without our header can still take flat arrays and plain structs.
+    /// Types of the same name can differ in layout, so the code's header must have held this very layout.
+    /// Code without our header can still take flat arrays and plain structs.
     fn check_header(&self, subject: Subject<'_>, parameter: &Parameter) -> Result<()> {
         let has = |marker: &str| match &self.origin {
             Origin::Compiled { image, .. } => {
@@ -161,7 +161,8 @@ impl Code {
         self.has_constants.store(true, Ordering::Release);
     }
 
-    /// An upload writes the library, and a launch reads it, so no running kernel sees a change.
+    /// An upload counts as writing the library, and a launch as reading it, so no running kernel
+    /// sees a constant change.
     #[inline]
     pub(super) fn upload_constants(&self, stream: &Stream, library: &Loaded) -> Result<()> {
         if !self.has_constants.load(Ordering::Acquire) {

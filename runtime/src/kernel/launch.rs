@@ -62,8 +62,8 @@ impl<S> Kernel<S> {
         Self { entry: self.entry.clone(), stream: stream.clone(), signature: PhantomData }
     }
 
-    /// Queues the kernel, after the work that conflicts with its arrays. In checked mode it also
-    /// waits for it, to report an index out of bounds.
+    /// Queues the kernel, after the work that conflicts with its arrays. In checked mode it also waits for
+    /// the kernel, to report an index out of bounds.
     ///
     /// # Safety
     /// The C++ has no undefined behaviour with these arguments and threads, the surplus ones
@@ -76,8 +76,8 @@ impl<S> Kernel<S> {
     }
 
     /// # Safety
-    /// As for [`launch`](Self::launch). The addresses among the values in `args` are from `reached`,
-    /// which has no words.
+    /// As for [`launch`](Self::launch). Any address among the values in `args` was given by `reached`, which
+    /// holds those uses but no words yet.
     #[inline]
     pub(crate) unsafe fn launch_reaching(
         &self,
@@ -106,7 +106,7 @@ impl<S> fmt::Debug for Kernel<S> {
     }
 }
 
-/// A checked kernel without its Rust type. It does not hold the device, whose caches may hold it.
+/// A checked kernel without its Rust type. It does not keep the device alive, so the device's caches may hold it.
 pub(super) struct Entry {
     name: String,
     parameters: Vec<Parameter>,
@@ -127,7 +127,7 @@ impl Entry {
         subject.check_limits(&parameters, code.checked, info.max_parameter_bytes)?;
         code.check_kernel(subject, &parameters)?;
         let entry = Self { name: name.into(), parameters, loaded: OnceLock::new(), code: code.clone() };
-        // Loading runs nothing on a GPU, so there its errors can come now.
+        // On a GPU, loading runs none of the code, so it is done here to give its errors early.
         if !info.is_host() {
             // SAFETY: the image is NVRTC's, or was loaded by a caller who vouched for it.
             unsafe { entry.loaded(stream)? };
@@ -153,7 +153,7 @@ impl Entry {
     }
 
     /// # Safety
-    /// As for [`Kernel::launch`]; and `arguments` are those of the parameters.
+    /// As for [`Kernel::launch`]; and `arguments` match this kernel's parameters.
     unsafe fn submit<'a>(
         &'a self,
         stream: &Stream,

@@ -57,7 +57,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Nothing is checked until it is compiled.
+    /// A program of `source`. Nothing is checked until the program is compiled.
     pub fn new(source: impl Into<String>) -> Self {
         // An editor may have saved the file with a byte order mark, which is no C++ once our header precedes it.
         Self { source: source.into().trim_start_matches('\u{feff}').into(), ..Self::default() }
@@ -95,8 +95,8 @@ impl Program {
         self
     }
 
-    /// Turns checked mode on or off, whatever `DEVICE_ELT_CHECKED` says. In it, an index past the end
-    /// of a view touches no array, and the launch waits for the kernel and returns an error.
+    /// Turns checked mode on or off, whatever `DEVICE_ELT_CHECKED` says. In checked mode, an index past the
+    /// end of a view touches no array, and the launch waits for the kernel and returns an error.
     pub fn checked(mut self, checked: bool) -> Self {
         self.checked = Some(checked);
         self
@@ -106,7 +106,7 @@ impl Program {
     /// An architecture, such as `--gpu-architecture=sm_90a`, replaces the GPU's own.
     ///
     /// # Safety
-    /// It changes neither the layout of types nor how they are passed.
+    /// The option changes neither the layout of types nor how they are passed.
     pub unsafe fn cuda_option(mut self, option: impl Into<String>) -> Self {
         self.cuda_options.push(option.into());
         self
@@ -115,13 +115,13 @@ impl Program {
     /// Passes an option such as `-g` to the host backend's compiler. A GPU leaves it out.
     ///
     /// # Safety
-    /// As for [`cuda_option`](Self::cuda_option); and whatever it makes the compiler load or run is sound.
+    /// As for [`cuda_option`](Self::cuda_option); and whatever the option makes the compiler load or run is sound.
     pub unsafe fn host_option(mut self, option: impl Into<String>) -> Self {
         self.host_options.push(option.into());
         self
     }
 
-    /// The header of its types, with include guards, for nvcc or an editor. It needs no device.
+    /// The C++ header of the program's types, with include guards, for nvcc or an editor. Making it needs no device.
     ///
     /// ```
     /// #[derive(device_elt::DeviceElt)]
@@ -220,7 +220,7 @@ impl Program {
         Ok(text)
     }
 
-    /// Says what it means when the errors are in our part of the unit, and none in the user's.
+    /// Explains compiler errors that point into our header or trailer, and not into the user's source.
     fn explain(&self, error: Error) -> Error {
         let Error::Compile { log } = &error else { return error };
         let Some(first_error) = log.lines().find(|line| line.contains("error")) else { return error };

@@ -20,10 +20,11 @@ pub(crate) enum Passing {
 pub struct Parameter {
     pub(crate) passing: Passing,
     pub(crate) layout: &'static Layout,
-    /// The parts of its C++ view, in order: a leaf's column, or the count of a member that has none.
+    /// The parts of the parameter's C++ view, in order: a leaf's column, or `None` for an empty struct or
+    /// array, whose view holds only the number of rows.
     pub(super) parts: Vec<Option<usize>>,
     pub(super) value_size: usize,
-    /// The size and alignment of the `Pod` type that it is, or points to. Its layout is then that of a byte.
+    /// The size and alignment of the `Pod` type that the parameter is, or points to. `layout` is then that of `u8`.
     pod: Option<(usize, usize)>,
 }
 
@@ -41,7 +42,7 @@ impl Parameter {
         Self { pod, value_size: size_of::<T>(), ..Self::new(passing, Layout::of::<u8>()) }
     }
 
-    /// The type of each C++ parameter that it stands for, as `describe.cuh` spells it.
+    /// The type of each C++ parameter that this Rust parameter stands for, as `describe.cuh` spells it.
     fn cpp_types(&self) -> Vec<String> {
         let pod = self.pod.map(|(size, alignment)| spelling::own_struct(size, alignment));
         let element = pod.clone().unwrap_or_else(|| spelled(&self.layout.root));
@@ -57,7 +58,7 @@ impl Parameter {
         }
     }
 
-    /// The size and alignment of each C++ parameter that it stands for.
+    /// The size and alignment of each C++ parameter that this Rust parameter stands for.
     fn cpp_layouts(&self, checked: bool) -> Vec<(usize, usize)> {
         match self.passing {
             Passing::Value => vec![self.pod.unwrap_or_else(|| self.layout.root.value_layout())],
@@ -104,7 +105,7 @@ impl<'a> Subject<'a> {
         Error::Signature { kind: self.kind, name: self.name.into(), reason: reason.into() }
     }
 
-    /// What holds whatever the C++ says: the parameters fit the device, and textures have formats.
+    /// The checks that do not depend on the C++: the parameters fit the device, and textures have formats.
     pub(super) fn check_limits(
         self,
         parameters: &[Parameter],
@@ -130,7 +131,7 @@ impl<'a> Subject<'a> {
         Ok(())
     }
 
-    /// Compares with `description`, which the compiler has worked out from the kernel's type.
+    /// Compares `parameters` with `description`, which the compiler has worked out from the kernel's type.
     pub(super) fn check_types(self, parameters: &[Parameter], description: &str) -> Result<()> {
         let mut actual = description.split(';');
         if actual.next() != Some("kernel") {
@@ -142,7 +143,7 @@ impl<'a> Subject<'a> {
         self.compare(&actual, &declared, same, |ty| ty.to_string(), String::clone)
     }
 
-    /// Compares with the sizes that the driver reports.
+    /// Compares `parameters` with the sizes that the driver reports.
     pub(super) fn check_sizes(self, parameters: &[Parameter], checked: bool, actual: &[usize]) -> Result<()> {
         let declared = parameters.iter().flat_map(|p| p.cpp_types().into_iter().zip(p.cpp_layouts(checked)));
         let same = |actual: &usize, (_, (size, _)): &(String, (usize, usize))| actual == size;

@@ -1,6 +1,6 @@
 //! Whether a C++ type can stand for a Rust one. Both are spelled as `header/describe.cuh` spells them.
 
-/// Types that are laid out alike and mean the same: the source's, and the one that Rust's is spelled as.
+/// Pairs of C++ types that are laid out alike and mean the same: the source's type, then the spelling of the Rust type.
 const SYNONYMS: [(&str, &str); 4] = [
     ("float2", "Complex<float>"),
     ("double2", "Complex<double>"),
@@ -8,7 +8,7 @@ const SYNONYMS: [(&str, &str); 4] = [
     ("dim3", "FixedArray<unsigned int, 3>"),
 ];
 
-/// A C enum stands for either integer of its size.
+/// A C enum stands for the signed or the unsigned integer of its size.
 const ENUMS: [(&str, [&str; 2]); 4] = [
     ("an enum of 8 bits", ["signed char", "unsigned char"]),
     ("an enum of 16 bits", ["short", "unsigned short"]),
@@ -16,7 +16,7 @@ const ENUMS: [(&str, [&str; 2]); 4] = [
     ("an enum of 64 bits", ["long long", "unsigned long long"]),
 ];
 
-/// A struct that only the source knows, or the `Pod` type that stands for it.
+/// The spelling of a struct that only the source knows, and of the `Pod` type that stands for it.
 pub(super) fn own_struct(size: usize, alignment: usize) -> String {
     format!("a type of the source's own ({size} bytes, aligned to {alignment})")
 }
@@ -26,7 +26,7 @@ pub(super) fn accepts(actual: &str, declared: &str) -> bool {
         // A kernel may take as `const` what it is allowed to write, but not the other way round.
         (Some((false, _)), Some((true, _))) => false,
         (Some((_, "void")), Some(_)) => true,
-        // A column of addresses.
+        // A column of `u64` may be taken as a column of pointers.
         (Some((_, actual)), Some((_, "unsigned long long"))) if actual.ends_with('*') => true,
         (Some((_, actual)), Some((_, declared))) => accepts(actual, declared),
         _ => {
@@ -37,7 +37,7 @@ pub(super) fn accepts(actual: &str, declared: &str) -> bool {
     }
 }
 
-/// Whether what a pointer points to is `const`, and its type.
+/// For a pointer type, whether its target is `const`, and the target's type.
 fn pointee(ty: &str) -> Option<(bool, &str)> {
     let pointee = ty.strip_suffix('*')?;
     Some(match pointee.strip_suffix(" const") {

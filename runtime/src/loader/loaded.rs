@@ -8,13 +8,13 @@ use quick_cache::Equivalent;
 use crate::error::Result;
 use crate::memory::{Cache, Stream};
 
-/// A program that makes up its C++ as it goes must not fill the device with modules.
+/// A program that keeps generating new C++ must not fill the device with modules.
 const MAX_LOADED: u64 = 256;
 
 type OwnedKey = (TypeId, Arc<str>);
 type Loaded = Cache<OwnedKey, Arc<dyn Any + Send + Sync>, MAX_LOADED>;
 
-/// It hashes as an [`OwnedKey`] does.
+/// A key for lookups that allocate nothing. It hashes as an [`OwnedKey`] does.
 #[derive(Hash)]
 struct BorrowedKey<'a>(TypeId, &'a str);
 
@@ -25,8 +25,8 @@ impl Equivalent<OwnedKey> for BorrowedKey<'_> {
 }
 
 impl Stream {
-    /// What `compile` gave when the device first saw `Key` and `text`, which between them must
-    /// determine it. It must not hold the device. Finding it again formats and allocates nothing.
+    /// What `compile` gave when the device first saw `Key` and `text`, which between them must determine that
+    /// code. The code must not keep the device alive. Finding it again formats and allocates nothing.
     pub(crate) fn loaded<Key: 'static, Code: Any + Send + Sync>(
         &self,
         text: &str,

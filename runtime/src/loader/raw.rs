@@ -7,7 +7,7 @@ use crate::backend::{Dialect, Symbol, Unit};
 use crate::error::{Error, Result};
 use crate::memory::{Command, LoadedCode, LoadedKernel, Parameters, Stream};
 
-/// A loaded kernel with no header and no checked signature. It does not hold its device, so the
+/// A loaded kernel with no header and no checked signature. It does not keep its device alive, so the
 /// device's caches may hold it.
 pub(crate) struct RawKernel {
     name: &'static str,
@@ -39,7 +39,7 @@ impl RawKernel {
             host_options: &[],
         };
         let image = cache::compile(&*backend.compiler()?, &unit)?;
-        // SAFETY: the image is the backend's own compiler's, and the caller vouches for its initialisers.
+        // SAFETY: the backend's own compiler built the image, and the caller vouches for its initialisers.
         let library = unsafe { LoadedCode::load(stream, &image.bytes)? };
         let kernel = |(&name, symbol): (&&'static str, &String)| {
             let missing =
@@ -52,8 +52,8 @@ impl RawKernel {
     /// Queues the kernel. `offsets` says at which byte of the words each parameter starts.
     ///
     /// # Safety
-    /// The parameters are the kernel's, it reaches only the spans that they were given, and it is sound
-    /// with them and these threads.
+    /// `parameters` match the kernel's. The kernel reaches only the spans that were added to `parameters`,
+    /// and is sound with these arguments and threads.
     #[inline]
     pub(crate) unsafe fn launch(
         &self,

@@ -21,7 +21,8 @@ impl<T: DeviceElt, const N: usize> DeviceElt for [T; N] {
     }
 
     fn plain() -> Plain<Self> {
-        // Only an item without leaves lets an array be very long, and it has nothing to list after the first.
+        // An array can be very long only if its items have no leaves. If they also have no size,
+        // the first stands for all.
         let items = if size_of::<T>() == 0 { N.min(1) } else { N };
         // SAFETY: an array is its items, end to end.
         unsafe { Plain::of_fields((0..items).map(|index| PlainField::at::<T>(index * size_of::<T>()))) }

@@ -84,8 +84,8 @@ macro_rules! columns_of {
     };
 }
 
-/// Implements `DeviceElt` for a type that is stored as `$stored` and has its fields. `$write` gives
-/// a `&$stored`, and `$read` a `Result<Self, Invalid>`. Without `plain`, it is not plain.
+/// Implements `DeviceElt` for a type that is stored as `$stored` and has its fields. `$write` gives a
+/// `&$stored`, and `$read` a `Result<Self, Invalid>`. Without a `plain:` argument, the type is not plain.
 macro_rules! stored_as {
     (
         [$($generics:tt)*] $ty:ty => $stored:ty, $describe:expr,

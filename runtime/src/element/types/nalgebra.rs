@@ -21,7 +21,7 @@ fn describe_matrix<T: DeviceElt, const R: usize, const C: usize>() -> Node {
 stored_as!(
     [T: DeviceElt, const R: usize, const C: usize] SMatrix<T, R, C> => [[T; R]; C], describe_matrix::<T, R, C>(),
     |matrix| &matrix.data.0, |columns| Ok(Self::from_array_storage(ArrayStorage(columns))),
-    // SAFETY: such a matrix is its array.
+    // SAFETY: a fixed-size matrix holds only its array of columns.
     plain: unsafe { Plain::wrapping::<[[T; R]; C]>() }
 );
 stored_as!(
@@ -76,7 +76,7 @@ pub struct Isometry<R, T> {
     pub translation: T,
 }
 
-/// C++ knows it by nalgebra's alias, as `Isometry3_f32` or `IsometryMatrix3_f32`.
+/// C++ knows an isometry by nalgebra's alias, as `Isometry3_f32` or `IsometryMatrix3_f32`.
 fn describe_isometry<T: DeviceElt, R: DeviceElt, const D: usize>() -> Node {
     let rotation = R::describe();
     let kind = if type_name::<R>().contains("Rotation") { "IsometryMatrix" } else { "Isometry" };

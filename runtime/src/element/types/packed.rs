@@ -66,7 +66,7 @@ macro_rules! packed {
 
 packed!(2, 3, 4);
 
-/// The part of a complex number.
+/// The type of a complex number's real and imaginary parts.
 pub trait Float: Lane {}
 
 impl Float for f32 {}

@@ -39,7 +39,7 @@ stored_as!(
 pub struct RangeInclusive<T> {
     pub start: T,
     pub end: T,
-    /// It has given its last item, so it is empty although its bounds are equal.
+    /// The range has given its last item, so it is empty although its bounds are equal.
     pub is_exhausted: bool,
 }
 
@@ -59,7 +59,7 @@ stored_as!(
     }
 );
 
-/// Only a range that is an iterator can be exhausted, and stable Rust has no bound that says so.
+/// Only a range that is an iterator can be exhausted. Stable Rust has no bound that says so, so this tries each type.
 #[cold]
 fn exhaust(range: &mut dyn Any) {
     macro_rules! of_each {

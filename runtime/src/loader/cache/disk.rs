@@ -27,7 +27,7 @@ impl Folder {
         Self::open(&root(std::env::var_os("DEVICE_ELT_CACHE_DIR"))?, MAX_BYTES)
     }
 
-    /// `None` unless it is private to the user, since the host backend runs what it holds.
+    /// `None` unless the folder is private to the user, since the host backend runs the code in it.
     fn open(root: &Path, max_bytes: u64) -> Option<Self> {
         let path = root.join("kernels");
         DirBuilder::new().recursive(true).mode(0o700).create(&path).ok()?;
@@ -41,7 +41,7 @@ impl Folder {
     /// `None` if the entry is missing or damaged.
     pub(super) fn read(&self, key: &Hash) -> Option<Image> {
         let mut file = File::open(self.entry_path(key)).ok()?;
-        // The folder could have been swapped since it was checked; this file cannot.
+        // The folder could have been swapped since it was checked; this open file cannot.
         file.metadata().ok().filter(is_private)?;
         let mut entry = Vec::new();
         file.read_to_end(&mut entry).ok()?;
@@ -107,7 +107,7 @@ fn starts_with_magic(path: &Path) -> bool {
 }
 
 fn is_private(metadata: &Metadata) -> bool {
-    // SAFETY: it takes no arguments and cannot fail.
+    // SAFETY: `geteuid` takes no arguments and cannot fail.
     metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & 0o077 == 0
 }
 

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::backend::Unit;
 
-/// The path and the contents of every file that an `#include` might mean, whatever `#if`s stand
-/// around it. The compiler's own headers go with its version. `None` if a macro or a raw option
-/// names files, which only the compiler could follow.
+/// The path and the contents of every file that an `#include` might mean, whatever `#if`s stand around it.
+/// The compiler's own headers are left out, since its version stands for them. `None` if a macro or a raw
+/// option names files, which only the compiler could follow.
 pub(super) fn contents(unit: &Unit<'_>) -> Option<Vec<Vec<u8>>> {
     let names_files = |option: &String| {
         option.starts_with("-I")

@@ -46,7 +46,7 @@ pub(crate) fn compile(compiler: &dyn Compiler, unit: &Unit<'_>) -> Result<Arc<Im
     }
 }
 
-/// If it compiles in none, the log is that of the dialect which it comes nearest to.
+/// Tries each dialect in turn. If the unit compiles in none, the error has the log with the fewest errors.
 fn in_any_dialect(compiler: &dyn Compiler, unit: &Unit<'_>) -> Result<Image> {
     let mut logs = Vec::new();
     for dialect in Dialect::ALL {
