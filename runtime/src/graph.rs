@@ -31,7 +31,7 @@ use crate::memory::{GraphStats, LoadedKernel, MOVER_NAME, MOVER_SOURCE, Recorder
 /// # Ok::<(), device_elt::Error>(())
 /// ```
 pub struct Graph {
-    /// The stream has it during a run.
+    /// `None` while the recorder is lent to the stream, during a run.
     recorder: Option<Box<Recorder>>,
     stream: Stream,
 }
@@ -44,7 +44,7 @@ impl Graph {
 
     /// Calls `step`, and gives its result. The kernels, copies and fills that this thread puts on the graph's
     /// stream meanwhile are held back, and queued together: when `step` returns, fails or panics, or as soon
-    /// as anything needs them. It does not wait for them.
+    /// as anything needs them. This call does not wait for them to end.
     ///
     /// If the driver refuses a launch that was held back, the work after it is not run, and this gives the error.
     pub fn run<R>(&mut self, step: impl FnOnce() -> Result<R>) -> Result<R> {
@@ -61,7 +61,7 @@ impl Graph {
 
     fn start(&mut self) -> Recording<'_> {
         if let Some(recorder) = &mut self.recorder {
-            // SAFETY: it is the mover's kernel, on the stream that the recorder was made for.
+            // SAFETY: `load_mover` gives the mover's kernel, on the stream that the recorder was made for.
             unsafe { recorder.load_mover_if_wanted(|| load_mover(&self.stream).ok()) };
         }
         Recording::start(&self.stream, &mut self.recorder)

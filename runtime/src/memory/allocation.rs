@@ -19,9 +19,9 @@ pub(crate) struct Allocation {
     address: u64,
     bytes: usize,
     tracker: Tracker,
-    /// Kept for later launches. There is one for each column that has been read as a texture.
+    /// Kept for later launches. There is a texture for each column that has been read as one.
     textures: Mutex<Vec<(TextureKey, Box<dyn Texture>)>>,
-    /// What keeps another library's memory alive. Without one, the memory is ours to free.
+    /// What keeps another library's memory alive. Without an owner, the memory is ours to free.
     owner: Option<Arc<dyn Send + Sync>>,
     device: Device,
 }
@@ -46,7 +46,8 @@ impl Allocation {
         Self::over(stream, address, bytes, Some(owner))
     }
 
-    /// Its first write is all that `stream` holds so far.
+    /// All the work queued on `stream` so far counts as the allocation's first write, so every use
+    /// comes after that work.
     fn over(stream: &Stream, address: u64, bytes: usize, owner: Option<Arc<dyn Send + Sync>>) -> Self {
         let mut tracker = Tracker::new(stream);
         tracker.history.get_mut().note(&stream.timeline, stream.timeline.advance(), Access::Write);
@@ -74,8 +75,8 @@ impl Allocation {
         column.address & !(self.device.backend().info().alignment as u64 - 1)
     }
 
-    /// The handle of a texture of at most `max_texels` over one of its columns. It lives as long as the
-    /// work on this allocation.
+    /// The handle of a texture of at most `max_texels` over `column` of this allocation. The texture lives as
+    /// long as the work on this allocation.
     pub(crate) fn texture(&self, column: Span<'_>, format: TextureFormat, max_texels: usize) -> Result<u64> {
         let base = self.texture_base(column);
         let texels = max_texels.min((column.end() - base) as usize / format.size());
@@ -91,8 +92,8 @@ impl Allocation {
         Ok(handle)
     }
 
-    /// Blocks until the work that other libraries have queued can touch it no more. If that is not
-    /// certain, it returns false, and the error comes out of a later `synchronize`.
+    /// Blocks until the work that other libraries have queued can touch this memory no more. If that is not
+    /// certain, this returns false, and the error comes out of a later `synchronize`.
     pub(crate) fn wait_for_foreign_work(&self) -> bool {
         let backend = self.device.backend();
         let waited =
@@ -101,7 +102,7 @@ impl Allocation {
         waited.is_ok() || backend.status().is_err()
     }
 
-    /// Like dropping it, but returns the error. The memory is released either way.
+    /// Like dropping the allocation, but returns the error. The memory is released either way.
     pub(crate) fn free(mut self) -> Result<()> {
         self.release()
     }
@@ -115,7 +116,8 @@ impl Allocation {
         if !textures.is_empty() {
             shared.retired.add(uses.clone(), Box::new(textures), 0);
         }
-        // Waited for and not retired: an owner may hold this very device, which would then own itself.
+        // A foreign owner is dropped after a wait, and not retired: it may hold this very device,
+        // which would then own itself.
         if let Some(_owner) = self.owner.take() {
             return uses.iter().try_for_each(Point::wait).inspect_err(|_| drain());
         }
@@ -123,11 +125,11 @@ impl Allocation {
             return Ok(());
         }
 
-        // One snapshot, since other threads may learn of a stream's progress at any moment.
+        // The unfinished uses are listed only once, since other threads may mark a use as finished at any moment.
         let unfinished: SmallVec<[_; 2]> = uses.iter().filter(|point| !point.is_known_finished()).collect();
         let last_user =
             unfinished.first().copied().or(uses.first()).map_or(&shared.default, |point| &point.timeline);
-        // Joining several streams on one of them would stall it behind the others.
+        // A free that must wait for several streams goes on a stream of its own, so that it stalls none of them.
         let joined = match unfinished.len() {
             0 | 1 => Ok(last_user),
             _ => shared.joining_timeline().and_then(|timeline| {

@@ -1,5 +1,5 @@
-//! A little device memory that stays with a stream, for the blocks of a launch to tell each other
-//! their results. Kernels leave it fit for the next, so a launch needs no allocation and no zeroing.
+//! A little device memory that stays with a stream, for the blocks of a launch to tell each other their
+//! results. Each kernel leaves the board fit for the next, so a launch needs no allocation and no zeroing.
 
 use super::timeline::Timeline;
 use super::{Parameters, Stream};
@@ -15,9 +15,9 @@ pub(super) struct Board {
 }
 
 impl Stream {
-    /// Points word `index` of `parameters` at `bytes` that hold zeros, or what earlier launches through
-    /// here have left. Then calls `launch`, which queues one kernel on this stream. Returns false instead
-    /// if the board is too small, or there is no memory for it.
+    /// Points word `index` of `parameters` at the board, whose first `bytes` hold zeros or what earlier
+    /// launches have left there. Then calls `launch`, which queues one kernel on this stream. Returns false
+    /// instead if the board is too small, or there is no memory for it.
     pub(crate) fn with_board<'a>(
         &self,
         bytes: usize,
@@ -49,14 +49,14 @@ impl Stream {
 impl Timeline {
     pub(super) fn free_board(&self) -> Result<()> {
         let board = self.board.lock().take();
-        // SAFETY: it was allocated with this size, and all its uses are earlier on this timeline.
+        // SAFETY: the board was allocated with this size, and all its uses are earlier on this timeline.
         board.map_or(Ok(()), |board| unsafe { self.free(board.address, BOARD_BYTES) })
     }
 }
 
 impl Drop for Timeline {
     fn drop(&mut self) {
-        // It fails only with the device, whose memory is then gone anyway.
+        // The free fails only if the device is lost, and then its memory is gone anyway.
         _ = self.free_board();
     }
 }

@@ -13,11 +13,11 @@ use crate::error::Result;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryStats {
-    /// In arrays, table entries and the scratch of running operations. The limit applies to this.
+    /// The bytes in arrays, table entries and the scratch of running operations. The limit applies to this count.
     pub live_bytes: usize,
     /// The most that `live_bytes` has been.
     pub peak_bytes: usize,
-    /// Held beyond `live_bytes`, for later allocations and as the streams' scratch. `trim` gives it back.
+    /// The bytes held beyond `live_bytes`, for later allocations and as the streams' scratch. `trim` gives them back.
     pub reserve_bytes: usize,
     /// Pinned host memory that transfers pass through: at most 128 MiB.
     pub staging_bytes: usize,
@@ -30,7 +30,7 @@ pub(crate) trait Evictable: Send + Sync {
     /// Looks at up to `entries` entries, and frees those that can never be used again. Returns whether there
     /// were any.
     fn sweep(&self, entries: usize) -> bool;
-    /// What evicting every idle entry would free.
+    /// The bytes that evicting every idle entry would free.
     fn idle_bytes(&self) -> usize;
     /// When its least recently used idle entry was last used.
     fn oldest_idle(&self) -> Option<Instant>;
@@ -51,9 +51,10 @@ pub(super) struct Counts {
     pub(super) live: usize,
     pub(super) peak: usize,
     pub(super) limit: Option<usize>,
-    /// Asked of the backend at this moment, and not yet granted.
+    /// The bytes that threads are asking the backend for at this moment, and that are not yet granted.
     pub(super) requested: usize,
-    /// Frees that may still be queued, kept only under a limit, which they count against.
+    /// Frees that may still be queued, with their sizes. They count against the limit, and are
+    /// listed only while a limit is set.
     pub(super) freeing: VecDeque<(Point, usize)>,
     freeing_bytes: usize,
 }
@@ -78,7 +79,7 @@ impl Budget {
         let mut counts = self.counts.lock();
         counts.live -= bytes;
         if counts.limit.is_some() {
-            // Asking the backend costs a call, so a short list waits for a synchronisation to tell.
+            // Asking whether a free has run costs a call to the backend, so that is done only once the list is long.
             while counts.freeing.front().is_some_and(|(oldest, _)| {
                 oldest.is_known_finished()
                     || (counts.freeing.len() >= 64 && oldest.is_finished().unwrap_or(true))

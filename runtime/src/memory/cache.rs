@@ -50,7 +50,8 @@ impl<K: Eq + Hash, V: Clone, const CAPACITY: u64> Cache<K, V, CAPACITY> {
         self.0.get(key)
     }
 
-    /// One thread makes a missing value, while the others that ask for it wait. If it fails, the next tries.
+    /// One thread makes a missing value, while the others that ask for it wait. If that thread
+    /// fails, the next one tries.
     pub(crate) fn get_or_make<E>(&self, key: &K, make: impl FnOnce() -> Result<V, E>) -> Result<V, E>
     where
         K: Clone,

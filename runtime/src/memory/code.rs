@@ -7,7 +7,7 @@ use super::{Span, Stream, Tracked};
 use crate::backend::{FftPlan, Function, Library, Transform};
 use crate::error::Result;
 
-/// A launch counts as reading it, and the upload of a constant as writing it.
+/// A loaded library. For ordering, a launch counts as reading it, and the upload of a constant as writing it.
 pub(crate) struct LoadedCode(pub(super) Tracked<Box<dyn Library>>);
 
 /// A kernel, which keeps its code loaded.
@@ -37,7 +37,7 @@ impl LoadedCode {
     }
 }
 
-/// An execution counts as writing it, so that no two run at once.
+/// An FFT plan. For ordering, an execution counts as writing the plan, so that no two executions run at once.
 pub(crate) struct LoadedPlan {
     pub(super) plan: Tracked<Box<dyn FftPlan>>,
     pub(super) transform: Transform,

@@ -15,7 +15,7 @@ use crate::error::Result;
 pub(crate) struct Command<'a>(pub(super) Work<'a>);
 
 pub(super) enum Work<'a> {
-    /// `runs` lie in the blocks of memory that `from` and `to` are of.
+    /// `runs` may reach past the spans `from` and `to`, but stay inside the blocks of memory that those belong to.
     Copy {
         from: Span<'a>,
         to: Span<'a>,
@@ -53,7 +53,7 @@ pub(crate) struct Pitched<'a> {
 /// The constructors panic on sizes that do not fit, which would be this crate's own mistake. An
 /// overlap is an error, since a hand-written `DeviceElt` impl can bring one about.
 impl<'a> Command<'a> {
-    /// Both are equally long, and not empty.
+    /// The spans must be equally long, and not empty.
     pub(crate) fn copy(from: Span<'a>, to: Span<'a>) -> Result<Self> {
         assert_eq!(from.bytes(), to.bytes());
         Self::checked_copy(from, to, Copy2d::linear(from.address, to.address, to.bytes()))
@@ -73,8 +73,8 @@ impl<'a> Command<'a> {
         )
     }
 
-    /// Copies each pair. Pairs of one size that are evenly spaced at both ends share a 2-D copy, so an
-    /// array takes as many as it has sizes of leaves, and not one for each field.
+    /// Copies each pair. Pairs of one size that are evenly spaced at both ends share a 2-D copy, so an array
+    /// takes a copy for each size of leaf, and not one for each field.
     pub(crate) fn copies(pairs: impl Iterator<Item = (Span<'a>, Span<'a>)>) -> Result<SmallVec<[Self; 4]>> {
         let mut pairs = pairs.inspect(|(from, to)| assert_eq!(from.bytes(), to.bytes())).peekable();
         let mut commands = SmallVec::new();
@@ -106,7 +106,7 @@ impl<'a> Command<'a> {
         Self::fill(to, Pattern::ZERO)
     }
 
-    /// `to` is not empty, and holds whole values of `pattern`, aligned as it asks.
+    /// `to` is not empty, and holds whole values of `pattern`, with the alignment that the pattern demands.
     pub(crate) fn fill(to: Span<'a>, pattern: Pattern) -> Self {
         assert!(to.memory == Memory::Device && to.bytes() > 0);
         assert!(to.bytes().is_multiple_of(pattern.period()) && to.is_aligned_to(pattern.alignment()));
@@ -116,8 +116,8 @@ impl<'a> Command<'a> {
     /// `offsets` says at which byte of the words each parameter starts.
     ///
     /// # Safety
-    /// The parameters are the kernel's, and `geometry` is within its limits. It is sound with them, and
-    /// of our memory it reaches only the spans that `parameters` were given, in the way that they say.
+    /// `parameters` match the kernel's, and `geometry` is within the kernel's limits. The kernel is sound with both. Of
+    /// our memory it reaches only the spans that were added to `parameters`, each with the access given there.
     #[inline]
     pub(crate) unsafe fn launch<'p: 'a>(
         kernel: &'a Arc<LoadedKernel>,
@@ -177,19 +177,19 @@ impl<'a> Command<'a> {
         }
     }
 
-    /// Whether it copies from or to the host.
+    /// Whether the command copies from or to the host.
     #[inline]
     pub(super) fn is_transfer(&self) -> bool {
         matches!(self.0, Work::Copy { from, to, .. } if from.memory != Memory::Device || to.memory != Memory::Device)
     }
 
     /// # Safety
-    /// `queue` is ordered after the uses that conflict with this command's, which are locked and will be
-    /// recorded.
+    /// `queue` is ordered after the uses that conflict with this command's. The command's trackers are
+    /// locked, and will record its uses.
     #[inline]
     pub(super) unsafe fn enqueue(&self, queue: &dyn Queue) -> Result<()> {
-        // SAFETY: the recorded uses keep everything valid and free of conflicts until it has run. The
-        // constructors have checked the sizes, or in the case of a launch were promised the rest.
+        // SAFETY: the recorded uses keep everything valid and free of conflicts until the command has run.
+        // The constructors have checked the sizes, and the caller of `launch` has vouched for a launch.
         unsafe {
             match self.0 {
                 Work::Copy { runs, .. } => queue.copy(runs),
@@ -208,7 +208,8 @@ impl<'a> Command<'a> {
     }
 }
 
-/// The pitch at one end of `runs`, if they can take in a run that starts at `distance` from their first.
+/// The pitch that the source or destination of `runs` has with one more run, which starts `distance` bytes
+/// after the first. `None` if the runs would overlap or be unevenly spaced.
 fn pitch_with(distance: Option<usize>, pitch: usize, runs: Copy2d) -> Option<usize> {
     let distance = distance?;
     let pitch = if runs.height == 1 { distance } else { pitch };

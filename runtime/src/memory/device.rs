@@ -20,13 +20,13 @@ use crate::backend::host::Host;
 use crate::backend::{Backend, Queue, cores};
 use crate::error::{Error, Result};
 
-/// With two staging buffers each, more would wait for one another.
+/// Each thread takes two staging buffers, so more threads would wait for one another's buffers.
 const MAX_TRANSFER_THREADS: usize = 16;
 
 /// A GPU, or the host standing in for one.
 ///
-/// Clones are the same device, and its arrays, streams and kernels keep it alive. Opening it again
-/// gives a separate one, with its own memory. It dereferences to its default [`Stream`].
+/// Clones are the same device, and its arrays, streams and kernels keep it alive. Opening the same GPU again
+/// gives a separate device, with its own memory. It dereferences to its default [`Stream`].
 ///
 /// ```
 /// use device_elt::{Device, DeviceArray};
@@ -41,14 +41,14 @@ const MAX_TRANSFER_THREADS: usize = 16;
 #[derive(Clone, PartialEq, Eq)]
 pub struct Device(Stream);
 
-/// Names an opened device without keeping it alive. It is never reused.
+/// Names an opened device without keeping it alive. An id is never reused.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct DeviceId(usize);
 
 pub(super) struct Shared {
     pub(super) id: DeviceId,
     pub(super) default: Arc<Timeline>,
-    /// All of them, kept until their work has ended.
+    /// All the device's timelines. Each is kept until its work has ended.
     pub(super) timelines: Mutex<Vec<Arc<Timeline>>>,
     joining: OnceLock<Arc<Timeline>>,
     pub(super) has_other_streams: AtomicBool,
@@ -87,8 +87,8 @@ impl Device {
         Self::open(Arc::new(Cuda::open(ordinal)?))
     }
 
-    /// Opens GPU 0 if there is one, and an NVRTC that can compile for it. Otherwise it opens the host backend,
-    /// whose [`fallback_reason`](Self::fallback_reason) says why. `DEVICE_ELT_BACKEND` overrides the choice.
+    /// Opens GPU 0 if it exists and an NVRTC can compile for it. Otherwise it opens the host backend, whose
+    /// [`fallback_reason`](Self::fallback_reason) says why. `DEVICE_ELT_BACKEND` overrides the choice.
     ///
     /// ```
     /// let device = device_elt::Device::auto()?;
@@ -167,7 +167,7 @@ impl Device {
         self.shared.take_deferred_error()
     }
 
-    /// How much memory it holds.
+    /// How much memory the device holds.
     pub fn memory_stats(&self) -> MemoryStats {
         let reserved = self.backend().reserved_bytes();
         let staging_bytes = self.shared.staging.bytes();
@@ -181,8 +181,8 @@ impl Device {
         }
     }
 
-    /// Makes allocations fail that would take `live_bytes` past `bytes`, once idle table entries
-    /// have been evicted. Arrays that exist stay. `usize::MAX` lifts the limit.
+    /// Makes an allocation fail if it would take `live_bytes` past `bytes` even after idle table entries have
+    /// been evicted. Arrays that exist stay. `usize::MAX` lifts the limit.
     pub fn set_memory_limit(&self, bytes: usize) {
         self.shared.budget.counts.lock().limit = Some(bytes).filter(|&bytes| bytes != usize::MAX);
     }
@@ -212,7 +212,8 @@ impl Device {
 }
 
 impl Stream {
-    /// The device's one `S`, such as a cache of a layer above. It must not hold the device, or neither is freed.
+    /// The device's one `S`, such as a cache of a layer above. `S` must not keep the device alive,
+    /// or neither is ever freed.
     #[inline]
     pub(crate) fn device_state<S: Default + Send + Sync + 'static>(&self) -> Arc<S> {
         let mut states = self.shared.states.lock();
@@ -233,12 +234,12 @@ impl Shared {
         let has_ended = |timeline: &mut Arc<Timeline>| {
             Arc::strong_count(timeline) == 1 && timeline.is_idle().unwrap_or(false)
         };
-        // Dropped outside the lock, since a foreign stream's owner goes with it.
+        // The timelines are dropped outside the lock, since that also drops a foreign stream's owner.
         let ended: Vec<_> = self.timelines.lock().extract_if(.., has_ended).collect();
         drop(ended);
     }
 
-    /// A stream for frees that must wait for several others.
+    /// A stream for frees that must wait for several other streams.
     pub(super) fn joining_timeline(&self) -> Result<&Arc<Timeline>> {
         self.timeline_in(&self.joining)
     }
@@ -270,7 +271,7 @@ impl Shared {
 }
 
 impl Drop for Shared {
-    /// The staging buffers are about to go, and copies may still use them.
+    /// Waits for all streams: the staging buffers are about to be freed, and copies may still use them.
     fn drop(&mut self) {
         self.timelines.get_mut().iter().for_each(|timeline| timeline.drain());
     }

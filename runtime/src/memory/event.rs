@@ -35,14 +35,15 @@ use crate::error::{Error, Result};
 pub struct Event {
     pub(super) signal: Arc<dyn Signal>,
     pub(super) device: Device,
-    /// The timeline and the step that it follows. Once it is reached, that work counts as done, whatever fails later.
+    /// The timeline and the step that the event follows. Once the event is reached, that work
+    /// counts as done, whatever fails later.
     timeline: Weak<Timeline>,
     step: u64,
     waiters: Arc<Mutex<Waiters>>,
 }
 
-/// The futures that await one event. A thread sleeps on it for all of them, because the driver runs no host
-/// function after a fault.
+/// The futures that await one event. One thread sleeps on the event for all of them. A callback would not do,
+/// because the driver runs no host function after a fault.
 #[derive(Default)]
 struct Waiters {
     wakers: FxHashMap<u64, Waker>,
@@ -62,7 +63,7 @@ impl Event {
         }
     }
 
-    /// Whether the work before it has ended.
+    /// Whether the work before the event has ended.
     pub fn is_done(&self) -> Result<bool> {
         let is_reached = self.signal.is_reached()?;
         if is_reached {
@@ -72,7 +73,7 @@ impl Event {
         Ok(is_reached)
     }
 
-    /// Blocks until the work before it has ended.
+    /// Blocks until the work before the event has ended.
     pub fn wait(&self) -> Result<()> {
         self.signal.wait()?;
         self.note_reached();
@@ -112,7 +113,7 @@ impl IntoFuture for Event {
 #[must_use = "a future does nothing unless it is awaited"]
 pub struct EventFuture {
     event: Event,
-    /// Among the event's waiters.
+    /// This future's key among the event's waiters.
     number: u64,
 }
 
@@ -145,7 +146,7 @@ impl Event {
         let signal = self.signal.clone();
         let waiters = self.waiters.clone();
         let wait_and_wake = move || {
-            // Each future meets a failure again when it is polled.
+            // An error can be ignored here, since each future meets it again when it is polled.
             _ = signal.wait();
             let mut waiters = waiters.lock();
             waiters.has_thread = false;

@@ -13,16 +13,17 @@ use crate::error::Result;
 
 /// Enough for any element but one with vast arrays of empty items, which take a byte each in C++.
 const MAILBOX_BYTES: usize = 64 << 10;
-/// After this, what watching could save no longer matters.
+/// How long the host polls for a word. Beside a longer wait, the microseconds that polling saves do not matter.
 const MAX_WATCH: Duration = Duration::from_micros(100);
 
-/// Pinning is slow, so they are kept. There are as many as threads have waited for results at once.
+/// The mailboxes that are not in use, kept because pinning is slow. There are as many mailboxes as threads
+/// have waited for results at once.
 #[derive(Default)]
 struct Idle(Mutex<Vec<Box<dyn Pinned>>>);
 
 impl Stream {
-    /// Calls `launch` with 64 KiB for its work on this stream to write. Then waits for that work, and
-    /// gives `read` the bytes.
+    /// Calls `launch` with a mailbox of 64 KiB, for the work that it queues on this stream to write. Then
+    /// waits for that work, and gives `read` the bytes.
     pub(crate) fn receive<R>(
         &self,
         launch: impl FnOnce(Span<'_>) -> Result<()>,
@@ -36,8 +37,8 @@ impl Stream {
         })
     }
 
-    /// Like [`receive`](Self::receive), for work that writes one word in one store, and not `u64::MAX`.
-    /// The word arrives microseconds before the driver learns that the work has ended.
+    /// Like [`receive`](Self::receive), for work that writes one word in one store. The word must not be
+    /// `u64::MAX`. The word arrives microseconds before the driver learns that the work has ended.
     pub(crate) fn receive_word(&self, launch: impl FnOnce(Span<'_>) -> Result<()>) -> Result<u64> {
         self.with_mailbox(|mailbox| {
             // SAFETY: the memory is aligned and initialised, and the one other access is the work's store.
@@ -45,7 +46,7 @@ impl Stream {
             word.store(u64::MAX, Ordering::SeqCst);
             launch(mailbox)?;
             self.timeline.flush()?;
-            // On the host, watching would take a core from the work.
+            // On the host backend, polling would take a core from the work.
             let patience = if self.backend().info().is_host() { Duration::ZERO } else { MAX_WATCH };
             let start = Instant::now();
             while start.elapsed() < patience {
@@ -58,13 +59,13 @@ impl Stream {
         })
     }
 
-    /// If `exchange` succeeds, its work has done with the mailbox.
+    /// Lends `exchange` a mailbox. If `exchange` succeeds, the work that it queued must have finished with the mailbox.
     fn with_mailbox<R>(&self, exchange: impl FnOnce(Span<'_>) -> Result<R>) -> Result<R> {
         let idle = self.device_state::<Idle>();
         let kept = idle.0.lock().pop();
         let mailbox = kept.map_or_else(|| self.backend().pinned(MAILBOX_BYTES), Ok)?;
         let tracker = Tracker::new(self);
-        // SAFETY: the mailbox is this long, and is ours alone until its work has done with it.
+        // SAFETY: the mailbox is this long, and is ours alone until the queued work has finished with it.
         let result =
             exchange(unsafe { Span::new(&tracker, mailbox.address(), MAILBOX_BYTES, Memory::Pinned) });
         if result.is_err() {

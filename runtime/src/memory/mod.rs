@@ -1,4 +1,4 @@
-//! Devices, streams and allocations: who may touch which bytes when, and how many there may be.
+//! Devices, streams and allocations: who may touch which bytes when, and how many bytes may be allocated.
 //!
 //! Every piece of work is a [`Command`] over [`Span`]s, and goes through [`Stream::submit`]. That
 //! alone keeps safe code from racing; borrows only make the order of results predictable.

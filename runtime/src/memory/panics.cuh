@@ -38,7 +38,7 @@ __device__ __forceinline__ bool claim(Word* word, Word own) {
     return holder == 0 || holder == own;
 }
 
-// A host thread's record keeps the lowest row of its first launch that panics.
+// Each host thread has a record, which keeps the lowest panicking row of that thread's first launch to panic.
 template <int Count>
 __device__ __forceinline__ void report_panic(const PanicChannel& channel, Word row, unsigned site,
                                              const Word (&numbers)[Count]) {

@@ -22,10 +22,10 @@ const PANIC_RECORDS: usize = 64;
 pub(crate) const PANIC_NUMBERS: usize = 24;
 const RECORDS_BYTES: usize = PANIC_RECORDS * size_of::<Record>();
 
-/// Of `PanicChannel` in `panics.cuh`.
+/// The number of words in `PanicChannel` in `panics.cuh`.
 pub(crate) const CHANNEL_WORDS: usize = 5;
 
-/// The C++ by which a kernel reports.
+/// The C++ by which a kernel reports a panic.
 pub(crate) fn panics_source() -> String {
     format!(
         "#define PANIC_RECORDS {PANIC_RECORDS}\n#define PANIC_NUMBERS {PANIC_NUMBERS}\n{}",
@@ -69,7 +69,7 @@ struct State {
 
 struct Pending {
     record: Record,
-    /// Another thread than the launching one has had the error.
+    /// Whether a thread other than the launching thread has been given the error.
     was_shown: bool,
 }
 
@@ -121,8 +121,8 @@ impl PanicLog {
         unsafe { AtomicU32::from_ptr(ptr::with_exposed_provenance_mut(self.flag_address() as usize)) }
     }
 
-    /// An error goes to the first thread that waits. If another thread made the launch, that one gets
-    /// it too, so that it cannot take the kernel's results for good.
+    /// An error goes to the first thread that waits. If another thread made the launch, that thread gets the
+    /// error too, so that it cannot mistake the kernel's results for valid ones.
     fn take_error(&self, stream: &Stream) -> Result<()> {
         let mut state = self.state.lock();
         if self.flag().swap(0, Ordering::AcqRel) != 0 {
@@ -152,7 +152,7 @@ impl PanicLog {
         // SAFETY: the memory is this long, the lock on `state` keeps other threads away from it, and the
         // download ends before this call does.
         let copy = unsafe { Span::new(&tracker, self.pinned.address(), RECORDS_BYTES, Memory::Pinned) };
-        // One submission, so that no kernel comes between the two.
+        // One submission, so that no kernel comes between the download and the zeroing.
         let queued = stream.submit(&[Command::copy(self.records(), copy)?, Command::zero(self.records())]);
         queued.and_then(|()| self.timeline.synchronize()).inspect_err(|_| self.timeline.drain())?;
 
@@ -167,7 +167,7 @@ impl PanicLog {
                 None => state.pending.push(Pending { record, was_shown: false }),
             }
         }
-        // A thread that has ended never comes for its error.
+        // The list is bounded, since a thread that has ended never comes for its error.
         while state.pending.len() > 16 * PANIC_RECORDS
             && let Some(oldest) = state.pending.iter().position(|pending| pending.was_shown)
         {
@@ -186,7 +186,7 @@ impl Drop for PanicLog {
     }
 }
 
-/// Never 0, and never used twice.
+/// A number for the calling thread. It is never 0, and no other thread ever gets it.
 #[inline]
 pub(super) fn thread_number() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
@@ -210,8 +210,8 @@ impl Stream {
         self.shared.panics.get().map_or(Ok(()), |log| log.take_error(self))
     }
 
-    /// Like [`report_panic`](Self::report_panic), for results that leave without a wait of ours. It
-    /// first waits for the kernels that can panic.
+    /// Like [`report_panic`](Self::report_panic), for results that are handed out without any wait by this
+    /// library. This first waits for the kernels that can panic.
     pub(crate) fn rule_out_panics(&self) -> Result<()> {
         let Some(log) = self.shared.panics.get() else { return Ok(()) };
         log.tracker.wait(Access::Write)?;

@@ -1,4 +1,4 @@
-//! The bytes that a kernel receives. An address gets into them only together with its use.
+//! The bytes that a kernel receives. Whenever an address is added, the kernel's use of that memory is noted too.
 
 use std::hash::Hasher;
 
@@ -14,10 +14,10 @@ use crate::error::{Error, Result};
 #[derive(Clone, Default)]
 pub(crate) struct Parameters<'a> {
     pub(crate) words: SmallVec<[u64; 64]>,
-    /// With `further_uses`, a small vector. A real `SmallVec` would keep `'a` from being shortened.
+    /// This and `further_uses` together act as a small vector. A real `SmallVec` would keep `'a` from being shortened.
     first_uses: ArrayVec<(&'a Tracker, Access), 8>,
     further_uses: Vec<(&'a Tracker, Access)>,
-    /// The start and end of each span that may overlap the others only if both are read.
+    /// The start and end of each span that is checked for overlaps. Two may overlap only if both are just read.
     separate: SmallVec<[(u64, u64, Access); 24]>,
     addresses: FxHasher,
 }
@@ -49,7 +49,7 @@ impl<'a> Parameters<'a> {
     #[inline]
     pub(crate) fn address_that_may_overlap(&mut self, span: Span<'a>, access: Access) -> u64 {
         assert!(access == Access::Read || span.memory != Memory::PinnedReadOnly);
-        // An array's columns come in a row, and mostly share their allocation.
+        // Only the last use is compared: an array's columns come one after another, and mostly share an allocation.
         let is_known =
             |&(tracker, known): &(&Tracker, Access)| std::ptr::eq(tracker, span.tracker) && known >= access;
         if !self.further_uses.last().or(self.first_uses.last()).is_some_and(is_known)

@@ -17,7 +17,7 @@ use crate::error::Result;
 
 /// On a device that is never idle, whoever makes a new object sweeps once this much has been retired.
 const MAX_BACKLOG_BYTES: usize = 256 << 20;
-/// What any object counts as, so that at most 256 pile up.
+/// The least size that an object counts as, so that at most 256 pile up.
 const MIN_OBJECT_BYTES: usize = 1 << 20;
 
 type Points = SmallVec<[Point; 2]>;
@@ -28,9 +28,9 @@ pub(super) struct Retired(Mutex<Backlog>);
 #[derive(Default)]
 struct Backlog {
     objects: Vec<(Points, Box<dyn Send>)>,
-    /// Of those that were added since the last sweep.
+    /// The bytes of the objects that were added since the last sweep.
     new_bytes: usize,
-    /// How many the last sweep had to leave.
+    /// How many objects the last sweep had to leave.
     survivors: usize,
 }
 
@@ -42,7 +42,7 @@ impl Retired {
         backlog.new_bytes = backlog.new_bytes.saturating_add(bytes.max(MIN_OBJECT_BYTES));
     }
 
-    /// May wait for whatever the device is running.
+    /// Drops the objects whose uses have ended. Those drops may wait for whatever the device is running.
     pub(super) fn sweep(&self) {
         let mut objects = mem::take(&mut *self.0.lock()).objects;
         objects.retain(|(uses, _)| !uses.iter().all(|point| point.is_finished().unwrap_or(false)));
@@ -51,7 +51,8 @@ impl Retired {
         backlog.objects.append(&mut objects);
     }
 
-    /// The survivors raise the bound, so that all sweeps together take linear time.
+    /// Whether enough has been retired to force a sweep. The last sweep's survivors raise the bound, so that
+    /// all sweeps together take linear time.
     fn is_overdue(&self) -> bool {
         let backlog = self.0.lock();
         backlog.new_bytes >= MAX_BACKLOG_BYTES.max(backlog.survivors * MIN_OBJECT_BYTES)
@@ -59,7 +60,7 @@ impl Retired {
 }
 
 impl Shared {
-    /// For the end of a wait, which is when a device tends to be idle.
+    /// Called at the end of a wait, which is when a device tends to be idle.
     pub(super) fn sweep_if_idle(&self) {
         let is_empty = self.retired.0.lock().objects.is_empty();
         if !is_empty && self.timelines.lock().iter().all(|timeline| timeline.is_idle().unwrap_or(false)) {
@@ -67,7 +68,7 @@ impl Shared {
         }
     }
 
-    /// For whoever is about to make an object that will be retired.
+    /// Called before making an object that will be retired, so that such objects cannot pile up.
     pub(super) fn bound_backlog(&self) {
         if self.retired.is_overdue() { self.retired.sweep() } else { self.sweep_if_idle() }
     }
@@ -90,7 +91,7 @@ pub(super) struct Tracked<T: Send + 'static> {
 }
 
 impl<T: Send> Tracked<T> {
-    /// `bytes` is the memory that it holds, if that is known.
+    /// `bytes` is the memory that the object holds, if that is known.
     pub(super) fn make(stream: &Stream, bytes: usize, make: impl FnOnce() -> Result<T>) -> Result<Self> {
         stream.shared.bound_backlog();
         let retired = stream.shared.retired.clone();

@@ -24,9 +24,9 @@ pub(super) enum Memory {
 
 impl<'a> Span<'a> {
     /// # Safety
-    /// The device of `tracker` can reach the bytes until the uses that `tracker` records have ended.
-    /// All else that touches them does so in order with those uses. No other block of memory has this
-    /// tracker, unless it is a module's.
+    /// The device of `tracker` can reach the bytes until the uses that `tracker` records have ended. All else
+    /// that touches them does so in order with those uses. No other block of memory has this tracker, except
+    /// that a module's globals all share the module's tracker.
     #[inline]
     pub(super) unsafe fn new(tracker: &'a Tracker, address: u64, bytes: usize, memory: Memory) -> Self {
         Self { tracker, address, bytes, memory }
@@ -64,21 +64,22 @@ impl<'a> Span<'a> {
         self.address.cmp(&other.address)
     }
 
-    /// How far after this one `later` starts, if both are of one allocation.
+    /// The bytes from this span's start to that of `later`, if both are in one allocation.
     pub(crate) fn distance_to(self, later: Span<'_>) -> Option<usize> {
         let distance = later.address.checked_sub(self.address)?;
         ptr::eq(self.tracker, later.tracker).then_some(distance as usize)
     }
 
-    /// Both and the gap between them, if `next` starts at the first multiple of `alignment` after this
-    /// one, in the same allocation.
+    /// One span over both spans and the gap between them, if `next` starts at the first multiple of
+    /// `alignment` after this span, in the same allocation.
     pub(crate) fn joined(self, next: Self, alignment: usize) -> Option<Self> {
         let distance = self.distance_to(next)?;
         let follows = next.address == self.end().next_multiple_of(alignment as u64);
         follows.then_some(Self { bytes: distance + next.bytes, ..self })
     }
 
-    /// For another library, whose use of it a [`Command::hand_over`](super::Command::hand_over) must order.
+    /// The bare pointer, for another library. A [`Command::hand_over`](super::Command::hand_over) must order
+    /// that library's use of the bytes.
     pub(crate) fn expose(self) -> *mut std::ffi::c_void {
         ptr::with_exposed_provenance_mut(self.address as usize)
     }

@@ -1,4 +1,4 @@
-//! The pinned buffers that transfers pass through. Pinning is slow, so they are few and are kept.
+//! The pinned buffers that transfers pass through. Pinning is slow, so the buffers are few and are kept.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -13,16 +13,16 @@ use super::{Access, Span, Stream, Tracker};
 use crate::backend::Pinned;
 use crate::error::Result;
 
-/// Of a large buffer, and of each block that is pinned.
+/// The size of a large buffer, and of each block that is pinned.
 pub(crate) const BUFFER_BYTES: usize = 4 << 20;
 /// Small buffers share one block, so that a waiting `set` ties up next to nothing.
 const SMALL_BUFFER_BYTES: usize = 8 << 10;
-/// With the block of small buffers, 128 MiB.
+/// These blocks and the one block of small buffers make 128 MiB.
 const LARGE_BLOCKS: usize = 31;
-/// Only for a caller who holds none and whose stream is idle, so that stalled streams cannot hold up
-/// one that could run.
+/// The last buffers of a pool go only to a caller who holds none and whose stream is idle, so that stalled
+/// streams cannot hold up a stream that could run.
 const SPARE_BUFFERS: usize = 2;
-/// If callers hold every buffer and none comes back for this long, they may be waiting for each other:
+/// If callers hold every buffer and none comes back for this long, the callers may be waiting for each other:
 /// an element's conversion runs while its buffer is held, and can start a transfer of its own.
 const DEADLOCK_TIME: Duration = Duration::from_millis(200);
 
@@ -34,7 +34,7 @@ pub(super) struct Staging {
 /// Buffers of one size.
 struct Pool {
     buffer_bytes: usize,
-    /// Passed only to end a deadlock.
+    /// This limit is exceeded only to end a deadlock.
     max_blocks: usize,
     state: Mutex<State>,
     returned: Condvar,
@@ -42,12 +42,12 @@ struct Pool {
 
 #[derive(Default)]
 struct State {
-    /// The last is the most likely to be in the processor's cache.
+    /// The last buffer is the most likely to be in the processor's cache.
     idle: Vec<Slot>,
-    /// Given back while a copy may still use them. There is a list for each stream that has any, oldest
-    /// first.
+    /// Buffers that were given back while a copy may still use them. There is a list for each
+    /// stream that has any, oldest first.
     in_flight: Vec<VecDeque<(Point, Slot)>>,
-    /// Including those that are being pinned.
+    /// The number of blocks, including those that are being pinned.
     blocks: usize,
     /// How often a buffer has come back or been added.
     arrivals: u64,
@@ -76,7 +76,7 @@ impl Staging {
         self.pools().map(|pool| pool.state.lock().blocks * BUFFER_BYTES).sum()
     }
 
-    /// Lets go of the streams whose copies are known to have ended.
+    /// Makes idle the buffers whose copies are known to have ended, and so lets go of their streams.
     pub(super) fn collect_known_finished(&self) {
         self.pools().for_each(|pool| pool.state.lock().collect_known_finished());
     }
@@ -106,8 +106,8 @@ impl State {
         self.in_flight.retain(|copies| !copies.is_empty());
     }
 
-    /// Looks for `wanted` idle buffers. The driver is asked only about each stream's oldest, since the
-    /// others end after it.
+    /// Takes back buffers whose copies have ended, until `wanted` are idle. The driver is asked only about
+    /// each stream's oldest copy, since the others end after it.
     fn collect_finished(&mut self, wanted: usize) -> Result<()> {
         self.collect_known_finished();
         for index in (0..self.in_flight.len()).rev() {
@@ -136,7 +136,8 @@ impl Pool {
         BUFFER_BYTES / self.buffer_bytes
     }
 
-    /// How many buffers are idle or could be pinned, having looked for more than the spare ones.
+    /// How many buffers are idle or could be pinned. First it takes back finished buffers, to bring the count
+    /// above `SPARE_BUFFERS` if it can.
     fn available(&self, state: &mut State) -> Result<usize> {
         let unpinned = self.max_blocks.saturating_sub(state.blocks) * self.buffers_per_block();
         state.collect_finished((SPARE_BUFFERS + 1).saturating_sub(unpinned).max(1))?;
@@ -144,8 +145,8 @@ impl Pool {
     }
 
     fn take(&self, stream: &Stream) -> Result<Slot> {
-        // A stream reuses its own buffers before it takes these. So one stalled stream leaves plenty, and
-        // an upload's ring is small enough to stay in the processor's cache.
+        // Once only this many buffers are available, a stream waits for its own and reuses them. So one stalled stream
+        // leaves plenty, and an upload's ring is small enough to stay in the processor's cache.
         let left_to_others = self.max_blocks * self.buffers_per_block() * 3 / 8;
         let mut state = self.state.lock();
         let mut last_progress = None;
@@ -156,7 +157,8 @@ impl Pool {
             {
                 let oldest = oldest.clone();
                 MutexGuard::unlocked(&mut state, || oldest.wait())?;
-                // Other streams' buffers come and go meanwhile, so this one is entitled to what it has freed.
+                // Other streams' buffers come and go meanwhile, so this stream takes what it has freed
+                // without another count.
                 state.collect_known_finished();
                 match state.idle.pop() {
                     Some(slot) => return Ok(slot),
@@ -221,9 +223,9 @@ pub(crate) struct Buffer<'a> {
 }
 
 impl<'a> Buffer<'a> {
-    /// Waits for a buffer if need be. It holds whatever its last user left.
+    /// Waits for a buffer if need be. The buffer holds whatever its last user left.
     pub(crate) fn take(stream: &'a Stream, bytes: usize) -> Result<Self> {
-        // The spare buffers go only to an idle stream, which one with held work never becomes.
+        // The spare buffers go only to an idle stream, and a stream is never idle while a graph holds its work.
         stream.timeline.flush()?;
         Ok(Self::over(stream, stream.shared.staging.pool_for(bytes).take(stream)?, bytes))
     }
@@ -253,14 +255,14 @@ impl<'a> Buffer<'a> {
         unsafe { Span::new(&self.tracker, self.address(), self.bytes, Memory::Pinned) }
     }
 
-    /// Records the end of the kernel that has just been given it, so that a wait does not cover later work too. A copy
-    /// does that by itself.
+    /// Records a signal after the kernel that has just been given this buffer, so that a wait for the buffer
+    /// does not cover later work too. A copy gets such a signal by itself.
     pub(crate) fn mark_last_use(&self) -> Result<()> {
         let uses = self.tracker.conflicts(Access::Write);
         uses.iter().try_for_each(|point| point.timeline.mark(point.step).map(drop))
     }
 
-    /// Waits for its copies, and gives its contents.
+    /// Waits for the work that uses the buffer, and gives the buffer's contents.
     pub(crate) fn bytes(&mut self) -> Result<&mut [u8]> {
         self.tracker.wait(Access::Write)?;
         // SAFETY: the memory is initialised and this long, it is lent to us alone, and no copy uses it.

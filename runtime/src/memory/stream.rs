@@ -89,8 +89,8 @@ impl Stream {
         self.shared.transfer_threads.load(Relaxed)
     }
 
-    /// A stream of this one's own, for copies that overlap its kernels. Unlike a user's second stream, it does not make
-    /// every launch record a signal.
+    /// A helper stream that belongs to this stream, for copies that overlap this stream's kernels. Unlike a
+    /// user's second stream, it does not make every launch record a signal.
     pub(crate) fn side_stream(&self) -> Result<Self> {
         Ok(Self {
             timeline: self.shared.timeline_in(&self.timeline.side)?.clone(),
@@ -108,7 +108,8 @@ impl Stream {
         self.timeline.record(&*signal).map(|()| signal)
     }
 
-    /// What follows the user's wait for results: retired objects go, and a kernel's panic comes out.
+    /// What follows the user's wait for results: retired objects are dropped if the device is idle, and a
+    /// kernel's panic is reported.
     pub(crate) fn end_wait(&self) -> Result<()> {
         self.shared.sweep_if_idle();
         self.report_panic()
@@ -138,9 +139,9 @@ impl Stream {
         }
         drop(histories);
         let is_held = queued?;
-        // A mark made only when another stream asks would also cover what was queued since, and
-        // so undo the overlap that streams are for. With one stream, only the host asks, for a transfer.
-        // A graph makes one mark for all the work that it holds back.
+        // Work that may be waited for gets its signal at once. A signal recorded only when another stream
+        // asks would also cover later work, and so undo the overlap that streams are for. With one stream,
+        // only the host waits, for a transfer. A graph makes one mark for all the work that it holds back.
         let may_be_awaited =
             self.shared.has_other_streams.load(Relaxed) || commands.iter().any(Command::is_transfer);
         if may_be_awaited && !is_held {

@@ -1,4 +1,4 @@
-//! The size of the bookkeeping, which only the inside can see.
+//! The size of the bookkeeping, which the public interface does not show.
 
 use super::timeline::MAX_MARKS;
 use super::{Access, Allocation, Command, Device};

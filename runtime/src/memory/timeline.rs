@@ -13,22 +13,22 @@ use super::{Command, Recorder};
 use crate::backend::{Backend, Pattern, Queue, Signal};
 use crate::error::Result;
 
-/// A wait for a step whose mark is gone uses the oldest one left, which is later and so still right.
+/// A wait for a step whose mark is gone uses the oldest mark left, which is later and so still right.
 pub(super) const MAX_MARKS: usize = 128;
 
 pub(super) struct Timeline {
     queue: Box<dyn Queue>,
     backend: Arc<dyn Backend>,
-    /// Counted after the work is queued, so a signal recorded after reading this covers it all.
+    /// The latest step. It rises after the work is queued, so a signal recorded after reading it covers all its steps.
     queued: AtomicU64,
-    /// Known to have ended.
+    /// The latest step that is known to have ended.
     finished: AtomicU64,
-    /// Signals, and the steps that each covers, in order.
+    /// Recorded signals, oldest first, each with the last step that it covers.
     pub(super) marks: Mutex<VecDeque<(u64, Arc<dyn Signal>)>>,
     pub(super) board: Mutex<Option<Board>>,
-    /// For copies that overlap this one's kernels.
+    /// A second timeline, for copies that overlap this timeline's kernels.
     pub(super) side: OnceLock<Arc<Timeline>>,
-    /// A graph's, while it runs.
+    /// The recorder that a graph lends while it runs.
     recorder: Mutex<Option<Box<Recorder>>>,
     /// Spares the lock while there is no recorder. It is cleared only after the last flush.
     is_recording: AtomicBool,
@@ -62,7 +62,7 @@ impl Timeline {
         }
     }
 
-    /// Flushes, and gives the recorder back. It keeps any failure.
+    /// Flushes, and gives the recorder back. The recorder keeps any failure.
     pub(super) fn end_recording(&self) -> Option<Box<Recorder>> {
         let mut slot = self.recorder.lock();
         _ = slot.as_mut()?.flush(&*self.queue);
@@ -113,7 +113,7 @@ impl Timeline {
 
     /// `None` if there is no room. The memory is usable from this point of the timeline on.
     pub(super) fn allocate(&self, bytes: usize) -> Result<Option<u64>> {
-        // It needs no flush: coming before the held work only makes the memory usable sooner.
+        // An allocation needs no flush: coming before the held work only makes the memory usable sooner.
         match self.with_recorder(|recorder| recorder.reuse(bytes)).flatten() {
             Some(address) => Ok(Some(address)),
             None => self.queue.allocate(bytes),
@@ -146,7 +146,7 @@ impl Timeline {
         Ok(!holds_work && self.queue.is_idle()?)
     }
 
-    /// Returns once its work can touch memory no more, whatever has failed.
+    /// Returns once this timeline's work can touch memory no more, whatever has failed.
     pub(super) fn drain(&self) {
         let queued = self.queued.load(Ordering::Acquire);
         let flushed = self.flush();
@@ -156,9 +156,9 @@ impl Timeline {
         }
     }
 
-    /// For another library, whose work on it comes after all that was submitted so far.
+    /// The raw stream, for another library, whose work on it comes after all that was submitted so far.
     pub(super) fn raw(&self) -> usize {
-        // A failure is kept, and comes out of the recording.
+        // The recorder keeps a failure, and reports it when the recording ends.
         _ = self.flush();
         self.queue.raw()
     }
@@ -241,7 +241,7 @@ impl Point {
         Ok(reached)
     }
 
-    /// Blocks the host.
+    /// Blocks the host until this point is reached.
     pub(super) fn wait(&self) -> Result<()> {
         if !self.is_known_finished() {
             let (covered, signal) = self.timeline.mark(self.step)?;

@@ -17,7 +17,7 @@ pub(crate) enum Access {
 
 pub(super) struct Tracker {
     pub(super) history: Mutex<History>,
-    /// The device whose resource it is.
+    /// The device that the resource belongs to.
     pub(super) device: DeviceId,
 }
 
@@ -45,10 +45,10 @@ impl Tracker {
         self.history.lock().write.clone()
     }
 
-    /// Every use that may not have ended.
+    /// Empties the history, and gives points whose ends imply that every use has ended.
     pub(super) fn take(&mut self) -> SmallVec<[Point; 2]> {
         let History { write, mut reads } = std::mem::take(self.history.get_mut());
-        // Each read comes after the write.
+        // Each read comes after the write, so the write matters only if there is no read.
         if reads.is_empty() {
             reads.extend(write);
         }
@@ -100,8 +100,8 @@ impl History {
     }
 }
 
-/// What one piece of work touches, each resource once. They are sorted by address, which is the
-/// order in which they are locked.
+/// What one piece of work touches, each resource once. The trackers are sorted by address, which is the order
+/// in which they are locked.
 #[derive(Default)]
 pub(super) struct Uses<'a>(pub(super) SmallVec<[(&'a Tracker, Access); 8]>);
 

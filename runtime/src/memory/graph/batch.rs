@@ -46,7 +46,7 @@ impl Batch {
         });
     }
 
-    /// Keeps its capacity, so that a later step allocates nothing.
+    /// The batch keeps its capacity, so that a later step allocates nothing.
     pub(super) fn clear(&mut self) {
         self.launches.clear();
         self.words.clear();
@@ -63,17 +63,17 @@ impl Batch {
         self.launches.is_empty()
     }
 
-    /// A hash of which kernels it launches, in their order.
+    /// A hash of which kernels the batch launches, in their order.
     pub(super) fn shape(&self) -> u64 {
         self.kernels.finish()
     }
 
-    /// A hash of its shape, and of the memory that each launch reaches.
+    /// A hash of the batch's shape, and of the memory that each launch reaches.
     pub(super) fn placement(&self) -> u64 {
         self.shape() ^ self.memory.finish().rotate_left(1)
     }
 
-    /// Whether both launch the same kernels in the same order.
+    /// Whether both batches launch the same kernels in the same order.
     pub(super) fn has_shape_of(&self, other: &Self) -> bool {
         let mut pairs = self.launches.iter().zip(&other.launches);
         self.shape() == other.shape()
@@ -90,7 +90,7 @@ impl Batch {
         })
     }
 
-    /// The launches that differ from those of `earlier`, which has the same shape, with their places.
+    /// The launches that differ from those of `earlier`, which has the same shape, with their indices.
     pub(super) fn changes_since<'a>(&'a self, earlier: &Self) -> impl Iterator<Item = (usize, Launch<'a>)> {
         let pairs = self.launches().zip(earlier.launches()).enumerate();
         pairs.filter_map(|(index, (new, old))| {

@@ -1,7 +1,7 @@
 //! What a [`Graph`](crate::Graph) does to a stream: it holds launches back, and queues them together.
 //!
-//! Held work counts as queued everywhere above the timeline, so it is ordered like any other. The timeline
-//! flushes it before anything else reaches the queue, or looks at it.
+//! Held work counts as queued everywhere above the timeline, so it is ordered like any other work. The
+//! timeline flushes held work before anything else reaches the queue or looks at the queue.
 
 mod batch;
 mod mover;
@@ -39,12 +39,12 @@ pub(crate) fn without_holding<R>(work: impl FnOnce() -> R) -> R {
 /// The time during which a stream has a recorder. It ends with a flush, even if the thread unwinds.
 pub(crate) struct Recording<'a> {
     stream: &'a Stream,
-    /// Where the recorder goes back to. It is empty while the stream has it.
+    /// Where the recorder goes back to. This is `None` while the stream has the recorder.
     home: &'a mut Option<Box<Recorder>>,
 }
 
 impl<'a> Recording<'a> {
-    /// Lends the recorder in `home` to `stream`, unless that has one already or is another library's.
+    /// Lends the recorder in `home` to `stream`, unless the stream has a recorder already or is another library's.
     pub(crate) fn start(stream: &'a Stream, home: &'a mut Option<Box<Recorder>>) -> Self {
         stream.timeline.start_recording(home);
         Self { stream, home }

@@ -1,7 +1,7 @@
 //! Copies and fills as launches of one kernel.
 //!
-//! The driver has nodes for both, but cannot point a 2-D copy's node at other memory. A launch can be
-//! given any arguments, so swapped or grown arrays need no new graph.
+//! The driver has graph nodes for copies and fills, but cannot point a 2-D copy's node at other memory. A
+//! launch can be given any arguments, so swapped or grown arrays need no new graph.
 
 use crate::backend::{Copy2d, Geometry, Pattern};
 
@@ -10,7 +10,7 @@ pub(crate) const MOVER_SOURCE: &str = include_str!("mover.cu");
 
 const BLOCK_THREADS: usize = 256;
 const MAX_UNIT_BYTES: u64 = 16;
-/// A larger move takes longer than its own call to the driver, so a graph would save nothing.
+/// A larger copy or fill runs for longer than the driver takes to queue it, so a graph would save nothing.
 const MAX_UNITS: usize = 1 << 20;
 
 /// A launch of the mover.
@@ -18,17 +18,17 @@ pub(super) struct Move {
     pub(super) geometry: Geometry,
     /// `Move` in `mover.cu`.
     pub(super) words: [u64; 9],
-    /// A hash of its addresses.
+    /// A hash of the source and destination addresses.
     pub(super) memory: u64,
 }
 
 impl Move {
-    /// `None` if it is better left to the driver.
+    /// `None` if the work is better left to the driver.
     pub(super) fn copy(runs: Copy2d) -> Option<Self> {
         Self::new(runs, Pattern::ZERO)
     }
 
-    /// `None` if it is better left to the driver.
+    /// `None` if the work is better left to the driver.
     pub(super) fn fill(address: u64, bytes: usize, pattern: Pattern) -> Option<Self> {
         Self::new(Copy2d::linear(0, address, bytes), pattern)
     }

@@ -13,26 +13,27 @@ use crate::memory::panics::thread_number;
 use crate::memory::span::Memory;
 use crate::memory::{Command, LoadedKernel, Stream};
 
-/// A longer run is flushed in parts, so that the device starts on it and the copies of parameters stay few.
+/// A longer run is flushed in parts, so that the device can start on it, and few copies of parameters pile up.
 pub(super) const MAX_HELD_LAUNCHES: usize = 256;
-/// A held free keeps its memory from other sizes and other streams, so more than this is flushed.
+/// A held free keeps its memory from other sizes and other streams, so holding more bytes than this forces a flush.
 const MAX_HELD_BYTES: usize = 64 << 20;
 /// Keeps the search among the held frees short.
 const MAX_HELD_FREES: usize = 256;
 
 pub(crate) struct Recorder {
-    /// Only this thread's commands are held. Another's could not be told that a held one has failed.
+    /// Only this thread's commands are held. Another thread could not be told that its held command has failed.
     thread: u64,
     batch: Batch,
     /// The address and size of each block that was freed after a held launch.
     frees: Vec<(u64, usize)>,
-    /// Held work was lost. Later work may count on it, so it is refused until the recording ends.
+    /// Why held work could not be queued. Later work may count on the lost work, and so is refused
+    /// until the recording ends.
     failure: Option<Error>,
     mover: Mover,
     replayer: Replayer,
 }
 
-/// The kernel that stands in for copies and fills. A graph that has none does not compile it.
+/// The kernel that stands in for copies and fills. A graph with no copy or fill does not compile it.
 enum Mover {
     NotNeeded,
     Wanted,
@@ -57,7 +58,8 @@ impl Recorder {
         self.replayer.stats
     }
 
-    /// Calls `load` once a copy or a fill has been met. If that gives nothing, they stay outside the graphs.
+    /// Calls `load` once a copy or a fill has been met. If `load` gives nothing, copies and fills
+    /// stay outside the graphs.
     ///
     /// # Safety
     /// `load` gives the kernel of `MOVER_SOURCE`, on this recorder's device.
@@ -112,7 +114,8 @@ impl Recorder {
                 Move::copy(runs)
             }
             Work::Fill { to, pattern } => Move::fill(to.address, to.bytes(), pattern),
-            // The host or another library is about to wait for these, or only cuFFT can queue them.
+            // The host or another library is about to wait for a transfer or a hand-over, and only
+            // cuFFT can queue a transform.
             Work::Copy { .. } | Work::Transform { .. } | Work::HandOver { .. } => None,
         };
         match (as_launch, &self.mover) {
@@ -132,7 +135,7 @@ impl Recorder {
         Some(self.frees.remove(index).0)
     }
 
-    /// Frees a block after the launches that are held. It is released even if this fails.
+    /// Frees a block after the launches that are held. The block is released even if this fails.
     ///
     /// # Safety
     /// As for [`Queue::free`], with held launches counting as queued. `queue` is as for [`hold`](Self::hold).
@@ -149,7 +152,7 @@ impl Recorder {
         self.frees.push((address, bytes));
         let held_bytes: usize = self.frees.iter().map(|(_, bytes)| bytes).sum();
         if held_bytes > MAX_HELD_BYTES || self.frees.len() == MAX_HELD_FREES {
-            // A failure is kept, and comes out of the recording.
+            // The recorder keeps a failure, and reports it when the recording ends.
             _ = self.flush(queue);
         }
         Ok(())
@@ -173,7 +176,7 @@ impl Recorder {
     }
 }
 
-/// A queue's error once more.
+/// A copy of a queue's error, since `Error` is not `Clone`.
 #[cold]
 fn duplicate(error: &Error) -> Error {
     match error {

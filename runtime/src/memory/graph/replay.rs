@@ -1,6 +1,7 @@
 //! Queues a batch through one of the backend's graphs, and decides which graphs are worth building.
 //!
-//! Hashes only choose a graph. What it launches is always compared in full, so a collision costs only time.
+//! Hashes only choose a graph. The graph's launches are always compared with the batch's in full, so a
+//! collision costs only time.
 
 use std::collections::VecDeque;
 use std::mem;
@@ -14,12 +15,12 @@ use crate::error::Result;
 /// One launch is no faster as a graph.
 const MIN_LAUNCHES: usize = 2;
 const MAX_GRAPHS: usize = 64;
-/// Of one shape, each over other memory. It covers buffers that are swapped or rotated.
+/// The most graphs of one shape, each over different memory. That covers buffers that are swapped or rotated.
 const MAX_PLACEMENTS: usize = 4;
 /// How many shapes and placements without a graph are remembered, to see whether they recur.
 const MAX_SIGHTINGS: usize = 256;
-/// Building a node takes as long as a few launches. Asking this many launches in return keeps it to a small
-/// share of the time, even if no graph is ever used twice.
+/// Building a node takes as long as a few launches. Allowing only one node for this many launches keeps
+/// building to a small share of the time, even if no graph is ever used twice.
 const CREDIT_PER_NODE: usize = 64;
 /// What a graph costs beyond its nodes, counted in nodes.
 const FIXED_NODES: usize = 4;
@@ -46,7 +47,7 @@ pub(super) struct Replayer {
     graphs: VecDeque<Built>,
     /// Oldest first.
     sightings: VecDeque<u64>,
-    /// Each launch earns one, and building spends them.
+    /// Each launch earns one credit, and building a graph spends `CREDIT_PER_NODE` for each node.
     credit: usize,
     pub(super) stats: GraphStats,
 }
@@ -76,14 +77,15 @@ impl Replayer {
         }
     }
 
-    /// Queues the launches of `batch` in order, up to the first that fails. It leaves any contents in `batch`.
+    /// Queues the launches of `batch` in order, up to the first that fails. Afterwards the contents of
+    /// `batch` are arbitrary.
     ///
     /// # Safety
     /// Each launch is as [`Queue::launch`] demands.
     pub(super) unsafe fn run(&mut self, batch: &mut Batch, queue: &dyn Queue) -> Result<()> {
         let _range = profiler::range(|| format!("graph of {} launches", batch.len()));
         self.credit = MAX_CREDIT.min(self.credit + batch.len());
-        // SAFETY: the caller's promise, and an index is that of a graph of this shape.
+        // SAFETY: the caller's promise, and `choose` gives only the index of a graph with the batch's shape.
         let graph = unsafe {
             match self.choose(batch) {
                 Choice::Update(index) => self.update(index, batch, queue),
@@ -96,7 +98,7 @@ impl Replayer {
             self.graphs.truncate(MAX_GRAPHS);
             return Ok(());
         }
-        // This also follows a graph that the driver has refused, so only a launch's own error comes out.
+        // A batch whose graph the driver has refused comes here too, so only a launch's own error comes out.
         self.stats.bypassed += 1;
         // SAFETY: the caller's promise.
         batch.launches().try_for_each(|launch| unsafe { queue.launch(&launch) })
@@ -117,7 +119,7 @@ impl Replayer {
                 least_recent = Some(index);
             }
         }
-        // Memory that comes back gets a graph of its own, so that swapping buffers changes no launch.
+        // A placement that recurs gets a graph of its own, so that swapping buffers changes no launch.
         let placement_recurs = self.recurs(batch.placement());
         let deserves_graph = match placements {
             0 => self.recurs(batch.shape()),
