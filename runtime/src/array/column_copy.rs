@@ -6,7 +6,7 @@ use super::Rows;
 use crate::error::Result;
 use crate::memory::{Command, Span};
 
-/// Between pinned memory and the device.
+/// Which way a copy between pinned memory and the device goes.
 #[derive(Clone, Copy)]
 pub(crate) enum Direction {
     Upload,
@@ -14,8 +14,8 @@ pub(crate) enum Direction {
 }
 
 impl<'a> Rows<'a> {
-    /// Each stretch of memory that these rows take. Whole columns that only alignment separates are
-    /// one, with the gaps, which are nobody's.
+    /// The contiguous stretches of memory that these rows take. Whole columns that only alignment separates form one
+    /// stretch, which includes the gaps between them, since nothing else uses those bytes.
     pub(super) fn stretches(&self) -> SmallVec<[Span<'a>; 4]> {
         let alignment = self.stream.backend().info().alignment;
         let mut stretches = SmallVec::<[Span<'a>; 4]>::new();
@@ -33,7 +33,7 @@ impl<'a> Rows<'a> {
         stretches
     }
 
-    /// Queues the copy of every leaf from or to `host`, in which `offset` says where its values start.
+    /// Queues the copy of every leaf from or to `host`. `offset(leaf)` is where that leaf's values start in `host`.
     pub(super) fn copy_pinned(
         &self,
         direction: Direction,
@@ -41,7 +41,7 @@ impl<'a> Rows<'a> {
         offset: impl Fn(usize) -> usize,
     ) -> Result<()> {
         if let (Direction::Upload, [stretch]) = (direction, &self.stretches()[..]) {
-            // Where the host's columns lie as the device's do, one copy takes them all, with the gaps between them.
+            // If the host's columns are laid out like the device's, one copy moves them all, with the gaps between.
             let start = offset(self.layout.memory_order[0]);
             let lies_alike = |leaf| stretch.distance_to(self.span(leaf)) == offset(leaf).checked_sub(start);
             if (0..self.layout.leaves().len()).all(lies_alike) {

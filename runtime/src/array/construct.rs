@@ -37,7 +37,7 @@ impl<T: DeviceElt> DeviceArray<T> {
         Ok(array)
     }
 
-    /// One allocation of arbitrary bytes, which the caller overwrites before a user sees them.
+    /// An array in one uninitialised allocation. The caller overwrites every row before a user sees it.
     pub(crate) fn unwritten(stream: &Stream, shape: &[usize]) -> Result<Self> {
         let layout = Layout::of::<T>();
         let len = volume(shape)?;
@@ -48,7 +48,7 @@ impl<T: DeviceElt> DeviceArray<T> {
         Self::from_columns(stream, shape, &mut columns)
     }
 
-    /// `columns` has one for each leaf, in order.
+    /// `columns` yields one column for each leaf, in the order of the leaves.
     pub(crate) fn from_columns(
         stream: &Stream,
         shape: &[usize],
@@ -65,8 +65,8 @@ impl<T: DeviceElt> DeviceArray<T> {
         }))
     }
 
-    /// Like dropping it, but an error comes out here and not from a later `synchronize`. The memory
-    /// is reused once the work on it has ended. Only an array over foreign buffers waits for that.
+    /// Like dropping the array, but an error comes out here and not from a later `synchronize`. The memory is reused
+    /// once the work on it has ended. Only an array over foreign buffers waits here for that work.
     pub fn free(self) -> Result<()> {
         let mut free = Free(self.stream().backend().status());
         T::free(self.into_columns(), &mut free);
@@ -77,7 +77,7 @@ impl<T: DeviceElt> DeviceArray<T> {
         *self.storage.columns.downcast().expect("an array holds its element's columns")
     }
 
-    /// Makes it a row of `len` elements, within its capacity.
+    /// Gives the array rank 1 and `len` elements, which must be within its capacity.
     pub(super) fn set_len(&mut self, len: usize) {
         (self.storage.len, self.storage.shape) = (len, [len][..].into());
     }

@@ -11,9 +11,10 @@ use crate::memory::{Command, Span, Stream};
 
 /// Up to this many of the driver's fills take less time than an upload.
 const MAX_DRIVER_FILLS: usize = 3;
-/// From this many rows on, any number of them do, since they write each byte once and read none.
+/// From this many rows on, the driver's fills are faster however many there are, since they write each
+/// byte once and read none.
 const MIN_ROWS_FOR_MANY_FILLS: usize = 1 << 20;
-/// Any other fill uploads this much, and doubles it on the device.
+/// A fill that does not use the driver's fills uploads this much, and then keeps doubling it on the device.
 const FILL_SEED_BYTES: usize = 64 << 10;
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
@@ -30,7 +31,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 }
 
 impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
-    /// Overwrites it with an array of the same length. From another device, that goes through the host.
+    /// Overwrites the elements with those of `source`, which has the same length. If `source` is on another device, the
+    /// copy goes through the host.
     pub fn copy_from_array(&mut self, source: &ArrayBase<T, impl Storage>) -> Result<()> {
         same_len(self.len(), source.len())?;
         let from = source.storage.window();
@@ -51,7 +53,7 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
 }
 
 impl<'a> Rows<'a> {
-    /// `source` has the same layout and length.
+    /// `source` must have the same layout and length as these rows.
     pub(crate) fn copy_from(&self, source: &Rows<'_>) -> Result<()> {
         assert!(std::ptr::eq(self.layout, source.layout) && self.len() == source.len());
         if self.has_no_bytes() {
@@ -64,8 +66,8 @@ impl<'a> Rows<'a> {
         self.stream.submit(&Command::copies(pairs)?)
     }
 
-    /// A chunk rests in plain memory between the two devices' staging, since to wait for one
-    /// buffer while holding another could deadlock with a copy the other way.
+    /// Each chunk rests in ordinary memory between the two devices' staging buffers. Waiting for one device's buffer
+    /// while holding the other's could deadlock with a copy in the opposite direction.
     fn copy_through_host(&self, source: &Rows<'_>) -> Result<()> {
         Chunks::new(self.layout, self.len(), self.stream).for_each(&|rows| {
             let held = parking_lot::Mutex::new(Vec::new());
@@ -114,7 +116,7 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    /// A command for each leaf, where that is the faster way to fill.
+    /// A fill command for each leaf, or `None` if uploading and doubling is the faster way to fill.
     fn fill_commands(&self, row: &[u8]) -> Option<SmallVec<[Command<'a>; 4]>> {
         let leaves = self.layout.leaves();
         if leaves.len() > MAX_DRIVER_FILLS && self.len() < MIN_ROWS_FOR_MANY_FILLS {

@@ -4,15 +4,15 @@ use super::{ArrayBase, DeviceArray, Storage, ViewMut};
 use crate::element::{DeviceElt, Layout};
 use crate::error::{Error, Result};
 
-/// All of these need an array of rank 1, and leave it as it was if they fail.
+/// The methods that change the length or the capacity need an array of rank 1, and leave it as it was if they fail.
 impl<T: DeviceElt> DeviceArray<T> {
-    /// How many elements it can hold without moving.
+    /// How many elements the array can hold without reallocating.
     pub fn capacity(&self) -> usize {
         self.storage.capacity
     }
 
-    /// Makes room for `additional` more elements. To grow, it doubles, or else grows by as large a part
-    /// as memory allows. Meanwhile the old and the new columns both count against the limit.
+    /// Makes room for `additional` more elements. The capacity doubles, or grows by less if memory is short. While the
+    /// elements move, the old and the new columns both count against the device's memory limit.
     pub fn reserve(&mut self, additional: usize) -> Result<()> {
         let [len] = self.dims()?;
         let too_large = Error::TooLarge { rows: additional, row_bytes: Layout::of::<T>().row_bytes() };
@@ -33,7 +33,7 @@ impl<T: DeviceElt> DeviceArray<T> {
         Ok(())
     }
 
-    /// Uploads `records` onto its end.
+    /// Uploads `records` onto the end of the array.
     ///
     /// ```
     /// # let device = device_elt::Device::new()?;
@@ -47,20 +47,20 @@ impl<T: DeviceElt> DeviceArray<T> {
         self.append(records.len(), |mut tail| tail.copy_from(records))
     }
 
-    /// Copies the elements of `source`, of any shape, onto its end. From another device, that goes
-    /// through the host.
+    /// Copies the elements of `source`, of any shape, onto the end of the array. A copy from another
+    /// device goes through the host.
     pub fn extend_from_array(&mut self, source: &ArrayBase<T, impl Storage>) -> Result<()> {
         self.append(source.len(), |mut tail| tail.copy_from_array(source))
     }
 
-    /// Keeps at most `len` elements, and its capacity.
+    /// Shortens the array to at most `len` elements. The capacity stays the same.
     pub fn truncate(&mut self, len: usize) -> Result<()> {
         let [present] = self.dims()?;
         self.set_len(len.min(present));
         Ok(())
     }
 
-    /// Truncates it to `len`, or adds copies of `value` up to that.
+    /// Changes the length to `len`, by truncating the array or by appending copies of `value`.
     pub fn resize(&mut self, len: usize, value: &T) -> Result<()> {
         match len.checked_sub(self.len()) {
             Some(more) => self.append(more, |mut tail| tail.fill(value)),

@@ -19,8 +19,8 @@ use crate::memory::{Device, Event, PinnedBytes, Span};
 
 /// An array's columns in pinned host memory, for transfers that return at once.
 ///
-/// Its methods wait for the transfers that conflict with them. It may be dropped during a transfer.
-/// Pinning is slow, so keep it for reuse. It does not count against the device's memory limit.
+/// Its methods wait for the transfers that conflict with them, and the array may be dropped during a transfer. Pinning
+/// is slow, so keep the array for reuse. Pinned memory does not count against the device's memory limit.
 ///
 /// ```
 /// use device_elt::{Device, DeviceArray, HostArray};
@@ -53,7 +53,7 @@ impl<T: DeviceElt> HostArray<T> {
     pub fn zeroed(device: &Device, len: usize) -> Result<Self> {
         device.backend().status()?;
         let layout = Layout::of::<T>();
-        // As on the device, so that a whole array is uploaded by one copy.
+        // The columns are laid out as on the device, so that one copy uploads a whole array.
         let placement = layout.place(len, device.backend().info().alignment)?;
         let memory = PinnedBytes::new(device, placement.bytes)?;
         Ok(Self {
@@ -78,7 +78,7 @@ impl<T: DeviceElt> HostArray<T> {
         self.len() == 0
     }
 
-    /// One element.
+    /// The element at `index`.
     pub fn get(&self, index: usize) -> Result<T> {
         in_bounds(index, self.len())?;
         read_value(&self.columns.slices(index..index + 1)?.concat(), index)
@@ -96,12 +96,12 @@ impl<T: DeviceElt> HostArray<T> {
         transfer::read_to_vec(&self.columns)
     }
 
-    /// Overwrites `records`, which are as many.
+    /// Copies all elements into `records`, which has the same length.
     pub fn copy_to(&self, records: &mut [T]) -> Result<()> {
         transfer::read_into(&self.columns, records)
     }
 
-    /// Overwrites it with as many `records`.
+    /// Overwrites all elements with `records`, which has the same length.
     pub fn copy_from(&mut self, records: &[T]) -> Result<()> {
         same_len(self.len(), records.len())?;
         let chunks = self.columns.chunks();
@@ -124,7 +124,7 @@ impl<T: DeviceElt> HostArray<T> {
         Ok(bytemuck::cast_slice(self.columns.slices(0..self.len())?[leaf]))
     }
 
-    /// Like [`column`](Self::column), to write. An invalid value is an error when its row is read.
+    /// Like [`column`](Self::column), but mutable. Writing an invalid value gives an error when its row is read.
     pub fn column_mut<P: Pod>(&mut self, path: &str) -> Result<&mut [P]> {
         let leaf = self.leaf_stored_as::<P>(path)?;
         Ok(bytemuck::cast_slice_mut(self.columns.slices_mut(0..self.len())?.swap_remove(leaf)))
@@ -148,7 +148,7 @@ impl<T: DeviceElt> fmt::Debug for HostArray<T> {
 }
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
-    /// Starts a download into as many `rows` of `host`, and returns at once.
+    /// Starts a download of the whole array into `rows` of `host`, and returns at once. The lengths must match.
     pub fn copy_to_host(&self, host: &mut HostArray<T>, rows: impl RangeBounds<usize>) -> Result<Event> {
         let array = self.rows()?;
         let host = &mut host.columns;
@@ -159,7 +159,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 }
 
 impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
-    /// Starts an upload from as many `rows` of `host`, and returns at once.
+    /// Starts an upload from `rows` of `host` over the whole array, and returns at once. The lengths must match.
     pub fn copy_from_host(&mut self, host: &HostArray<T>, rows: impl RangeBounds<usize>) -> Result<Event> {
         let array = self.rows()?;
         let host = &host.columns;
@@ -183,7 +183,7 @@ fn start_transfer(
 }
 
 impl Columns {
-    /// The first of `rows`, if they suit a transfer with `array`.
+    /// Checks that `rows` are in bounds and that `array` has their length and this device. Gives the first row.
     fn first_row(&self, rows: impl RangeBounds<usize>, array: &Rows<'_>) -> Result<usize> {
         let rows = resolve(rows, self.len)?;
         array.stream.check_device(&self.device, || "the host array".into())?;

@@ -36,10 +36,10 @@ use crate::element::DeviceElt;
 use crate::memory::{Device, Stream};
 
 /// An array of `T` on a device, one column per field. `S` says who owns the columns: use it through
-/// [`DeviceArray`], [`View`], [`ViewMut`] and [`Lease`], which share the methods to read
-/// and, if they are mutable, to write. Only a `DeviceArray` can be grown or freed.
+/// [`DeviceArray`], [`View`], [`ViewMut`] and [`Lease`]. All four have the methods that read, and the mutable ones also
+/// have those that write. Only a `DeviceArray` can be grown or freed.
 ///
-/// Every array has a row-major shape. Lengths, indices, ranges and transfers are flat.
+/// Every array has a row-major shape, but lengths, indices, ranges and transfers treat it as flat.
 ///
 /// ```
 /// use device_elt::{Device, DeviceArray, DeviceElt};
@@ -62,11 +62,11 @@ pub struct ArrayBase<T, S> {
 
 /// An array that owns its columns. See [`ArrayBase`] for its methods.
 pub type DeviceArray<T> = ArrayBase<T, Owned>;
-/// Some rows or a field of an array, to read. It is `Copy`.
+/// A read-only view of some rows or a field of an array. It is `Copy`.
 pub type View<'a, T> = ArrayBase<T, Borrowed<'a>>;
-/// Some rows or a field of an array, to read and write.
+/// A mutable view of some rows or a field of an array.
 pub type ViewMut<'a, T> = ArrayBase<T, BorrowedMut<'a>>;
-/// An entry of a [`MemoryTable`], to read. The entry is not evicted while it has a lease.
+/// Read-only access to an entry of a [`MemoryTable`]. The entry is not evicted while it has a lease.
 pub type Lease<T> = ArrayBase<T, Leased>;
 
 impl<T, S> ArrayBase<T, S> {

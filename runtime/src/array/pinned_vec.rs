@@ -25,8 +25,8 @@ const MAX_ALIGNMENT: usize = 512;
 /// merges them. A struct is plain if it holds only numbers, `bool`s and `char`s, in any nesting of structs, tuples,
 /// arrays and vectors. Other types are transferred as from any slice, before the call returns.
 ///
-/// Using the slice waits for the transfers that conflict with that. It may be dropped during a transfer. Pinning is
-/// slow, so keep it for reuse. It does not count against the device's memory limit.
+/// Using the slice waits for the transfers that conflict with that use. The vector may be dropped during a transfer.
+/// Pinning is slow, so keep it for reuse. Pinned memory does not count against the device's memory limit.
 ///
 /// ```
 /// use device_elt::{Device, DeviceArray, DeviceElt, PinnedVec, device};
@@ -47,22 +47,22 @@ const MAX_ALIGNMENT: usize = 512;
 /// # Ok::<(), device_elt::Error>(())
 /// ```
 pub struct PinnedVec<T> {
-    /// Its first `len` records are valid whenever no download runs. `None` while it has no bytes.
+    /// The first `len` records are valid whenever no download runs. `None` until there are bytes to pin.
     memory: Option<PinnedBytes>,
     len: usize,
     capacity: usize,
-    /// For each download since the slice was last used: the bounds of its rows, and the end of its work.
+    /// For each download since the slice was last used: the bounds of its rows, and the point at which it ends.
     downloads: Mutex<BTreeMap<(usize, usize), Point>>,
-    /// Spares that lock while there are none.
+    /// False while `downloads` is empty, so that using the slice need not take its lock.
     may_be_downloading: AtomicBool,
-    /// Whether an upload has started since the last wait for them.
+    /// Whether an upload has started since uploads were last waited for.
     may_be_uploading: AtomicBool,
     device: Device,
     records: PhantomData<T>,
 }
 
 impl<T> PinnedVec<T> {
-    /// An empty one, for transfers with `device`. It pins nothing yet.
+    /// An empty vector, for transfers with `device`. It pins no memory yet.
     pub fn new(device: &Device) -> Self {
         const { assert!(align_of::<T>() <= MAX_ALIGNMENT, "a pinned record may be aligned to at most 512 bytes") };
         Self {
@@ -77,18 +77,18 @@ impl<T> PinnedVec<T> {
         }
     }
 
-    /// An empty one with room for `capacity` records.
+    /// An empty vector with room for `capacity` records.
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
         let mut records = Self::new(device);
         records.reserve(capacity).map(|()| records)
     }
 
-    /// How many records it can hold without moving.
+    /// How many records the vector can hold without reallocating.
     pub fn capacity(&self) -> usize {
         self.capacity
     }
 
-    /// Makes room for `additional` more records. To grow, it doubles if it can.
+    /// Makes room for `additional` more records. If the vector must grow, its capacity doubles where memory allows.
     pub fn reserve(&mut self, additional: usize) -> Result<()> {
         let too_large = |rows| Error::TooLarge { rows, row_bytes: size_of::<T>() };
         let needed = self.len.checked_add(additional).ok_or_else(|| too_large(additional))?;
@@ -109,41 +109,41 @@ impl<T> PinnedVec<T> {
         Ok(())
     }
 
-    /// Adds `record` at its end, or gives it back.
+    /// Appends `record`. If there is no room for it, the error gives the record back.
     pub fn push(&mut self, record: T) -> Result<(), Refused<T>> {
         if let Err(error) = self.reserve(1) {
             return Err(Refused::new(error, record));
         }
-        // SAFETY: there is room, and no transfer uses it.
+        // SAFETY: `reserve` has made room for the record, and no transfer uses the memory.
         unsafe { self.start_to_write().add(self.len).write(record) };
         self.len += 1;
         Ok(())
     }
 
-    /// Takes its last record.
+    /// Removes and returns the last record, or `None` if the vector is empty.
     pub fn pop(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
-        // SAFETY: the record is valid, and no longer counts as one of its own.
+        // SAFETY: the record is valid, and lies past the new length, so the vector will not use it again.
         Some(unsafe { self.start_to_read().add(self.len).read() })
     }
 
-    /// Keeps at most `len` records, and its capacity.
+    /// Shortens the vector to at most `len` records. The capacity stays the same.
     pub fn truncate(&mut self, len: usize) {
         let Some(surplus) = self.len.checked_sub(len) else { return };
         self.len = len;
         // Only plain records are in use by transfers, and those need no drop.
         if mem::needs_drop::<T>() {
-            // SAFETY: the records are valid, and no longer count as its own.
+            // SAFETY: the records are valid, and lie past the new length, so the vector will not use them again.
             unsafe { ptr::slice_from_raw_parts_mut(self.start_to_write().add(len), surplus).drop_in_place() };
         }
     }
 
-    /// Drops all records, and keeps its capacity.
+    /// Drops all records. The capacity stays the same.
     pub fn clear(&mut self) {
         self.truncate(0);
     }
 
-    /// The first record, once no download writes any.
+    /// Waits until no download is writing records, and gives the address of the first.
     fn start_to_read(&self) -> *mut T {
         let Some(memory) = &self.memory else { return ptr::dangling_mut() };
         if self.may_be_downloading.load(Ordering::Acquire) {
@@ -152,11 +152,12 @@ impl<T> PinnedVec<T> {
         memory.start().cast()
     }
 
-    /// A download that has failed may have torn a value, so its rows are set to zero.
+    /// Waits for the downloads. One that has failed may have half written a value, so its rows are set to zero.
     #[cold]
     fn finish_downloads(&self, memory: &PinnedBytes) {
         let mut downloads = self.downloads.lock();
-        // Asked first, because a failed wait drains the streams, and all their work then counts as finished.
+        // Finished downloads are removed before the wait, because a failed wait drains the streams, and all their work
+        // then counts as finished.
         downloads.retain(|_, end| !end.is_known_finished());
         if !downloads.is_empty() && !memory.finish_uses(Access::Read, &self.device) {
             for &(start, end) in downloads.keys() {
@@ -169,7 +170,7 @@ impl<T> PinnedVec<T> {
         self.may_be_downloading.store(false, Ordering::Release);
     }
 
-    /// The first record, once no transfer uses any.
+    /// Waits until no transfer is using records, and gives the address of the first.
     fn start_to_write(&mut self) -> *mut T {
         let start = self.start_to_read();
         if mem::take(self.may_be_uploading.get_mut())
@@ -180,7 +181,7 @@ impl<T> PinnedVec<T> {
         start
     }
 
-    /// `rows`, if they suit a transfer with `array`.
+    /// Checks that `rows` are in bounds and that `array` has their length and this device. Gives them as a range.
     fn rows_for(&self, rows: impl RangeBounds<usize>, array: &Rows<'_>) -> Result<Range<usize>> {
         let rows = resolve(rows, self.len)?;
         array.stream.check_device(&self.device, || "the pinned vector".into())?;
@@ -195,12 +196,12 @@ impl<T: Clone> PinnedVec<T> {
         pinned.extend_from_slice(records).map(|()| pinned)
     }
 
-    /// Adds copies of `records` at its end.
+    /// Appends copies of `records`.
     pub fn extend_from_slice(&mut self, records: &[T]) -> Result<()> {
         self.append(records.len(), |index| records[index].clone())
     }
 
-    /// Truncates it to `len`, or adds copies of `record` up to that.
+    /// Changes the length to `len`, by truncating the vector or by appending copies of `record`.
     pub fn resize(&mut self, len: usize, record: T) -> Result<()> {
         self.truncate(len);
         self.append(len - self.len, |_| record.clone())
@@ -210,7 +211,7 @@ impl<T: Clone> PinnedVec<T> {
         self.reserve(count)?;
         let start = self.start_to_write();
         for index in 0..count {
-            // SAFETY: there is room, and no transfer uses it.
+            // SAFETY: `reserve` has made room for the records, and no transfer uses the memory.
             unsafe { start.add(self.len).write(make(index)) };
             self.len += 1;
         }
@@ -247,8 +248,9 @@ impl<T: fmt::Debug> fmt::Debug for PinnedVec<T> {
 }
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
-    /// Starts a download into as many `rows` of `pinned`. For plain records it returns at once, and the event's wait
-    /// gives any error. An invalid `bool` or `char` is one, and is stored as zero.
+    /// Starts a download of the whole array into `rows` of `pinned`. The lengths must match. For plain
+    /// records it returns at once, and waiting for the event gives any error. An invalid `bool` or
+    /// `char` is such an error, and is stored as zero.
     pub fn copy_to_pinned(&self, pinned: &mut PinnedVec<T>, rows: impl RangeBounds<usize>) -> Result<Event> {
         let array = self.rows()?;
         let rows = pinned.rows_for(rows, &array)?;
@@ -257,7 +259,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
                 let _range = array.profiler_range(Direction::Download);
                 let records =
                     memory.span_mut().part(rows.start * size_of::<T>(), rows.len() * size_of::<T>());
-                // A launch that a graph held and then lost would leave bytes to be copied that are no records.
+                // If a graph held the merge back and then lost it, bytes that are not valid records would be copied.
                 let queued = without_holding(|| converter.download_pinned(&array, records));
                 // Even after a failure, a part of the work may be running.
                 if let Some(end) = memory.last_write() {
@@ -273,7 +275,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 }
 
 impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
-    /// Starts an upload from as many `rows` of `pinned`. For plain records it returns at once.
+    /// Starts an upload from `rows` of `pinned` over the whole array. The lengths must match. For plain
+    /// records it returns at once.
     pub fn copy_from_pinned(
         &mut self,
         pinned: &PinnedVec<T>,

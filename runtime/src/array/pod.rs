@@ -12,8 +12,8 @@ use crate::memory::Stream;
 /// Every allocation is aligned to at least this.
 const MAX_ALIGNMENT: usize = 256;
 
-/// Plain structs that lie whole on a device, one after another, as C lays them out. It is for C++ that takes a
-/// pointer to its own struct, which is declared as a `Flat<Pod<T>>` or a `FlatMut<Pod<T>>`.
+/// Plain structs that lie whole on a device, one after another, as C lays them out. It is for a C++ kernel that takes a
+/// pointer to its own struct. In Rust, declare that parameter as a `Flat<Pod<T>>` or a `FlatMut<Pod<T>>`.
 ///
 /// ```
 /// use device_elt::param::{FlatMut, Pod};
@@ -77,12 +77,12 @@ impl<T: Pod> PodArray<T> {
         Ok(structs)
     }
 
-    /// Its bytes, to copy, lend or download in part.
+    /// A view of the structs' bytes, through which they can be copied, lent or downloaded in part.
     pub fn bytes(&self) -> View<'_, u8> {
         self.bytes.as_view()
     }
 
-    /// The same, to change.
+    /// A mutable view of the structs' bytes.
     pub fn bytes_mut(&mut self) -> ViewMut<'_, u8> {
         self.bytes.as_view_mut()
     }

@@ -1,4 +1,4 @@
-//! An array's rows without their type. Everything that touches columns is written once, on this.
+//! An array's rows without their element type. All code that touches columns is written once, for `Rows`.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -71,7 +71,7 @@ impl<'a> Rows<'a> {
     }
 
     /// # Panics
-    /// If `rows` are not among these.
+    /// If `rows` reaches past the end of these rows.
     pub(crate) fn narrow(&self, rows: Range<usize>) -> Self {
         assert!(rows.start <= rows.end && rows.end <= self.len);
         Self { start: self.start + rows.start, len: rows.len(), ..self.clone() }
@@ -95,7 +95,7 @@ impl<'a> Rows<'a> {
         (0..self.columns.len()).map(|leaf| self.span(leaf))
     }
 
-    /// Orders the stream as a use of these rows would, for another library's work on them.
+    /// Orders the stream as if we used these rows with `access`, so that another library can work on them there.
     pub(crate) fn hand_over(&self, access: Access) -> Result<()> {
         let commands: SmallVec<[_; 4]> = self.spans().map(|span| Command::hand_over(span, access)).collect();
         self.stream.submit(&commands)

@@ -34,7 +34,7 @@ fn same_volume(shape: &[usize], len: usize) -> Result<()> {
 }
 
 impl<T, S: Storage> ArrayBase<T, S> {
-    /// Its extent along each axis. The last axis is the one whose elements are neighbours.
+    /// The extent along each axis. Elements along the last axis are neighbours in memory.
     pub fn shape(&self) -> &[usize] {
         self.storage.shape()
     }
@@ -69,7 +69,7 @@ impl<T> DeviceArray<T> {
 }
 
 impl<'a, T> View<'a, T> {
-    /// The same elements under another shape, which it borrows.
+    /// A view of the same elements under another shape. The view borrows `shape`.
     ///
     /// ```
     /// # let device = device_elt::Device::new()?;
@@ -85,7 +85,7 @@ impl<'a, T> View<'a, T> {
 }
 
 impl<'a, T> ViewMut<'a, T> {
-    /// The same elements under another shape, which it borrows.
+    /// A mutable view of the same elements under another shape. The view borrows `shape`.
     pub fn reshape(mut self, shape: &'a [usize]) -> Result<Self> {
         same_volume(shape, self.len())?;
         self.storage.0.shape = Some(shape);

@@ -12,8 +12,8 @@ pub trait Storage: Sealed + Send + Sync {}
 /// A [`Storage`] that may be written.
 pub trait StorageMut: Storage {}
 
-/// Says that a view made through a `&'s` borrow lives for `'a`. A view's own views outlive it, so
-/// that `array.fields().pos.fields().x` can be kept. Generic code calls `as_view` first.
+/// Says that a view made through a `&'s` borrow of an array lives for `'a`. A view made from a `View` may outlive that
+/// `View`, so that `array.fields().pos.fields().x` can be kept. Generic code calls `as_view` first.
 #[diagnostic::on_unimplemented(
     message = "it is not known how long a view of an array of `{Self}` may live",
     label = "call `.as_view()` first"

@@ -17,10 +17,10 @@ use crate::memory::{Evictable, SWEEP_STEP, Stream};
 
 /// Maps host arrays, by identity, to read-only copies on a device.
 ///
-/// An entry without a lease stays as a cache, until any allocation on the device needs its room;
-/// the least recently used goes first. An entry whose host array is gone is swept by later calls
-/// on the table, each of which looks at 16 entries, or under pressure. Until then it holds the
-/// device copy and the host array's emptied allocation, so no other array can take that address.
+/// An entry without a lease stays cached until any allocation on the device needs its room; the least recently used
+/// goes first. An entry whose host array has been dropped is removed by later calls on the table, each of which looks
+/// at 16 entries, or when memory runs short. Until then the entry holds the device copy and the host array's emptied
+/// allocation, so no other array can take that address.
 ///
 /// Clones are the same table.
 ///
@@ -45,9 +45,9 @@ type Key = (usize, TypeId);
 
 #[derive(Default)]
 struct Entries {
-    /// The one that a sweep has looked at least recently comes first.
+    /// Every entry. The one that a sweep has looked at least recently comes first.
     all: LinkedHashMap<Key, Entry, FxBuildHasher>,
-    /// Those that may be evicted, with their last use and their bytes. The least recently used comes first.
+    /// The entries that may be evicted, with their last use and their size. The least recently used comes first.
     idle: LinkedHashMap<Key, (Instant, usize), FxBuildHasher>,
     idle_bytes: usize,
 }
@@ -56,7 +56,7 @@ struct Entry {
     host_is_alive: Box<dyn Fn() -> bool + Send + Sync>,
     upload: Arc<Upload>,
     bytes: usize,
-    /// It is not removed while it has any.
+    /// The number of live `Hold`s. The entry is not removed while it has any.
     holds: usize,
     is_bound: bool,
 }
@@ -69,14 +69,14 @@ struct Upload {
 
 /// Keeps an entry from eviction, during its upload and for a lease and its clones.
 struct Hold {
-    /// `None` only while it is dropped.
+    /// `None` only while the hold is being dropped.
     upload: Option<Arc<Upload>>,
     key: Key,
     entries: Weak<Mutex<Entries>>,
 }
 
 impl MemoryTable {
-    /// An empty table, which uploads on `stream`. That may be a [`Device`](crate::Device).
+    /// An empty table, which uploads on `stream`. `stream` may be a [`Device`](crate::Device), for its default stream.
     pub fn new(stream: &Stream) -> Self {
         let entries = Arc::<Mutex<Entries>>::default();
         stream.device().add_evictable(Arc::<Mutex<Entries>>::downgrade(&entries));
@@ -103,7 +103,7 @@ impl MemoryTable {
         self.swept().all.get(&key(host)).is_some_and(|entry| entry.upload.copy.get().is_some())
     }
 
-    /// Uploads `host` if need be, and keeps it from eviction until it is unbound or gone.
+    /// Uploads `host` if need be, and keeps its copy from eviction until `host` is unbound or dropped.
     pub fn bind<T: DeviceElt>(&self, host: &Arc<[T]>) -> Result<()> {
         let _lease = self.acquire(host)?;
         self.entries.lock().update(key(host), |entry| entry.is_bound = true);
@@ -133,11 +133,11 @@ fn key<T: 'static>(host: &Arc<[T]>) -> Key {
     (host.as_ptr().addr(), TypeId::of::<T>())
 }
 
-/// Entries are dropped under the lock, so that a thread that finds none left also finds their room.
+/// Entries are dropped under the lock, so a thread that finds none left to evict also finds their memory freed.
 impl Entries {
     fn hold<T: DeviceElt>(&mut self, host: &Arc<[T]>, bytes: usize) -> Arc<Upload> {
         let entry = self.all.entry(key(host)).or_insert_with(|| {
-            // The weak reference also keeps `Arc::get_mut` from changing the array under its copy.
+            // The weak reference also keeps `Arc::get_mut` from changing the host array while it has a device copy.
             let host = Arc::downgrade(host);
             let host_is_alive = Box::new(move || host.strong_count() > 0);
             Entry { host_is_alive, upload: Arc::default(), bytes, holds: 0, is_bound: false }
@@ -214,7 +214,7 @@ impl Hold {
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        // First, so that evicting the entry frees its copy at once.
+        // The upload is released first, so that evicting the entry frees its copy at once.
         self.upload = None;
         if let Some(entries) = self.entries.upgrade() {
             entries.lock().update(self.key, |entry| entry.holds -= 1);

@@ -14,12 +14,12 @@ pub type Fields<'a, T> = <T as DeviceElt>::Fields<Borrowed<'a>>;
 pub type FieldsMut<'a, T> = <T as DeviceElt>::Fields<Mutably<'a>>;
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
-    /// A view of the whole, with its shape.
+    /// A view of the whole array, with its shape.
     pub fn as_view(&self) -> View<'_, T> {
         View::from_storage(self.storage.window())
     }
 
-    /// Like [`as_view`](Self::as_view), but a view's view outlives the view.
+    /// Like [`as_view`](Self::as_view), but if `self` is a `View`, the result may outlive it.
     pub(crate) fn reborrow<'s, 'a>(&'s self) -> View<'a, T>
     where
         S: Reborrow<'s, 'a>,
@@ -35,10 +35,11 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         Ok(View::from_storage(self.storage.reborrow().narrow(rows)?))
     }
 
-    /// A [`View`] of each field, under the field's name and visibility, and with this shape.
+    /// A [`View`] of each field, with the field's name and visibility, and with the array's shape.
     ///
-    /// A tuple gives a tuple of views, and an array an array. An enum gives `tag`, and each variant's
-    /// fields under its name, as in `.fields().Some.0`; an upload zeroes them in other rows.
+    /// A tuple gives a tuple of views, and an array gives an array of views. An enum gives `tag`, and each variant's
+    /// fields under the variant's name, as in `.fields().Some.0`. An upload zeroes a variant's fields in the rows that
+    /// hold another variant.
     pub fn fields<'s, 'a>(&'s self) -> Fields<'a, T>
     where
         S: Reborrow<'s, 'a>,
@@ -56,7 +57,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         View::from_storage(Borrowed { stream, ..self.storage.reborrow() })
     }
 
-    /// `other`, working on this array's stream.
+    /// A view of `other` that works on this array's stream. `what` names `other` in the error if its device differs.
     pub(crate) fn on_same_stream<'a, U: DeviceElt>(
         &'a self,
         other: &'a ArrayBase<U, impl Storage>,
@@ -68,7 +69,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 }
 
 impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
-    /// A mutable view of the whole, with its shape.
+    /// A mutable view of the whole array, with its shape.
     pub fn as_view_mut(&mut self) -> ViewMut<'_, T> {
         ViewMut::from_storage(BorrowedMut(self.storage.window()))
     }
@@ -107,7 +108,7 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
 }
 
 impl<'a, T: DeviceElt> ViewMut<'a, T> {
-    /// Like [`fields_mut`](Self::fields_mut), but the views live as long as this one could have.
+    /// Like [`fields_mut`](Self::fields_mut), but it consumes this view, so the fields' views keep its lifetime.
     pub fn into_fields(self) -> FieldsMut<'a, T> {
         let window = self.storage.0;
         T::fields(window.columns_of::<T>(), Mutably(window))
@@ -155,7 +156,7 @@ impl<'a> Project<'a> for Borrowed<'a> {
     }
 }
 
-/// Projects fields to mutable views. Unlike those it is `Copy`, as each field needs one.
+/// Projects fields to mutable views. Unlike a mutable view it is `Copy`, since each field needs its own copy.
 #[derive(Clone, Copy)]
 pub struct Mutably<'a>(Borrowed<'a>);
 

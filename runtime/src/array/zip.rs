@@ -33,7 +33,7 @@ impl<T> DeviceArray<T> {
 }
 
 impl Owned {
-    /// The same rows, awaiting other columns.
+    /// A storage with the same stream, shape, length and capacity, whose columns the caller fills in.
     fn without_columns(&self) -> Self {
         Self { columns: Box::new(()), stream: self.stream.clone(), shape: self.shape.clone(), ..*self }
     }
@@ -67,7 +67,7 @@ macro_rules! zip {
         }
 
         impl<$($item: DeviceElt),*> DeviceArray<($($item,)*)> {
-            /// An array for each item. Memory that they share is freed with the last of them.
+            /// Splits the tuples into an array for each item. Memory that those share is freed with the last one.
             pub fn unzip(self) -> ($(DeviceArray<$item>,)*) {
                 let rows = self.storage.without_columns();
                 let columns = self.into_columns();

@@ -11,7 +11,7 @@ const GROUPS: u8 = 16;
 /// Sorting costs about as much as one wrong guess in this many rows.
 const ROWS_PER_CHANGE: usize = 6;
 
-/// Whether it can pay. In wide records a wrong guess is a small part.
+/// Whether grouping `T`'s rows by variant can pay. For wide records, a wrong guess is a small part of a row's cost.
 pub(super) const fn groups_by_branch<T: DeviceElt>() -> bool {
     T::BRANCHES && size_of::<T>() <= 128
 }
@@ -23,7 +23,7 @@ pub(super) struct BranchOrder {
 }
 
 impl BranchOrder {
-    /// Each row's number once; or `None` if they are best left as they are.
+    /// The records' row numbers, grouped by variant; or `None` if the rows are best left in their order.
     #[inline(always)]
     pub(super) fn of_records<'r, T: DeviceElt>(
         &mut self,
@@ -34,7 +34,7 @@ impl BranchOrder {
         self.sort()
     }
 
-    /// The same, for `rows` of `columns`.
+    /// Like `of_records`, for `rows` of `columns`.
     pub(super) fn of_columns(
         &mut self,
         layout: &Layout,
@@ -52,8 +52,8 @@ impl BranchOrder {
         self.sort()
     }
 
-    /// One pass for each key, eight rows at a step. A counting sort is slower: each of its rows
-    /// waits for the counter that the last one stored.
+    /// Takes one pass for each key, eight rows at a step. A counting sort is slower, since each row has to wait for the
+    /// counter that the row before it stored.
     fn sort(&mut self) -> Option<&[u16]> {
         let count = self.keys.len();
         let changes: u16 = self.keys.iter().zip(self.keys.get(1..)?).map(|(a, b)| u16::from(a != b)).sum();
@@ -83,20 +83,20 @@ impl BranchOrder {
     }
 }
 
-/// A bit for each of `keys` that is `key`.
+/// A mask in which bit `n` is set if `keys[n]` is `key`.
 #[inline(always)]
 fn equal_bits(keys: &[u8; 16], key: u8) -> u16 {
     cfg_select! {
         target_arch = "x86_64" => {
             use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_movemask_epi8};
-            // SAFETY: every x86-64 processor has them.
+            // SAFETY: these are SSE2 instructions, which every x86-64 processor has.
             unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(bytemuck::cast(*keys), bytemuck::cast([key; 16]))) as u16 }
         }
         _ => keys.iter().rev().fold(0, |bits, &other| bits << 1 | u16::from(other == key)),
     }
 }
 
-/// The set bits of each byte, and how many there are.
+/// For each byte, the positions of its set bits, and how many there are.
 static SET_BITS: [([u16; 8], u8); 256] = {
     let mut table = [([0; 8], 0); 256];
     let mut index = 0;

@@ -15,12 +15,12 @@ use crate::memory::{BUFFER_BYTES, Buffer, Stream};
 const BYTES_PER_THREAD: usize = 768 << 10;
 /// Below this, a chunk's driver calls take longer than its copy.
 const MIN_CHUNK_BYTES: usize = 384 << 10;
-/// More than one, so that a thread's copies overlap its own work.
+/// More than one chunk each, so that a thread can work on one while another is being copied.
 const CHUNKS_PER_THREAD: usize = 2;
 
 pub(crate) struct Chunks {
     pub(crate) len: usize,
-    /// In each chunk but the last.
+    /// The number of rows in each chunk but the last.
     pub(crate) rows: usize,
     threads: usize,
 }
@@ -33,14 +33,14 @@ struct Supply<'a> {
 }
 
 impl Chunks {
-    /// Each fits a staging buffer. Threads and chunks grow with the size, so small and large
-    /// transfers take the same path, and a small one stays on the caller's thread.
+    /// Chunks that each fit a staging buffer. The number of threads and the size of a chunk grow with the transfer, so
+    /// small and large transfers take the same path, and a small one stays on the caller's thread.
     pub(crate) fn new(layout: &Layout, len: usize, stream: &Stream) -> Self {
         let row_bytes = layout.row_bytes();
         Self::of_size(row_bytes, len, stream, |chunk_bytes| Staged::rows_in(chunk_bytes, row_bytes))
     }
 
-    /// Like [`new`](Self::new), for whole records, which leave `spare_bytes` of a buffer free.
+    /// Like [`new`](Self::new), for whole records. Each chunk leaves `spare_bytes` of its buffer free.
     pub(super) fn of_records(record_bytes: usize, len: usize, stream: &Stream, spare_bytes: usize) -> Self {
         // A multiple of this many records starts on a cache line.
         const GROUP: usize = 64;
@@ -49,7 +49,7 @@ impl Chunks {
         Self::of_size(record_bytes, len, stream, rows_in)
     }
 
-    /// `rows_in` gives the rows of a chunk of about so many bytes.
+    /// `rows_in(bytes)` gives the number of rows in a chunk of about that many bytes.
     fn of_size(row_bytes: usize, len: usize, stream: &Stream, rows_in: impl Fn(usize) -> usize) -> Self {
         if row_bytes == 0 {
             return Self::single(len);
@@ -81,8 +81,8 @@ impl Chunks {
         })
     }
 
-    /// Has `start` queue each chunk into a buffer of `buffer_bytes`, and then `finish` read it. Meanwhile the thread's
-    /// next chunk crosses the link.
+    /// For each chunk, `start` queues a download into a buffer of `buffer_bytes`, and `finish` then reads the buffer.
+    /// While `finish` runs, the thread's next chunk crosses the link.
     pub(super) fn download<'a, Started>(
         &self,
         stream: &'a Stream,
@@ -104,12 +104,12 @@ impl Chunks {
                 supply.report(&rows, started.and_then(|started| finish(rows.clone(), started)));
             }
         });
-        // A panic comes first, since it explains the invalid values that it has left.
+        // A kernel's panic is reported before any other error, since it explains the invalid values that it left.
         stream.end_wait().and(outcome)
     }
 
-    /// Runs `worker` on each thread. As long as each finishes the chunks that it takes, the error
-    /// is that of the first row that has one.
+    /// Runs `worker` on each thread. As long as each worker finishes the chunks that it takes, the error that is
+    /// returned is that of the first failing row.
     fn run(&self, worker: &(dyn Fn(&Supply<'_>) + Sync)) -> Result<()> {
         let supply = Supply { chunks: self, next: AtomicUsize::new(0), failure: Mutex::default() };
         in_parallel(self.threads, &|| worker(&supply));

@@ -11,7 +11,7 @@ pub(super) trait Destination<T> {
     fn append(&mut self, count: usize, read: impl FnMut(usize) -> Result<T, usize>) -> Result<(), usize>;
 
     /// # Safety
-    /// Each of `records` holds one, which is not used again.
+    /// Each of `records` is initialised, and the caller does not use it again.
     #[inline(always)]
     unsafe fn append_moved(&mut self, records: &[MaybeUninit<T>]) {
         // SAFETY: the caller's promise.

@@ -1,4 +1,4 @@
-//! Tells the processor and the kernel what a transfer is about to touch. None of it changes a result.
+//! Tells the processor and the operating system what a transfer is about to touch. No hint changes a result.
 
 use std::marker::PhantomData;
 
@@ -8,8 +8,8 @@ const LINE: usize = 64;
 /// The processor's own prefetcher stops at each page's end, so ours runs a page ahead.
 pub(super) const PAGE: usize = 4096;
 
-/// The rows between prefetches: few enough to spread those out, and enough to vectorise. It divides
-/// a tile's rows, and makes a group of records a whole number of 16-byte vectors.
+/// The number of rows in a group, between two prefetches: few enough to spread the prefetches out, and enough to
+/// vectorise. It divides a tile's rows, and makes a group of records a whole number of 16-byte vectors.
 pub(super) const fn group_rows<T: DeviceElt>() -> usize {
     match if size_of::<T>() > T::ROW_BYTES { size_of::<T>() } else { T::ROW_BYTES } {
         0..=2 => 256,
@@ -40,9 +40,9 @@ pub(super) fn prefetch_records<T>(group: *const T, count: usize, distance: usize
     }
 }
 
-/// Fetches the columns' share of the next tile, a little with each group of this one's rows.
+/// Prefetches each column's part of the next tile, a little with each group of the current tile's rows.
 pub(super) struct ColumnPrefetch<T> {
-    /// Each cache line of the first tile, and how far on the next tile's is.
+    /// Each cache line of the first tile, and the distance from it to the same line of the next tile.
     lines: Vec<(*const u8, usize)>,
     group_rows: usize,
     lines_per_group: usize,
@@ -62,7 +62,7 @@ impl<T: DeviceElt> ColumnPrefetch<T> {
         Self { lines, group_rows, lines_per_group, element: PhantomData }
     }
 
-    /// For the group at row `first` of the tile at row `start`.
+    /// Prefetches the lines that belong to the group at row `first` of the tile that starts at row `start`.
     #[inline(always)]
     pub(super) fn during(&self, start: usize, first: usize) {
         let rest = self

@@ -50,7 +50,7 @@ pub(super) fn read_to_room<T: DeviceElt>(source: &dyn ColumnSource, mut records:
         slots.chunks_mut(chunks.rows).map(|slots| Mutex::new(InitGuard::new(slots))).collect();
     source.read(&chunks, &|rows, columns| {
         let mut shared = parts[chunks.index_of(&rows)].lock();
-        // On this thread's stack, its count shares no cache line with another part's.
+        // The guard moves to this thread's stack, so that its count shares no cache line with another part's.
         let mut part = mem::replace(&mut *shared, InitGuard::new(&mut []));
         merge(columns, rows, &mut part)?;
         *shared = part;
@@ -63,7 +63,7 @@ pub(super) fn read_to_room<T: DeviceElt>(source: &dyn ColumnSource, mut records:
     Ok(records)
 }
 
-/// Gives `destination` the record of each row of `columns`. Errors call those `rows`.
+/// Gives `destination` the record of each row of `columns`. `rows` are the row numbers that errors report.
 fn merge<T: DeviceElt>(
     columns: &[&[u8]],
     rows: Range<usize>,
@@ -93,14 +93,14 @@ fn merge_tiles<T: DeviceElt>(
             && let Some(records) = by_variant.read(&tile, columns, start..start + count, &prefetch)
         {
             for group in records.chunks(group_rows::<T>()) {
-                // SAFETY: each row was read, and the next tile overwrites them.
+                // SAFETY: `read` has initialised every record, and none is used again: the next tile overwrites them.
                 unsafe { destination.append_moved(group) };
             }
             continue;
         }
         let read = tile.reader(&cause);
         for (first, len) in groups {
-            // Said once, it lets the loop be vectorised.
+            // This one bounds check lets the loop over the group be vectorised.
             assert!(first + len <= Tile::<T>::ROWS);
             prefetch.during(start, first);
             let appended = destination.append(
@@ -114,16 +114,16 @@ fn merge_tiles<T: DeviceElt>(
     Ok(())
 }
 
-/// Reads a tile's rows grouped by their variants. After an error or a panic nobody knows which
-/// records there are, so it is for those that need no drop.
+/// Reads a tile's rows grouped by their variants. After an error or a panic nobody knows which records have been
+/// initialised, so this is only for types that need no drop.
 struct VariantGroupReader<T> {
     branches: BranchOrder,
     records: Vec<MaybeUninit<T>>,
 }
 
 impl<T: DeviceElt> VariantGroupReader<T> {
-    /// Each of `rows`, which `tile` holds, in their own order. `None` if they are best read in that
-    /// order, which is also how the first invalid one is found.
+    /// The records of `rows`, which `tile` holds, in row order. `None` if grouping would not pay, or if a row is
+    /// invalid. The caller then reads the rows in order, and so finds the first invalid one.
     fn read(
         &mut self,
         tile: &Tile<T>,

@@ -1,4 +1,4 @@
-//! Between records on the host and columns on the device.
+//! Transfers between records on the host and columns on the device.
 //!
 //! Threads take chunks of rows in turn. Each splits its chunk into a pinned buffer and queues the
 //! copy, or the reverse, so the link is busy with one chunk while the cores work on the others. Where the cores
@@ -28,9 +28,9 @@ use super::{ArrayBase, Storage, StorageMut};
 use crate::element::{DeviceElt, read_value};
 use crate::error::{Result, in_bounds, same_len};
 
-/// Takes some rows, as the bytes of each leaf.
+/// A callback that reads a range of rows, given the bytes of each leaf.
 pub(crate) type Drain<'a> = &'a (dyn Fn(Range<usize>, &[&[u8]]) -> Result<()> + Sync);
-/// Writes all the bytes of each leaf for some rows.
+/// A callback that writes all the bytes of each leaf for a range of rows.
 pub(crate) type Fill<'a> = &'a (dyn Fn(Range<usize>, &mut [&mut [u8]]) -> Result<()> + Sync);
 
 /// Columns that the host can read, chunk by chunk.
@@ -52,14 +52,14 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         let rows = self.rows()?;
         let mut records = merge::room_for(rows.len())?;
         if whole::download(&rows, &mut records.spare_capacity_mut()[..rows.len()], false)? {
-            // SAFETY: the download has written each of them.
+            // SAFETY: the download has written a valid record to each of these slots.
             unsafe { records.set_len(rows.len()) };
             return Ok(records);
         }
         merge::read_to_room(&rows, records)
     }
 
-    /// Downloads into as many `records`, which spares the page faults of a new `Vec`.
+    /// Downloads into `records`, which has the same length. That spares the page faults of a new `Vec`.
     pub fn copy_to(&self, records: &mut [T]) -> Result<()> {
         let rows = self.rows()?;
         same_len(rows.len(), records.len())?;
@@ -77,8 +77,8 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
         self.view_mut(index..=index)?.copy_from(slice::from_ref(value))
     }
 
-    /// Uploads as many `records`. It returns when it has done with them; the last copies may still
-    /// be queued.
+    /// Overwrites all elements with `records`, which has the same length. It returns once it has read the records; the
+    /// last copies to the device may still be queued.
     pub fn copy_from(&mut self, records: &[T]) -> Result<()> {
         same_len(self.len(), records.len())?;
         let array = self.rows()?;
@@ -91,7 +91,7 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
         })
     }
 
-    /// Uploads records that lie in pieces. `pieces_of` yields those that make up some rows.
+    /// Uploads records that lie in several slices. `pieces_of(rows)` yields the slices that make up those rows.
     pub(crate) fn copy_from_pieces<'r, I: Iterator<Item = &'r [T]>>(
         &mut self,
         pieces_of: impl Fn(Range<usize>) -> I + Sync,
@@ -102,7 +102,7 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
         })
     }
 
-    /// Uploads records that are not side by side. `records_of` yields one for each of some rows.
+    /// Uploads records that are not side by side. `records_of(rows)` yields a record for each of those rows.
     pub(crate) fn copy_from_rows<'r, I: Iterator<Item = &'r T>>(
         &mut self,
         records_of: impl Fn(Range<usize>) -> I + Sync,

@@ -10,7 +10,7 @@ pub(crate) fn split<T: DeviceElt>(records: &[T], columns: &mut [&mut [u8]]) {
     split_pieces([records], records.len(), columns);
 }
 
-/// For `len` records that are side by side in each piece.
+/// Splits `len` records, which lie in the slices `pieces`.
 pub(super) fn split_pieces<'r, T: DeviceElt>(
     pieces: impl IntoIterator<Item = &'r [T]>,
     len: usize,
@@ -27,7 +27,7 @@ pub(super) fn split_pieces<'r, T: DeviceElt>(
     splitter.store_tile(columns);
 }
 
-/// For `len` records that are not side by side.
+/// Splits `len` records that are not side by side in memory.
 pub(super) fn split_scattered<'r, T: DeviceElt>(
     mut records: impl Iterator<Item = &'r T>,
     len: usize,
@@ -53,7 +53,8 @@ struct Splitter<T> {
 }
 
 impl<T: DeviceElt> Splitter<T> {
-    /// Both ends are prefetched here, so with wide records a whole group's lines would stall the loop.
+    /// The rows between prefetches. A split prefetches both records and columns, so for wide records the usual group
+    /// would ask for so many cache lines that the loop stalled.
     const GROUP: usize = if size_of::<T>() >= 128 { 4 } else { group_rows::<T>() };
 
     fn new(columns: &[&mut [u8]], len: usize) -> Self {
@@ -70,7 +71,7 @@ impl<T: DeviceElt> Splitter<T> {
         }
         let (mut order, mut distance) = (None, PAGE);
         if const { groups_by_branch::<T>() } {
-            // The keys of a whole tile are read first, so all of the next one must be on its way.
+            // The keys of a whole tile are read first, so the prefetch must run a whole tile ahead.
             (order, distance) =
                 (self.branches.of_records(records.iter().map(R::borrow)), size_of_val(records));
         }

@@ -15,7 +15,7 @@ use crate::memory::{BUFFER_BYTES, Buffer};
 
 /// A cache line.
 const ALIGNMENT: usize = 64;
-/// Sending this much between the columns takes less time than one more call.
+/// Uploading this many bytes of gaps between columns takes less time than one more call to the driver.
 const MAX_GAP_BYTES: usize = 32 << 10;
 
 /// Some rows, and a buffer laid out for them.
@@ -26,8 +26,8 @@ pub(crate) struct Staged<'a> {
 }
 
 impl<'a> Staged<'a> {
-    /// The rows in about `bytes`, and no more than a buffer holds. Multiples of the alignment leave no
-    /// gaps between its columns.
+    /// The number of rows in about `bytes`, and no more than a buffer holds. It is a multiple of the alignment where
+    /// rows are narrow enough, which leaves no gaps between the buffer's columns.
     pub(crate) fn rows_in(bytes: usize, row_bytes: usize) -> usize {
         let most = BUFFER_BYTES / row_bytes / ALIGNMENT * ALIGNMENT;
         (bytes / row_bytes + 1).next_multiple_of(ALIGNMENT).min(most).max(1)
@@ -43,8 +43,8 @@ impl<'a> Staged<'a> {
         Ok(Self { buffer: Buffer::take(rows.stream, placement.bytes)?, rows, placement })
     }
 
-    /// Like [`new`](Self::new). If that wastes little, the buffer's columns lie as the device's do, so that one copy
-    /// does for every size of leaf.
+    /// Like [`new`](Self::new). If the gaps are small, the buffer gets the same layout as the device's allocation, so
+    /// that one copy moves every column, and not one for each size of leaf.
     fn for_upload(rows: Rows<'a>) -> Result<Self> {
         let mut placement = Self::place(&rows)?;
         if let [stretch] = rows.stretches()[..]
@@ -57,7 +57,7 @@ impl<'a> Staged<'a> {
         Ok(Self { buffer: Buffer::take(rows.stream, placement.bytes)?, rows, placement })
     }
 
-    /// For a caller that holds a buffer already, and so must not wait.
+    /// Like `new`, but `None` if no buffer is at hand. It is for a caller that holds one already, and so must not wait.
     pub(crate) fn extra(rows: Rows<'a>) -> Result<Option<Self>> {
         let placement = Self::place(&rows)?;
         Ok(Buffer::take_extra(rows.stream, placement.bytes)?.map(|buffer| Self { rows, buffer, placement }))
@@ -135,7 +135,7 @@ impl ColumnSource for Rows<'_> {
 
     fn read(&self, chunks: &Chunks, drain: Drain<'_>) -> Result<()> {
         let _range = self.profiler_range(Direction::Download);
-        // Without a column there is no copy, whose end would tell that the rows' kernel has ended.
+        // With no column there is no copy to wait for, whose end would show that the kernel for these rows has ended.
         if self.layout.leaves().is_empty() {
             self.stream.rule_out_panics()?;
         }

@@ -16,17 +16,17 @@ pub(super) fn pays_for<T>(records: &[T]) -> bool {
     size_of_val(records) >= MIN_BYTES
 }
 
-/// Both are equally long.
+/// `from` and `to` are equally long.
 pub(super) fn copy_bytes_past_cache(from: &[u8], to: &mut [MaybeUninit<u8>]) {
     assert_eq!(from.len(), to.len());
-    // SAFETY: they are separate borrows, and the fence comes before `to` is used again.
+    // SAFETY: `from` and `to` are separate borrows of one length, and the fence comes before `to` is used again.
     unsafe { stream(from.as_ptr(), to.as_mut_ptr().cast(), to.len()) };
     store_fence();
 }
 
-/// Gathers a group of records, and then stores it.
+/// Gathers a group of records, and then stores the group past the cache.
 pub(super) struct StreamingWriter<'a, T> {
-    /// Those that are yet to be overwritten.
+    /// The records that are yet to be overwritten.
     records: &'a mut [T],
     group: Box<[MaybeUninit<T>]>,
 }
@@ -46,7 +46,7 @@ impl<T> Destination<T> for StreamingWriter<'_, T> {
         for (index, slot) in self.group[..count].iter_mut().enumerate() {
             slot.write(read(index)?);
         }
-        // SAFETY: the group starts with as many records, which are not used again.
+        // SAFETY: the loop has initialised the group's first `count` records, which are not used again.
         unsafe { Self::store(&mut self.records, &self.group[..count]) };
         Ok(())
     }
@@ -77,7 +77,7 @@ impl<T> Drop for StreamingWriter<'_, T> {
 
 fn store_fence() {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has it.
+    // SAFETY: this is an SSE instruction, which every x86-64 processor has.
     unsafe {
         std::arch::x86_64::_mm_sfence();
     }
@@ -89,8 +89,8 @@ fn store_fence() {
 unsafe fn stream(from: *const u8, to: *mut u8, bytes: usize) {
     let head = if cfg!(target_arch = "x86_64") { to.align_offset(VECTOR).min(bytes) } else { bytes };
     let tail = head + (bytes - head) / VECTOR * VECTOR;
-    // SAFETY: the three parts divide the caller's bytes, and the middle one is aligned vectors. It is
-    // assembly because padding may not pass through a Rust vector.
+    // SAFETY: the head, the middle and the tail divide the caller's bytes, and the middle is whole vectors, aligned in
+    // `to`. It is copied in assembly because padding may not pass through a Rust vector.
     unsafe {
         if head > 0 || tail < bytes {
             ptr::copy_nonoverlapping(from, to, head);

@@ -24,18 +24,18 @@ struct Run {
 };
 
 struct Conversion {
-    // Without records, an invalid value only raises the flag.
+    // If `invalid.records` is null, an invalid value only raises the flag.
     PanicChannel invalid;
     Byte* records;
     Word rows, record_bytes, tile_rows;
-    // What an error calls the first row.
+    // The number that errors give to the first row.
     Word first_row;
     Word run_count;
     Run runs[MAX_RUNS];
 };
 
 struct Tile {
-    // In shared memory, as far from a multiple of 16 as `records` is.
+    // The tile's copy in shared memory. Its address is as far from a multiple of 16 as that of `records`.
     Byte* local;
     Byte* records;
     Word first;
@@ -50,7 +50,7 @@ __device__ __forceinline__ Tile find_tile(const Conversion& conversion, uint4* s
     return {local, records, first, rows, unsigned(rows * conversion.record_bytes)};
 }
 
-// Both are equally far from a multiple of 16.
+// `to` and `from` are equally far from a multiple of 16.
 __device__ __forceinline__ void copy_bytes(Byte* __restrict__ to, const Byte* __restrict__ from, unsigned bytes) {
     const unsigned head = min(bytes, unsigned(-reinterpret_cast<Word>(from) % VECTOR));
     const unsigned vectors = (bytes - head) / VECTOR;

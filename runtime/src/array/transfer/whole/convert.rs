@@ -12,9 +12,9 @@ use crate::error::{Error, Result};
 use crate::loader::{IN_PLACE, LaunchConfig, RawKernel};
 use crate::memory::{Access, CHANNEL_WORDS, Command, PanicLog, Parameters, Span, Stream, panics_source};
 
-/// What a block holds in shared memory, and so the most that a record may have.
+/// The bytes that a block holds in shared memory, and so the greatest size of a record.
 const TILE_BYTES: usize = 32 << 10;
-/// As many as fit the 4 KiB of parameters that every GPU takes.
+/// As many runs as fit the 4 KiB of parameters that every GPU takes.
 const MAX_RUNS: usize = 120;
 const BLOCK_THREADS: u32 = 256;
 
@@ -41,9 +41,9 @@ struct Run {
 
 /// Where a merge tells of an invalid `bool` or `char`.
 pub(super) enum Report<'a> {
-    /// Four bytes, which it sets to 1.
+    /// The merge sets these four bytes to 1.
     Flag(Span<'a>),
-    /// The next wait fails, and calls the first of the merged rows `first_row`.
+    /// The next wait fails. Its error numbers the merged rows from `first_row`.
     AtNextWait { first_row: usize },
 }
 
@@ -81,7 +81,7 @@ impl Converter {
         self.kernels.is_none()
     }
 
-    /// Overwrites `rows`, which are some of the array's, with as many `records`.
+    /// Overwrites `rows`, which are some of the array's, with the same number of `records`.
     pub(super) fn split(&self, records: Span<'_>, rows: &Rows<'_>) -> Result<()> {
         let Some(kernels) = &self.kernels else {
             return rows.stream.submit(&[Command::copy(records, rows.span(0))?]);
@@ -92,7 +92,7 @@ impl Converter {
         self.launch(&kernels[0], parameters, records, rows, Access::Write, 0)
     }
 
-    /// Overwrites `records` with as many `rows`, which are some of the array's. Every record is then valid.
+    /// Overwrites `records` with the same number of `rows`, which are some of the array's. Every record is then valid.
     pub(super) fn merge(&self, rows: &Rows<'_>, records: Span<'_>, report: Report<'_>) -> Result<()> {
         let Some(kernels) = &self.kernels else {
             return rows.stream.submit(&[Command::copy(rows.span(0), records)?]);
@@ -115,7 +115,7 @@ impl Converter {
         self.launch(&kernels[1], parameters, records, rows, Access::Read, first_row_in_errors)
     }
 
-    /// `parameters` hold `Conversion` up to the address of `records`.
+    /// `parameters` already hold the members of `Conversion`, up to and including the address of `records`.
     fn launch<'a, 'r: 'a>(
         &self,
         kernel: &RawKernel,
@@ -127,14 +127,14 @@ impl Converter {
     ) -> Result<()> {
         let mut runs = find_runs(rows, &mut parameters, column_access);
         assert!(records.bytes() == rows.len() * self.record_bytes && runs.len() <= MAX_RUNS);
-        // With a power of two, a column's part of a tile is whole sectors of memory.
+        // If a tile's rows are a power of two, each column's part of a tile is whole sectors of memory.
         let tile_rows = 1 << (TILE_BYTES / self.record_bytes).ilog2();
         let counts = [rows.len(), self.record_bytes, tile_rows, first_row, runs.len()];
         parameters.words.extend(counts.map(|count| count as u64));
         runs.resize(MAX_RUNS, Run::default());
         parameters.words.extend_from_slice(bytemuck::cast_slice(&runs));
 
-        // Too many blocks become the launch's own error.
+        // With too many blocks, the launch itself gives the error.
         let blocks = u32::try_from(rows.len().div_ceil(tile_rows)).unwrap_or(u32::MAX);
         // On the host, a block's threads would only take turns.
         let threads = if rows.stream.backend().info().is_host() { 1 } else { BLOCK_THREADS };
@@ -166,8 +166,8 @@ fn check(scalar: Scalar) -> u8 {
     }
 }
 
-/// Groups the leaves of plain `rows`, and lets `parameters` reach their columns. Some of an array's rows have as
-/// many runs as all of them, since leaves of one size move on by the same distance.
+/// Groups the leaves of plain `rows` into runs, and lets `parameters` reach their columns. Any range of an array's rows
+/// has as many runs as the whole array, since all columns of one leaf size shift by the same distance.
 fn find_runs<'a, 'r: 'a>(rows: &Rows<'r>, parameters: &mut Parameters<'a>, access: Access) -> Vec<Run> {
     let record = rows.layout.plain_record.as_ref().expect("only plain records are converted");
     let mut runs = Vec::<Run>::new();
@@ -192,7 +192,8 @@ fn find_runs<'a, 'r: 'a>(rows: &Rows<'r>, parameters: &mut Parameters<'a>, acces
 }
 
 impl Run {
-    /// Takes in the one leaf of `next`, if that is like its own and keeps their spacing. A pitch may wrap around.
+    /// Adds the one leaf of `next` to this run, if it is of the same kind and keeps the run's spacing. A pitch may be
+    /// negative, and then wraps around.
     fn try_to_add(&mut self, next: &Self) -> bool {
         let kind = |run: &Self| (run.leaf_bytes, run.unit_bytes, run.is_aligned, run.check);
         let column_distance = next.column.wrapping_sub(self.column);
@@ -211,7 +212,7 @@ impl Run {
 
 /// The number by which the merge of these records names itself in the device's `log`.
 fn number_in_log(rows: &Rows<'_>, log: &PanicLog) -> u64 {
-    /// By the address of the layout.
+    /// Each layout's number in the log, by the address of the layout.
     #[derive(Default)]
     struct Numbers(Mutex<FxHashMap<usize, u64>>);
 

@@ -1,7 +1,7 @@
 //! Whole records that lie in pinned memory.
 //!
-//! A kernel can reach them there, but the copy engine is faster. So a large transfer goes through two scratch buffers
-//! in turn: one is copied, on a stream beside the array's, while the kernel works on the other.
+//! A kernel can reach pinned memory directly, but the copy engine is faster. So a large transfer goes through two
+//! scratch buffers in turn: one is copied, on a stream beside the array's, while the kernel works on the other.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use crate::array::Rows;
 use crate::error::{Error, Result};
 use crate::memory::{Access, Allocation, Command, Span};
 
-/// Of each scratch buffer. Its copy takes ten times as long as the calls that queue it.
+/// The size of each scratch buffer. Copying this much takes ten times as long as the calls that queue the copy.
 const SCRATCH_BYTES: usize = 8 << 20;
 
 struct Scratch {
@@ -65,7 +65,7 @@ impl Converter {
         let split = |chunk: Chunk<'_>| self.split(chunk.scratch, &rows.narrow(chunk.rows));
         let mut copied = None;
         for chunk in scratch.chunks(records) {
-            // A copy waits for all kernels that are queued before it, so the last chunk's kernel comes after it.
+            // A copy waits for all kernels queued before it, so the previous chunk's kernel is queued after this copy.
             copier.submit(&[Command::copy(chunk.pinned, chunk.scratch)?])?;
             copied.replace(chunk).map_or(Ok(()), split)?;
         }
@@ -83,7 +83,7 @@ impl Converter {
             self.merge(&rows.narrow(chunk.rows), chunk.scratch, report)?;
             copier.submit(&[Command::copy(chunk.scratch, chunk.pinned)?])?;
         }
-        // So that a wait for the array's stream covers the last copy, and is known to.
+        // Makes a wait for the array's stream cover the last copy, and records that it does.
         rows.stream.submit(&[Command::hand_over(records, Access::Write)])
     }
 }

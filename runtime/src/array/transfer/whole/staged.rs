@@ -18,15 +18,15 @@ use crate::memory::{Buffer, without_holding};
 
 /// A smaller transfer would not repay the kernel's first compilation.
 const MIN_BYTES: usize = 8 << 20;
-/// More threads split narrow records as fast as the link takes them, and send no padding.
+/// With more threads than this, the host splits narrow records as fast as the link takes them, and sends no padding.
 const MAX_THREADS_FOR_NARROW_RECORDS: usize = 8;
-/// With more, a tile's part of each column is too short for the processor to stream.
+/// With more leaves than this, a tile's part of each column is too short for the processor to stream.
 const MAX_NARROW_LEAVES: usize = 32;
 /// A download's buffer starts with the flag of [`Report::Flag`], on a cache line of its own.
 const FLAG_BYTES: usize = 4;
 const HEADER_BYTES: usize = 128;
 
-/// The converter, if this is the faster way for `rows`.
+/// The converter, if moving whole records is faster for `rows` than splitting or merging them on the host.
 fn converter_if_faster<T: DeviceElt>(rows: &Rows<'_>) -> Result<Option<Converter>> {
     let is_wide = rows.layout.leaves().len() > MAX_NARROW_LEAVES;
     let is_faster = rows.len().saturating_mul(size_of::<T>()) >= MIN_BYTES
@@ -37,7 +37,8 @@ fn converter_if_faster<T: DeviceElt>(rows: &Rows<'_>) -> Result<Option<Converter
     if is_faster { Converter::new(rows) } else { Ok(None) }
 }
 
-/// Overwrites `rows` with as many `records`, and gives whether it has. If not, the threads should split them.
+/// Overwrites `rows` with the same number of `records`. False means that it has done nothing, and the host's threads
+/// should split the records.
 pub(in crate::array::transfer) fn upload<T: DeviceElt>(records: &[T], rows: &Rows<'_>) -> Result<bool> {
     match converter_if_faster::<T>(rows)? {
         Some(converter) => converter.upload(records, rows).map(|()| true),
@@ -45,8 +46,8 @@ pub(in crate::array::transfer) fn upload<T: DeviceElt>(records: &[T], rows: &Row
     }
 }
 
-/// Writes each of `rows` to its slot, and gives whether it has. If not, the threads should merge them, which also
-/// finds the first invalid value. It writes only valid records, and only where `T` needs no drop.
+/// Writes each of `rows` to its slot. False means that the host's threads should merge the rows instead, which also
+/// finds the first invalid value. It writes only valid records, and only if `T` needs no drop.
 pub(in crate::array::transfer) fn download<T: DeviceElt>(
     rows: &Rows<'_>,
     slots: &mut [MaybeUninit<T>],
@@ -59,7 +60,7 @@ pub(in crate::array::transfer) fn download<T: DeviceElt>(
 impl Converter {
     fn upload<T: DeviceElt>(&self, records: &[T], rows: &Rows<'_>) -> Result<()> {
         assert!(std::ptr::eq(rows.layout, Layout::of::<T>()));
-        // SAFETY: a plain type has no interior mutability, and these bytes may be padding.
+        // SAFETY: a plain type has no interior mutability, and the bytes are `MaybeUninit`, so they may be padding.
         let bytes = unsafe { std::slice::from_raw_parts(records.as_ptr().cast(), size_of_val(records)) };
         self.upload_bytes(bytes, rows)
     }
@@ -82,7 +83,7 @@ impl Converter {
         bypasses_cache: bool,
     ) -> Result<bool> {
         assert!(std::ptr::eq(rows.layout, Layout::of::<T>()) && slots.len() == rows.len());
-        // SAFETY: a slot may hold any bytes.
+        // SAFETY: the bytes are those of `slots`, which are `MaybeUninit` and so may hold any.
         let bytes = unsafe { std::slice::from_raw_parts_mut(slots.as_mut_ptr().cast(), size_of_val(slots)) };
         self.download_bytes(rows, bytes, bypasses_cache)
     }
@@ -104,7 +105,7 @@ impl Converter {
                 buffer.bytes()?[..FLAG_BYTES].fill(0);
                 let span = buffer.span();
                 let records = span.part(HEADER_BYTES, chunk.len() * self.record_bytes);
-                // A launch that a graph held and then lost would leave the buffer's old bytes to be read as records.
+                // If a graph held the merge back and then lost it, the buffer's old bytes would be read as records.
                 without_holding(|| {
                     self.merge(&rows.narrow(chunk), records, Report::Flag(span.part(0, FLAG_BYTES)))
                 })?;
@@ -128,11 +129,11 @@ impl Converter {
     }
 }
 
-/// Both are equally long. Padding arrives as arbitrary bytes.
+/// `from` and `to` are equally long. Padding in `from` becomes arbitrary, but initialised, bytes in `to`.
 fn copy_with_padding(from: &[MaybeUninit<u8>], to: &mut [u8]) {
     assert_eq!(from.len(), to.len());
-    // SAFETY: they are separate borrows. The compiler must take the assembly to have written all of `to`, so none of it
-    // stays uninitialised.
+    // SAFETY: `from` and `to` are separate borrows of one length. The compiler must assume that the assembly has
+    // written all of `to`, so no byte of it stays uninitialised.
     unsafe {
         std::ptr::copy_nonoverlapping(from.as_ptr().cast(), to.as_mut_ptr(), to.len());
         std::arch::asm!("/* {} */", in(reg) to.as_mut_ptr(), options(nostack, preserves_flags));
@@ -141,7 +142,7 @@ fn copy_with_padding(from: &[MaybeUninit<u8>], to: &mut [u8]) {
 
 #[cfg(test)]
 mod tests {
-    //! The host backend never chooses this way, so these call it directly.
+    //! The host backend never chooses to move whole records, so these tests call the converter directly.
 
     use super::*;
     use crate::array::DeviceArray;
