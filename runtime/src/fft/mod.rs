@@ -1,4 +1,4 @@
-//! Fourier transforms of arrays, where they lie: by cuFFT on a GPU, and by RustFFT on the host.
+//! Fourier transforms of arrays, on the device that holds them: by cuFFT on a GPU, and by RustFFT on the host.
 //!
 //! ```
 //! use device_elt::fft::{Fft, Scaling, Spectrum};

@@ -5,10 +5,11 @@ use num_complex::Complex;
 use crate::array::Rows;
 use crate::error::{Error, Result};
 
-/// Both have one column. `what` names `other` in the error.
+/// Checks that `other` is on the output's device and does not overlap it. Both have one column. `what`
+/// names `other` in the error.
 pub(super) fn check_goes_with_output(output: &Rows<'_>, other: &Rows<'_>, what: &str) -> Result<()> {
     output.stream.check_device(other.stream, || what.into())?;
-    // Borrows keep them apart, unless a hand-written `DeviceElt` impl gives two fields one column.
+    // Borrows rule out an overlap, unless a hand-written `DeviceElt` impl gives two fields one column.
     if output.span(0).overlaps(other.span(0)) {
         return Err(Error::invalid(format!("{what} overlaps the output")));
     }

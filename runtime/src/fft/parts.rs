@@ -32,7 +32,7 @@ pub fn interleave<T: Real>(
     interleave_into(re, im, &mut values).map(|()| values)
 }
 
-/// Like [`interleave`], into an array of the same shape, and on its stream.
+/// Like [`interleave`], into `values`, which has the same shape. It works on the stream of `values`.
 pub fn interleave_into<T: Real>(
     re: &ArrayBase<T, impl Storage>,
     im: &ArrayBase<T, impl Storage>,
@@ -44,11 +44,11 @@ pub fn interleave_into<T: Real>(
     check_goes_with_output(&values.rows()?, &im.rows()?, "the imaginary part")?;
     let join =
         kernel::<T, (Array<T>, Array<T>, ArrayMut<Complex<T>>)>(values.stream(), "fft_interleave", SOURCE)?;
-    // SAFETY: the arrays are equally long, the output is apart, and each thread touches its own row.
+    // SAFETY: the arrays are equally long, the output overlaps no input, and each thread touches its own row.
     unsafe { join.launch(values.len(), (re, im, values)) }
 }
 
-/// Splits complex values into their real and their imaginary parts, on their stream.
+/// Splits complex values into their real and their imaginary parts, on the stream of `values`.
 pub fn deinterleave<T: Real>(
     values: &ArrayBase<Complex<T>, impl Storage>,
 ) -> Result<(DeviceArray<T>, DeviceArray<T>)> {
@@ -70,7 +70,7 @@ pub fn deinterleave_into<T: Real>(
     check_goes_with_output(&re.rows()?, &im.rows()?, "the imaginary part")?;
     let split =
         kernel::<T, (Array<Complex<T>>, ArrayMut<T>, ArrayMut<T>)>(re.stream(), "fft_deinterleave", SOURCE)?;
-    // SAFETY: the arrays are equally long and apart, and each thread touches its own row.
+    // SAFETY: the arrays are equally long and do not overlap, and each thread touches its own row.
     unsafe { split.launch(values.len(), (values, re, im)) }
 }
 

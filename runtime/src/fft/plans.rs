@@ -7,7 +7,7 @@ use crate::backend::Transform;
 use crate::error::Result;
 use crate::memory::{Allocation, Cache, Command, LoadedPlan};
 
-/// Plans hold tables outside our allocator, so a program of ever new sizes must not keep them all.
+/// Plans hold tables outside our allocator, so a program that keeps using new sizes must not keep them all.
 const MAX_PLANS: u64 = 64;
 
 type Plans = Cache<Transform, Arc<LoadedPlan>, MAX_PLANS>;

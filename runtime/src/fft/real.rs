@@ -10,7 +10,7 @@ use crate::memory::Stream;
 pub trait Real: DeviceElt + Copy + Float + Sealed {}
 
 pub trait Sealed {
-    /// What our kernels' source needs before it.
+    /// The C++ that goes before our kernels' source, to define `Real`.
     const PREFIX: &str;
 }
 

@@ -4,7 +4,7 @@ using Value = device_elt::Complex<Real>;
 
 DEVICE_ELT_FN size_t negated(size_t index, size_t extent) { return index == 0 ? 0 : extent - index; }
 
-// A thread's values in a half spectrum. They are in one row, so only finding that takes divisions.
+// A thread's values in a half spectrum. They all lie in one row, so divisions are needed only to find that row.
 template <int VALUES_PER_THREAD> struct Share {
     size_t row;
     // The row whose transformed indices are this one's, negated. Its batch index is the same.
@@ -31,7 +31,8 @@ template <int VALUES_PER_THREAD> struct Share {
     }
 };
 
-// Each value of `half` goes to its own place, and conjugated to the opposite one if `half` lacks that.
+// Each value of `half` goes to its own place in `full`. Its conjugate goes to the opposite place, unless `half` has a
+// value for that place too.
 extern "C" __global__ void fft_mirror(Array<Value> half, ArrayMut<Value> full, Tiling tiling, double factor) {
     const Share<MIRRORED> share(tiling);
     const size_t width = tiling.width, half_width = width / 2 + 1;
@@ -45,8 +46,8 @@ extern "C" __global__ void fft_mirror(Array<Value> half, ArrayMut<Value> full, T
     });
 }
 
-// Takes the first half of rows of `from_width` values. With `hermitian`, a value whose opposite is
-// there too becomes the mean of itself and that one's conjugate.
+// Takes the first half of each row of `from_width` values. With `hermitian`, a value whose opposite is also in `from`
+// becomes the mean of itself and the opposite's conjugate.
 extern "C" __global__ void fft_halve(Array<Value> from, size_t from_width, ArrayMut<Value> half,
                                      Tiling tiling, bool hermitian, double factor) {
     const Share<HALVED> share(tiling);
@@ -62,7 +63,8 @@ extern "C" __global__ void fft_halve(Array<Value> from, size_t from_width, Array
     });
     share.for_each([&](int slot, size_t column) {
         if (!has_opposite(column)) return;
-        // Set outright, since the mean would keep a NaN, which only some FFTs then ignore.
+        // A value that is its own opposite is made real outright. The mean would keep a NaN in the imaginary part,
+        // which only some FFTs then ignore.
         if (negated(column, tiling.width) == column && share.opposite_row == share.row) {
             values[slot].im = 0;
         } else {

@@ -10,14 +10,14 @@ use crate::element::DeviceElt;
 use crate::error::Result;
 use crate::kernel::param::{Array, ArrayMut};
 
-/// Values for each thread, which loads them all before it stores any. Halving holds two for each, and with more it has
-/// too few threads in flight on short rows.
+/// How many values a thread takes when mirroring and when halving. It loads them all before it stores any. Halving
+/// holds two inputs for each value, and with more values it has too few threads in flight on short rows.
 const MIRRORED: usize = 8;
 const HALVED: usize = 5;
 static SOURCE: LazyLock<String> = LazyLock::new(|| {
     format!("constexpr int MIRRORED = {MIRRORED}, HALVED = {HALVED};\n{}", include_str!("spectrum.cu"))
 });
-/// A warp.
+/// The threads of a warp.
 const MAX_LANES: usize = 32;
 
 /// How much of a real signal's spectrum an array holds. The rest follows from its symmetry.
@@ -31,7 +31,7 @@ pub enum Spectrum {
 }
 
 impl Spectrum {
-    /// Its last extent, for a signal whose last extent is `width`.
+    /// This spectrum's last extent, for a signal whose last extent is `width`.
     pub(super) fn width(self, width: usize) -> usize {
         match self {
             Self::Half => width / 2 + 1,
@@ -44,11 +44,11 @@ impl Spectrum {
 /// some neighbouring threads, its lanes.
 #[derive(DeviceElt, Clone, Copy)]
 struct Tiling {
-    /// Of the whole batch.
+    /// The number of rows in the whole batch.
     rows: usize,
     depth: usize,
     height: usize,
-    /// Of the signal.
+    /// The last extent of the signal, and not of its half spectrum.
     width: usize,
     pieces: usize,
     lane_bits: u32,
@@ -92,7 +92,7 @@ pub(super) fn mirror<T: Real>(
 #[derive(Clone, Copy)]
 pub(super) enum Keep {
     Unchanged,
-    /// Their Hermitian part, times this.
+    /// Keeps their Hermitian part, multiplied by this factor.
     Hermitian(f64),
 }
 

@@ -14,7 +14,7 @@ use crate::error::Result;
 
 /// A batch of signals, and the factor for their results. Everything runs on the output's stream.
 pub(super) struct Batch {
-    /// Without those of 1, along which a transform changes nothing. So a backend meets no such axis.
+    /// The signal's extents without those of 1, along which a transform changes nothing. So no backend meets one.
     extents: ArrayVec<usize, 3>,
     count: usize,
     factor: f64,
@@ -27,7 +27,7 @@ impl Batch {
         Self { extents: extents.iter().copied().filter(|&extent| extent > 1).collect(), count, factor }
     }
 
-    /// The values in all its spectra.
+    /// The number of values in all the batch's spectra together.
     fn len(&self, spectrum: Spectrum) -> usize {
         let Some((&width, outer)) = self.extents.split_last() else { return self.count };
         self.count * outer.iter().product::<usize>() * spectrum.width(width)
@@ -50,7 +50,7 @@ impl Batch {
         scale(output, self.factor)
     }
 
-    /// `output` holds either spectrum.
+    /// `output` holds half or full spectra, and its length tells which.
     pub(super) fn real_forward<T: Real>(
         &self,
         input: View<'_, T>,
@@ -74,7 +74,7 @@ impl Batch {
         mirror(&self.extents, half.as_view(), output, self.factor)
     }
 
-    /// `input` holds either spectrum.
+    /// `input` holds half or full spectra, and its length tells which.
     pub(super) fn real_inverse<T: Real>(
         &self,
         input: View<'_, Complex<T>>,
@@ -87,7 +87,7 @@ impl Batch {
             return deinterleave_into(&input.view(..)?, &mut output.view_mut(..)?, &mut unwanted);
         }
 
-        // One pass makes the copy that the backend overwrites, makes it Hermitian, and scales it.
+        // The backend overwrites its input, so it gets a copy. One kernel makes that copy, Hermitian and scaled.
         let mut half = DeviceArray::unwritten(stream, &[self.len(Spectrum::Half)])?;
         halve(&self.extents, input, half.as_view_mut(), Keep::Hermitian(self.factor))?;
         if is_aligned::<T>(&output.rows()?) {
@@ -98,7 +98,7 @@ impl Batch {
         output.copy_from_array(&aligned)
     }
 
-    /// The sides are on one device, and apart or, for a complex transform, the same.
+    /// `input` and `output` are on one device. They do not overlap, or for a complex transform may be the same.
     fn transform<T: Real>(&self, kind: FftKind, input: &Rows<'_>, output: &Rows<'_>) -> Result<()> {
         let is_double = size_of::<T>() == size_of::<f64>();
         let transform = Transform { kind, is_double, extents: self.extents.clone(), batch: self.count };

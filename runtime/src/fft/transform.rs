@@ -24,14 +24,14 @@ type Shape = SmallVec<[usize; 4]>;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Scaling {
-    /// Nothing, so that a forward and an inverse transform multiply a signal by `n`.
+    /// No division, so that a forward and an inverse transform together multiply a signal by `n`.
     #[default]
     None,
-    /// The inverse by `n`. This is NumPy's default.
+    /// Divides the inverse transform by `n`. This is NumPy's default.
     Backward,
-    /// Both directions by the square root of `n`.
+    /// Divides both directions by the square root of `n`.
     Ortho,
-    /// The forward transform by `n`.
+    /// Divides the forward transform by `n`.
     Forward,
 }
 
@@ -64,7 +64,7 @@ pub struct Fft<T> {
 }
 
 impl<T: Real> Fft<T> {
-    /// For signals of `shape`: one to three extents, of any size but zero. On a GPU it needs cuFFT.
+    /// Transforms for signals of `shape`: one to three extents, of any size but zero. On a GPU this needs cuFFT.
     pub fn new(device: &Device, shape: &[usize]) -> Result<Self> {
         let Some(extents) = ArrayVec::try_from(shape).ok().filter(|extents| !extents.is_empty()) else {
             return Err(Error::invalid(format!(
@@ -106,7 +106,7 @@ impl<T: Real> Fft<T> {
         self.complex(FftKind::Forward, Some(input.as_view()), output.as_view_mut())
     }
 
-    /// Like [`forward`](Self::forward), over the signals themselves.
+    /// Like [`forward`](Self::forward), but the spectra overwrite the signals.
     pub fn forward_in_place(&self, array: &mut ArrayBase<Complex<T>, impl StorageMut>) -> Result<()> {
         self.complex(FftKind::Forward, None, array.as_view_mut())
     }
@@ -126,7 +126,7 @@ impl<T: Real> Fft<T> {
         self.complex(FftKind::Inverse, Some(input.as_view()), output.as_view_mut())
     }
 
-    /// Like [`inverse`](Self::inverse), over the spectra themselves.
+    /// Like [`inverse`](Self::inverse), but the signals overwrite the spectra.
     pub fn inverse_in_place(&self, array: &mut ArrayBase<Complex<T>, impl StorageMut>) -> Result<()> {
         self.complex(FftKind::Inverse, None, array.as_view_mut())
     }

@@ -2,8 +2,8 @@
 
 namespace device_elt_grid {
 
-// 32 bits of data under a tag that says whether they are there yet. Both are written at once, so no
-// fence has to order them.
+// 32 bits of data, and above them a tag that says whether the data has arrived. Both are written at
+// once, so no fence has to order them.
 using Note = unsigned long long;
 
 __device__ __forceinline__ unsigned tag_of(Note note) { return note >> 32; }
@@ -27,7 +27,7 @@ __device__ __forceinline__ void post(Note* place, unsigned tag, unsigned data) {
 }
 __device__ __forceinline__ Note peek(const Note* place) { return *static_cast<const volatile Note*>(place); }
 
-// A GPU runs other warps during each load, and a fault ends them all.
+// On a GPU there is nothing to do: other warps run during each load, and a fault ends them all.
 __device__ __forceinline__ void pause() {}
 #endif
 

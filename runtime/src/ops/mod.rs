@@ -1,7 +1,7 @@
 //! Slices, and operations on whole records. They run the same kernels on every backend.
 //!
-//! The safe ones move bytes by address, so one compiled kernel serves many element types. Those
-//! that take C++ are compiled for their types. `pass` serves both.
+//! The safe operations move bytes by address, so one compiled kernel serves many element types. The operations that
+//! take C++ are compiled for their types. `pass` serves both kinds.
 
 mod custom;
 mod parameters;
@@ -21,7 +21,7 @@ const GRID: &str = concat!(include_str!("../loader/in_place.cuh"), include_str!(
 pub(crate) fn in_blocks(len: usize, per_thread: usize) -> crate::loader::LaunchConfig {
     // Smaller blocks spread a few rows over more processors.
     let threads = if len < 1 << 14 { 64 } else { 256 };
-    // Too many blocks become the launch's own error.
+    // With too many blocks, the launch itself gives the error.
     let blocks = u32::try_from(len.div_ceil(threads * per_thread)).unwrap_or(u32::MAX);
     crate::loader::LaunchConfig::grid([blocks, 1, 1], [threads as u32, 1, 1])
 }

@@ -30,7 +30,7 @@ impl<'a> Parameters<'a> {
         }
     }
 
-    /// A value, as its struct in the header.
+    /// Adds a value, laid out as its struct in the C++ header.
     pub(super) fn value<T: DeviceElt>(&mut self, value: &T) {
         let layout = Layout::of::<T>();
         let (size, align) = layout.root.value_layout();
@@ -76,7 +76,7 @@ impl<'a> Parameters<'a> {
     }
 }
 
-/// The value whose struct in the header starts `bytes`.
+/// Reads a value from the start of `bytes`, where it is laid out as its struct in the C++ header.
 pub(crate) fn decode<T: DeviceElt>(bytes: &[u8]) -> Result<T> {
     let leaves = Layout::of::<T>().leaves().iter();
     let row: SmallVec<[u8; 128]> =

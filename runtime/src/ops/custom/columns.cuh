@@ -5,7 +5,7 @@ namespace device_elt_columns {
 template <class T, size_t LEAVES> struct Columns {
     void* addresses[LEAVES > 0 ? LEAVES : 1];
 
-    // Its argument says which way a leaf goes: a constant one is stored.
+    // Loads or stores each leaf in turn. The overload says which: a `const` leaf is stored, and any other is loaded.
     struct Move {
         void* const* next;
         size_t row;

@@ -30,7 +30,8 @@ DEVICE_ELT_FN void consume(const Parameters& all, size_t, const Item& total) { *
 
 DEVICE_ELT_FN void consume_nothing(const Parameters& all) { *all.total = device_elt::opaque(all.identity); }
 #else
-// An exclusive scan puts each total one row later. The last has no row, so its thread writes the first.
+// An exclusive scan puts each total one row later. The last total has no row, so its thread writes the
+// identity to the first row instead.
 DEVICE_ELT_FN void consume(const Parameters& all, size_t row, const Item& total) {
 #if DEVICE_ELT_FOLD_IS_EXCLUSIVE
     const bool is_last = row + 1 == all.len;

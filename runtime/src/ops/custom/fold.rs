@@ -116,8 +116,8 @@ pub(super) unsafe fn scan<const IS_EXCLUSIVE: bool, T: DeviceElt, P: DeviceElt>(
 }
 
 /// # Safety
-/// As for [`ArrayBase::map`](crate::ArrayBase::map). All three are on one stream. `targets` has a row of
-/// `rows` or `DROPPED` for each of `source`, and nothing else can change it.
+/// As for [`ArrayBase::map`](crate::ArrayBase::map). All three arrays are on one stream. For each row of `source`,
+/// `targets` holds an index into `rows` or `DROPPED`, and nothing else can change `targets`.
 pub(super) unsafe fn permute<T: DeviceElt, P: DeviceElt>(
     rows: ViewMut<'_, T>,
     source: View<'_, T>,
@@ -126,7 +126,7 @@ pub(super) unsafe fn permute<T: DeviceElt, P: DeviceElt>(
     body: &str,
 ) -> Result<()> {
     let stream = rows.stream();
-    // In these bits, `DROPPED` still sorts after every index.
+    // The sort looks at just enough bits for `DROPPED` to still sort after every index.
     let order = sorted_order(targets, usize::BITS - rows.len().leading_zeros())?;
     let pass = pass::<Permute, T, P>(stream, body)?;
     let mut parameters = Parameters::default();

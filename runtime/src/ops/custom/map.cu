@@ -10,7 +10,7 @@ struct Parameters {
 
 } // namespace device_elt_map
 
-// All results come before the stores, which the compiler would not move loads past.
+// All results are computed before any is stored, since the compiler would not move a load past a store.
 extern "C" __global__ void device_elt_map_elements(const DEVICE_ELT_IN_PLACE device_elt_map::Parameters all) {
     using device_elt_map::PER_THREAD;
     const size_t first = size_t(blockIdx.x) * blockDim.x * PER_THREAD + threadIdx.x;

@@ -21,7 +21,7 @@ pub(super) unsafe fn map<A: DeviceElt, B: DeviceElt, U: DeviceElt, P: DeviceElt>
     p: &P,
     body: &str,
 ) -> Result<DeviceArray<U>> {
-    // Narrow elements alone would leave too few bytes in flight to fill the memory bus.
+    // With one narrow element for each thread, too few bytes would be in flight to fill the memory bus.
     let per_thread = (32 / U::ROW_BYTES.max(8)).max(1);
     let kernel = stream.loaded::<(A, B, U, P), _>(body, || {
         let source = source::<A, B, U, P>(body, per_thread)?;

@@ -25,8 +25,8 @@ impl<T: DeviceElt> DeviceArray<T> {
     }
 }
 
-/// Each takes the body of a C++ function, which sees the value `p` as well: any element type, or `()`.
-/// A body is compiled once for its types, so a new `p` costs nothing. Results are on this array's stream.
+/// Each of these takes the body of a C++ function, which also sees the value `p`: any element type, or `()`. A body is
+/// compiled once for its types, so a new `p` costs nothing. Results are on this array's stream.
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// A new array of what `body` returns for each element `a`, at the flat index `i`. Only the
     /// fields that it uses are loaded.
@@ -114,8 +114,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         unsafe { fold::scan::<true, T, P>(self.as_view(), &identity, &p, body) }
     }
 
-    /// A new array of `shape`. For each flat index `i` of it, `body` returns the flat index here to
-    /// take the element from. One that is out of bounds is an error.
+    /// A new array of `shape`. For each flat index `i` of the result, `body` returns the flat index in this array from
+    /// which to take the element. An index that is out of bounds is an error.
     ///
     /// # Safety
     /// As for [`map`](Self::map).
@@ -131,10 +131,10 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 }
 
 impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
-    /// Sends each element `a` of `source`, at the flat index `i`, to the flat index here that
-    /// `target` returns, or nowhere if that is `DROP`. What is there and what arrives are combined in
-    /// the order of `source`, by `combine` as in [`reduce`](Self::reduce), so the result is the same on
-    /// every run. An index out of bounds is an error. `source` has fewer than 2^32 rows.
+    /// Sends each element `a` of `source`, at the flat index `i`, to the flat index of this array that `target`
+    /// returns, or nowhere if that is `DROP`. The element already there and those that arrive are combined in the order
+    /// of `source`, by `combine` as in [`reduce`](Self::reduce), so the result is the same on every run. An index out
+    /// of bounds is an error. `source` must have fewer than 2^32 rows.
     ///
     /// ```
     /// use device_elt::{Device, DeviceArray};

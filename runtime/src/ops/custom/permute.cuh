@@ -1,5 +1,5 @@
-// Scans the source in the order of its targets, starting afresh at each new one. The last running
-// total of a target then joins what its row holds.
+// Scans the source in the order of its targets, starting afresh at each new target. The last running total of a target
+// is then combined with what the target's row holds.
 
 namespace device_elt_pass {
 

@@ -11,9 +11,9 @@ const MUST_RETURN: &str = r#"#ifdef DEVICE_ELT_HOST
 #pragma nv_diag_error implicit_return_from_non_void_function, no_value_returned_in_non_void_function
 #endif"#;
 
-/// The header of `types`, and then `body` as `device_elt_body::apply`, which returns an `R`. It sees
-/// what `names` declares. The compiler's messages count the body's own lines, and its inner block
-/// lets it reuse the name of an argument that it has no use for.
+/// The C++ header of `types`, and then `body` as the function `device_elt_body::apply`, which returns an `R`. The body
+/// sees what `names` declares. The compiler's messages count the body's own lines. The body is in an inner block, so it
+/// may reuse the name of an argument that it does not need.
 pub(super) fn function<R: DeviceElt>(
     types: Program,
     names: &str,

@@ -1,5 +1,5 @@
-// Counts the items of each bin. Where there are few, a block counts in shared memory first, since all
-// threads of the device would otherwise queue up at the same few words.
+// Counts the items of each bin. If there are few bins, a block counts in shared memory first, since all threads of the
+// device would otherwise queue up at the same few words.
 
 namespace device_elt_grid {
 

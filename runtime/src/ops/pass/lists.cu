@@ -1,8 +1,9 @@
-// Reduces each list. The rows and the ends of the lists form one sequence of steps, of which each warp
-// takes an equal share. So neither one long list nor many empty ones leave the others idle.
+// Reduces each list. The rows and the ends of the lists form one sequence of steps, of which each warp takes an equal
+// share. So neither one long list nor many empty ones leave other warps idle.
 //
-// A lane, a warp and a block each finish the lists that lie wholly in their steps. What comes before their
-// first end is their head, and what follows their last is their tail. The level above joins those.
+// A lane, a warp and a block each finish the lists that lie wholly in their steps. The total of the
+// rows before their first end is their head, and that of the rows after their last end is their tail.
+// The level above joins the heads and the tails.
 
 namespace device_elt_grid {
 
@@ -17,7 +18,7 @@ using Ends = unsigned;
 #endif
 static_assert(RUN < 8 * sizeof(Ends), "a run has more steps than there are bits");
 
-// Past the last list, it is past all steps.
+// The step at which `list` ends. For a list past the last one, the result is past all steps.
 __device__ __forceinline__ size_t step_that_ends(const Parameters& p, size_t list) {
     return list < list_count(p) ? list_start(p, list + 1) + list : ~size_t(0);
 }
@@ -40,7 +41,7 @@ __device__ DEVICE_ELT_INLINE_NARROW void finish(const Parameters& p, size_t list
     else device_elt_pass::consume_empty(p, list);
 }
 
-// What a warp works with, and leaves to its block.
+// A warp's working memory, and the results that it leaves for its block.
 struct Share {
     Stage stage;
     Ends ends[32];
@@ -48,7 +49,7 @@ struct Share {
     // The lists of its first step, and of the step after its last.
     size_t first_list, next_list;
 
-    // Marks the ends among the steps from `first` on, which is in `list`, and returns their number.
+    // Marks the ends among the `steps` steps from `first` on, and returns their number. Step `first` is in `list`.
     // `lanes_end` is the step that ends the list `list + lane()`.
     __device__ __forceinline__ unsigned mark_ends(const Parameters& p, size_t list, size_t lanes_end, size_t first,
                                                   unsigned steps) {
@@ -66,7 +67,7 @@ struct Share {
         }
     }
 
-    // Takes steps whose rows are on the stage and whose ends are marked. The first is in `list`.
+    // Works through `steps` steps, whose rows are on the stage and whose ends are marked. The first is in `list`.
     __device__ __forceinline__ void walk(const Parameters& p, size_t list, unsigned steps) {
         const Ends own_ends = ends[lane()];
         unsigned earlier_ends = __popcll(own_ends);
@@ -92,7 +93,7 @@ struct Share {
             total.count = 0;
         }
 
-        // Each tail takes in those before it, back to the last lane with an end.
+        // Each lane's tail takes in the tails of the lanes before it, back to the nearest lane that has an end.
         const unsigned lanes_with_ends = __ballot_sync(~0u, ended > 0) << (31 - lane());
         DEVICE_ELT_UNROLL_NARROW
         for (unsigned distance = 1; distance < 32; distance *= 2) {
@@ -116,7 +117,7 @@ struct Share {
         for (; first < end; first += WARP_ROWS) {
             const unsigned steps = rows_from(first, end);
             const size_t lanes_end = step_that_ends(p, list + lane());
-            // It takes a row for every step, so that these loads need not wait for those of the ends.
+            // Stages as many rows as there are steps, so that these loads need not wait for the loads of the ends.
             stage.fill(p, first - list, rows_from(first - list, row_count));
             const unsigned ended = mark_ends(p, list, lanes_end, first, steps);
             walk(p, list, steps);
@@ -158,7 +159,7 @@ extern "C" __global__ void __launch_bounds__(device_elt_grid::THREADS)
     }
     if (shares[grid::WARPS - 1].next_list == first_list) return;
 
-    // The block's first list has ended here. Its other rows are the tails of the blocks since its start.
+    // The block's first list ends in this block. Its earlier rows are in the tails of the blocks since it started.
     const unsigned first_block = unsigned((grid::list_start(p, first_list) + first_list) / (share * grid::WARPS));
     grid::Total total{};
     if (first_block < board.ticket) grid::reduce_entries(p, board, first_block, board.ticket, total);

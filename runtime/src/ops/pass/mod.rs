@@ -38,7 +38,7 @@ const MAX_NARROW_BYTES: usize = 64;
 const BLOCKS_PER_PROCESSOR: usize = 4;
 /// Rows that take long differ in how long, so they are shared out more finely.
 const BLOCKS_PER_PROCESSOR_FOR_HEAVY_ROWS: usize = 32;
-/// A histogram's block counts in 32 bits.
+/// The most rows that a warp of a histogram takes, since its block counts in 32 bits.
 const MAX_HISTOGRAM_SHARE: usize = 1 << 27;
 /// `Board::FIRST_ENTRY` in `total.cuh`.
 const FIRST_ENTRY: usize = 16;
@@ -52,10 +52,10 @@ pub(crate) enum Algorithm {
     Scan,
     /// Consumes each item, at its number among them.
     Compact,
-    /// The same where the items have been counted beforehand, so that no block waits for another.
+    /// Like `Compact`, for items that have been counted beforehand, so that no block waits for another.
     CompactCounted,
-    /// Consumes the total of each list of neighbouring rows, at the list's number. It may produce a row more
-    /// than once, and is run over the number of rows and lists together.
+    /// Consumes the total of each list of neighbouring rows, at the list's number. It may produce a row more than once.
+    /// The `len` that it is run with is the number of rows plus the number of lists.
     ReduceLists,
     /// Adds one to the tally of each item's bin, if there is such a bin.
     Histogram,
@@ -64,13 +64,13 @@ pub(crate) enum Algorithm {
 /// What a [`Pass`] is compiled from.
 pub(crate) struct Recipe<'a> {
     pub(crate) algorithm: Algorithm,
-    /// The definitions, after whatever they need.
+    /// The C++ definitions that this module's docs list, after whatever they depend on.
     pub(crate) source: &'a str,
     /// At least `sizeof(Item)`.
     pub(crate) item_bytes: usize,
     /// Whether `produce` may return false. Compaction assumes so.
     pub(crate) filters: bool,
-    /// The most rows that a thread on a GPU should work on at once. Each takes a copy of `produce`.
+    /// The most rows that a thread on a GPU should work on at once. Each row takes an inlined copy of `produce`.
     pub(crate) rows_at_once: usize,
     pub(crate) cuda_options: &'a [String],
 }
@@ -101,7 +101,7 @@ impl Pass {
             Algorithm::ReduceLists => ("device_elt_reduce_lists", include_str!("lists.cu")),
             Algorithm::Histogram => ("device_elt_histogram", include_str!("histogram.cu")),
         };
-        // The text holds both, since the host backend can compile it for a GPU as well.
+        // The source holds the geometries of both the host and a GPU, since the host backend can compile for either.
         let shared_totals = if algorithm == Algorithm::ReduceLists { 3 } else { 2 };
         let on_gpu = Geometry::for_gpu(item_bytes, recipe.rows_at_once, shared_totals)?;
         let on_host = Geometry::for_host(item_bytes);
@@ -140,7 +140,7 @@ impl Pass {
         })
     }
 
-    /// Queues it over the rows below `len`, which may be 0.
+    /// Queues the pass over the rows below `len`, which may be 0.
     ///
     /// # Safety
     /// The words of `parameters` are the C++ `Parameters`. The functions reach only the spans that were
@@ -161,7 +161,7 @@ impl Pass {
             share = share.min(MAX_HISTOGRAM_SHARE);
         }
         let blocks = len.div_ceil(share.saturating_mul(warps)).max(1);
-        // Too many blocks become the launch's own error.
+        // With too many blocks, the launch itself gives the error.
         let grid = [u32::try_from(blocks).unwrap_or(u32::MAX), 1, 1];
         let config = LaunchConfig::grid(grid, [32 * warps as u32, 1, 1]);
 
@@ -186,7 +186,7 @@ impl Pass {
         }
         let board = Allocation::new(stream, board_bytes)?;
         stream.submit(&[Command::zero(board.span())])?;
-        // Bound again, for the board's shorter life.
+        // `parameters` is bound again so that its lifetime can shrink to that of `board`.
         let mut parameters = parameters;
         parameters.words[board_index] = parameters.address(board.span(), Access::Write);
         launch(&mut parameters)

@@ -32,10 +32,10 @@ __device__ DEVICE_ELT_INLINE_NARROW void prepend_siblings(const Parameters& p, c
     scan_lanes(p, total);
 }
 
-// For all threads of the block, each with the total of its warp if it is the last lane. Returns the
-// total of all rows before the warp's.
+// All threads of the block call this. In each warp's last lane, `own` is the warp's total. Returns the total of all
+// rows before the warp's.
 __device__ __forceinline__ Total look_back(const Parameters& p, const Board& board, const Total& own) {
-    // In the order of their rows: what the readers find, and then the warps' totals.
+    // In the order of their rows: the totals that the reading warps find, and then those of this block's warps.
     __shared__ Total totals[READERS + WARPS];
     if (lane() == 31) totals[READERS + warp()] = own;
     __syncthreads();

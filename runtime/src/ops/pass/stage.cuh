@@ -1,5 +1,5 @@
-// A warp takes WARP_ROWS rows at a time. Memory is fastest if neighbouring lanes take neighbouring
-// rows, and combining in order if each lane has a run of RUN. So items pass through shared memory.
+// A warp takes WARP_ROWS rows at a time. Loads are fastest if neighbouring lanes take neighbouring rows, but combining
+// in order is fastest if each lane has a run of RUN rows. So items pass through shared memory.
 
 namespace device_elt_grid {
 
@@ -42,8 +42,8 @@ __device__ __forceinline__ void produce_rows(const Parameters& p, size_t first, 
     }
 }
 
-// One warp's items, without gaps. They lie word by word, and RUN is odd, so that the lanes meet in no
-// bank of shared memory whichever way they go through them.
+// One warp's items in shared memory, without gaps. They lie word by word, and RUN is odd, so that there is no bank
+// conflict whether lanes take neighbouring slots or a run each.
 struct Stage {
     unsigned words[Boxed::WORDS][WARP_ROWS];
 

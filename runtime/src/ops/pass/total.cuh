@@ -96,7 +96,7 @@ struct Total {
 #if DEVICE_ELT_PASS_FILTERS
     size_t count;
 #else
-    // Only 0 or 1, since an item's index is then its row.
+    // Only 0 or 1: without a filter an item's index is its row, so items need no counting.
     unsigned count;
 #endif
 };
@@ -137,10 +137,10 @@ struct Board {
 
     Note* notes;
     unsigned tag;
-    // How many blocks drew before this one. They are all running, so it is safe to wait for them.
+    // How many blocks drew a ticket before this one. They are all running, so it is safe to wait for them.
     unsigned ticket;
 
-    // For all threads of the block, once. A lone block leaves the memory alone.
+    // All threads of the block call this, once. A launch of one block does not touch the board's memory.
     __device__ __forceinline__ static Board draw_ticket(Note* notes) {
         if (gridDim.x == 1) return {notes, 0, 0};
         __shared__ Note drawn;
@@ -182,7 +182,7 @@ struct Board {
     }
 };
 
-// From the total in each warp's last lane to the block's in its first thread.
+// Combines the totals in each warp's last lane, and leaves the block's total in its first thread.
 __device__ __forceinline__ void reduce_warps(const Parameters& p, Total& total) {
     __shared__ Total totals[WARPS];
     if (lane() == 31) totals[warp()] = total;
@@ -193,7 +193,7 @@ __device__ __forceinline__ void reduce_warps(const Parameters& p, Total& total) 
     for (unsigned other = 1; other < WARPS; ++other) extend(p, total, totals[other]);
 }
 
-// For all threads of the block. Leaves the total of the entries in `first..end` in its first thread.
+// All threads of the block call this. Leaves the total of the entries in `first..end` in the first thread.
 __device__ __forceinline__ void reduce_entries(const Parameters& p, const Board& board, unsigned first,
                                                unsigned end, Total& total) {
     const unsigned each = (end - first + THREADS - 1) / THREADS, own = first + threadIdx.x * each;

@@ -1,5 +1,5 @@
-// The running count of a mask's true rows, by groups of 32. It is read as bytes, since a kernel may
-// have left any.
+// The running count of a mask's true rows, by groups of 32. The mask is read as bytes, since a kernel
+// may have left any byte in a bool.
 
 namespace device_elt_pass {
 
@@ -10,7 +10,7 @@ struct Parameters {
     size_t len;
     // For each whole group, the count up to its end.
     size_t* ends;
-    // For the host, which watches it.
+    // The count of all true rows. It is volatile because the host watches it.
     volatile size_t* total;
 };
 

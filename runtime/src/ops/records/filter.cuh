@@ -6,14 +6,15 @@ struct Parameters {
     const unsigned char* mask;
     // From `count.cuh`.
     const size_t* ends;
-    // The rows of `to`. Another library may have changed the mask since it was counted.
+    // The number of rows in `to`. It bounds the stores, since another library may have changed the mask
+    // since it was counted.
     size_t room;
     void* to[Item::LEAVES];
     void* from[Item::LEAVES];
 };
 
 __device__ __forceinline__ bool produce(const Parameters& p, size_t row, Item& item) {
-    // Loaded whatever the mask says, so that it need not wait for the mask.
+    // The item is loaded whatever the mask says, so that its load need not wait for the mask's.
     if constexpr (LISTS_ROWS) memcpy(&item, &row, sizeof(row) < sizeof(item) ? sizeof(row) : sizeof(item));
     else item.load(p.from, row);
     return p.mask[row] != 0;

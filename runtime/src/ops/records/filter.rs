@@ -7,14 +7,14 @@ use crate::error::Result;
 use crate::memory::{Access, Parameters};
 use crate::ops::{Algorithm, Pass, Recipe};
 
-/// Wider records are gathered through a list of their rows.
+/// The widest record that the compaction carries itself. Wider ones are gathered through a list of their rows.
 const MAX_CARRIED_BYTES: usize = 32;
 /// Carrying reads every record. If fewer than one in this many are kept, a gather reads less.
 const MAX_ROWS_PER_KEPT: usize = 16;
 /// As in `count.cuh`.
 const GROUP_ROWS: usize = 32;
 
-/// Both are on one stream, and of one length.
+/// `source` and `mask` are on one stream, and of one length.
 pub(super) fn filter<T: DeviceElt>(source: View<'_, T>, mask: View<'_, bool>) -> Result<DeviceArray<T>> {
     let mask = mask.rows()?;
     let counts = count(&mask)?;
@@ -26,7 +26,7 @@ pub(super) fn filter<T: DeviceElt>(source: View<'_, T>, mask: View<'_, bool>) ->
     }
 }
 
-/// Of a mask's true rows.
+/// The counts of a mask's true rows.
 struct Counts {
     total: usize,
     /// For each whole group of rows, the count up to its end.

@@ -37,8 +37,7 @@ row_indices!(u32, u64, usize);
 
 /// These work on this array's stream, and treat it as flat. They compile their kernels at first use.
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
-    /// A new array, shaped like `indices`, of the rows that they name. It waits for `indices`, to
-    /// check them.
+    /// A new array, shaped like `indices`, of the rows that they name. The call waits for `indices`, to check them.
     ///
     /// ```
     /// use device_elt::{Device, DeviceArray};
@@ -57,14 +56,14 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         gather(self.as_view(), indices, true)
     }
 
-    /// A new array of the rows whose `mask` is true, in their order. It waits for `mask`, to count them.
+    /// A new array of the rows whose `mask` is true, in their order. The call waits for `mask`, to count those rows.
     pub fn filter(&self, mask: &ArrayBase<bool, impl Storage>) -> Result<DeviceArray<T>> {
         same_shape(self.shape(), mask.shape())?;
         filter::filter(self.as_view(), self.on_same_stream(mask, "the mask")?)
     }
 
-    /// A new array of rank 1, with the rows in the order of their `keys`. Equal keys keep their
-    /// order, and floats go by `total_cmp`. It takes fewer than 2^32 rows.
+    /// A new array of rank 1, with the rows in the order of their `keys`. Rows with equal keys keep their order, and
+    /// floats go by `total_cmp`. The array must have fewer than 2^32 rows.
     pub fn sorted_by_key<K: SortKey>(&self, keys: &ArrayBase<K, impl Storage>) -> Result<DeviceArray<T>> {
         same_shape(self.shape(), keys.shape())?;
         sort::sorted(self.as_view(), self.on_same_stream(keys, "the array of keys")?, false)
@@ -83,7 +82,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 
 impl<K: SortKey, S: Storage> ArrayBase<K, S> {
     /// The flat indices of its elements in sorted order, for [`gather`](Self::gather). Equal elements
-    /// keep their order. It takes fewer than 2^32 rows.
+    /// keep their order. The array must have fewer than 2^32 rows.
     ///
     /// ```
     /// use std::cmp::Reverse;
@@ -106,9 +105,9 @@ impl<K: SortKey, S: Storage> ArrayBase<K, S> {
 }
 
 impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
-    /// Overwrites row `indices[i]` with `source[i]`. Where indices repeat, the last of those rows
-    /// wins, whole. It waits for `indices`, to check them before anything is written, and takes at
-    /// most 32 bytes of scratch for each of them.
+    /// Overwrites row `indices[i]` with `source[i]`. Where an index repeats, the last of its source rows wins, with all
+    /// its fields. The call waits for `indices`, to check them before anything is written. It takes at most 32 bytes of
+    /// scratch memory for each index.
     pub fn scatter<I: RowIndex>(
         &mut self,
         indices: &ArrayBase<I, impl Storage>,

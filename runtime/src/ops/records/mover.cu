@@ -40,7 +40,7 @@ __device__ __forceinline__ bool find_row(const Indices& indices, size_t i, size_
 }
 
 #ifdef WANTS_find_bad_index
-// Counts from the end, so that zero means none and the greatest is the first.
+// Leaves in `found` the first bad index's distance from the end. So zero means none, and `atomicMax` finds the first.
 extern "C" __global__ void find_bad_index(Indices indices, Option<unsigned long long> allowed,
                                           ArrayMut<unsigned long long> found) {
     const size_t first = size_t(blockIdx.x) * blockDim.x * 4 + threadIdx.x;

@@ -1,6 +1,6 @@
 //! Moves rows by index, whatever their type: a row is cut into words, and a launch moves eight.
 //!
-//! Every kernel tests each index as it uses it. The check beforehand is only there for the error.
+//! Every kernel tests each index as it uses it. `check_indices` runs beforehand only to give the user an error.
 
 use crate::array::{DeviceArray, Rows, View};
 use crate::element::{DeviceElt, Packed};
@@ -14,7 +14,8 @@ use super::{RowIndex, sorted_order};
 const WORDS: usize = 8;
 /// A source below this stays in the GPU's cache, where scattered reads cost little.
 const MIN_PACKED_BYTES: usize = 16 << 20;
-/// With fewer, a scatter's word for each target takes no more room than a sort would.
+/// With fewer target rows than this for each source row, a scatter's one word for each target takes no
+/// more room than a sort would.
 const MIN_TARGETS_PER_SORTED_ROW: usize = 4;
 
 /// The index by which `permute` drops a row.
@@ -38,7 +39,7 @@ struct Indices {
     bound: usize,
 }
 
-/// Eight words side by side. The scratch is one column of twice as many of these as there are rows.
+/// Four of a row's eight packed words. The scratch is one column, with two of these for each row.
 type HalfRow = Packed<u32, 4>;
 
 impl Indices {
@@ -52,7 +53,7 @@ impl Indices {
     }
 }
 
-/// Compiles the one kernel, since the others' types need not be in its header.
+/// Compiles only the kernel `name` of `mover.cu`, since the header may lack the types that the others need.
 fn kernel<S: Signature + 'static>(stream: &Stream, name: &'static str) -> Result<Kernel<S>> {
     Kernel::builtin(stream, name, &format!("#define WANTS_{name}"), include_str!("mover.cu"))
 }
@@ -110,8 +111,8 @@ fn gather_rows(from: &Rows<'_>, index_rows: &Rows<'_>, to: &Rows<'_>, scattered:
     };
 
     for words in groups {
-        // SAFETY: `to` has a row for each index and the scratch one for
-        // each of `from`, and each thread tests its index and writes only its own row.
+        // SAFETY: `to` has a row for each index, and the scratch has room for each row of `from`. Each thread tests its
+        // index and writes only its own row.
         unsafe {
             if let Some(packed) = scratch.as_mut().filter(|_| has_many_words(&words)) {
                 let pack = kernel::<(Words, ArrayMut<HalfRow>)>(stream, "pack_rows")?;
@@ -141,7 +142,7 @@ pub(super) fn scatter<I: RowIndex>(from: &Rows<'_>, index_view: View<'_, I>, to:
     let mut reached = Parameters::default();
     let indices = Indices::new(index_rows, to.len(), &mut reached);
     let groups = word_groups(from, to, &mut reached);
-    // To tell which of the rows for one index comes last, few are sorted, and many claim their targets.
+    // Of the rows with one index, the last must win. A few rows are sorted by index, and many claim their targets.
     if from.len() < to.len() / MIN_TARGETS_PER_SORTED_ROW && u32::try_from(from.len()).is_ok() {
         let order = sorted_order(index_view, usize::BITS - to.len().leading_zeros())?;
         let scatter = kernel::<(Words, Indices, Array<u32>)>(stream, "scatter_sorted")?;
@@ -153,8 +154,7 @@ pub(super) fn scatter<I: RowIndex>(from: &Rows<'_>, index_view: View<'_, I>, to:
     let claim = kernel::<(Indices, ArrayMut<u64>)>(stream, "claim_rows")?;
     let scatter = kernel::<(Words, Indices, Array<u64>)>(stream, "scatter_rows")?;
     let mut winners = DeviceArray::zeroed(stream, to.len())?;
-    // SAFETY: each thread tests its index, and only the winner of a
-    // row writes it.
+    // SAFETY: each thread tests its index, and only the winner of a row writes it.
     unsafe {
         claim.launch_reaching(reached.clone(), from.len(), (indices, &mut winners))?;
         groups.into_iter().try_for_each(|words| {

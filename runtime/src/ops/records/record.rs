@@ -13,7 +13,7 @@ pub(super) fn cpp_type(layout: &Layout) -> String {
     format!("device_elt_record::Record<{}>", leaves.collect::<Vec<_>>().join(", "))
 }
 
-/// The size of that type, if there is one and it has at most `max_bytes`.
+/// The size of the `cpp_type` of `layout`, if the layout has bytes and that size is at most `max_bytes`.
 pub(super) fn size_within(layout: &Layout, max_bytes: usize) -> Option<usize> {
     if !(1..=max_bytes).contains(&layout.row_bytes()) {
         return None;

@@ -12,8 +12,8 @@ use crate::error::{Result, same_len, same_shape};
 use crate::memory::Stream;
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
-    /// A new array of the elements that `axes` take, one for each axis. To download a slice, call
-    /// `to_vec` or `copy_to_host` on it: only its elements cross the link, in dense copies.
+    /// A new array of the elements that `axes` take. `axes` has an entry for each axis of this array. To download a
+    /// slice, call `to_vec` or `copy_to_host` on it: only its elements cross the link, in dense copies.
     ///
     /// ```
     /// use device_elt::{Axis, Device, DeviceArray};
@@ -27,7 +27,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         self.take(&SlicePlan::new(self.shape(), axes)?)
     }
 
-    /// The converse of [`slice`](Self::slice): a new array with more axes, along which it repeats.
+    /// The converse of [`slice`](Self::slice): a new array with more axes, along which the elements repeat.
     ///
     /// ```
     /// use device_elt::{Device, DeviceArray, Replicate};

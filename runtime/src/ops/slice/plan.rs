@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Axis {
-    /// All of it.
+    /// The whole axis.
     All,
     /// One index. The result lacks the axis.
     At(usize),
@@ -37,9 +37,9 @@ pub enum Axis {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Replicate {
-    /// The array's next axis.
+    /// The next axis of the original array, unchanged.
     Keep,
-    /// A new axis of this extent, along which nothing changes.
+    /// A new axis of this extent, along which the elements repeat.
     Times(usize),
 }
 
@@ -48,7 +48,7 @@ pub enum Replicate {
 pub(super) struct Step {
     pub(super) extent: usize,
     pub(super) stride: usize,
-    /// Whether each lies before the last.
+    /// Whether each element lies before the previous one in the sliced array.
     pub(super) is_reversed: bool,
 }
 
@@ -82,7 +82,7 @@ pub struct SlicePlan {
     pub(super) offset: usize,
     /// The length of each contiguous block.
     pub(super) width: usize,
-    /// From block to block, outermost first. None has extent 1, and no two can be merged.
+    /// The steps from block to block, outermost first. No step has extent 1, and no two can be merged.
     pub(super) steps: SmallVec<[Step; 4]>,
 }
 
@@ -92,11 +92,11 @@ pub struct SlicePlan {
 pub struct SliceCopy {
     /// The first run's offset in the sliced array.
     pub from: usize,
-    /// From one run to the next there.
+    /// The distance from one run to the next in the sliced array.
     pub from_pitch: usize,
     /// The first run's offset in the result.
     pub to: usize,
-    /// From one run to the next there.
+    /// The distance from one run to the next in the result.
     pub to_pitch: usize,
     /// The elements in a run.
     pub width: usize,
@@ -104,7 +104,7 @@ pub struct SliceCopy {
     pub height: usize,
 }
 
-/// Elements that are contiguous at both ends.
+/// Elements that are contiguous both in the sliced array and in the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SliceBlock {
@@ -164,7 +164,7 @@ impl SlicePlan {
         Self::from_steps(offset, &steps)
     }
 
-    /// A replicated array is a slice that makes no headway along the new axes.
+    /// Plans a replication, as a slice whose stride along each new axis is zero.
     pub(super) fn replicating(shape: &[usize], axes: &[Replicate]) -> Result<Self> {
         let kept = axes.iter().filter(|axis| **axis == Replicate::Keep).count();
         if kept != shape.len() {
@@ -238,7 +238,7 @@ impl SlicePlan {
         SliceBlock { from, to: number * self.width, len: self.width }
     }
 
-    /// Whether every element that it takes is among the first `len`. It takes at least one.
+    /// Whether every element that the plan takes is among the first `len`. The plan must take at least one.
     pub(super) fn stays_within(&self, len: usize) -> bool {
         let reach = |is_reversed: bool| {
             let steps = self.steps.iter().filter(|step| step.is_reversed == is_reversed);

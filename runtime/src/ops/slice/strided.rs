@@ -8,7 +8,7 @@ use crate::kernel::Kernel;
 use crate::memory::{Access, Command, Parameters, Pitched, Span, Stream};
 use crate::ops::in_blocks;
 
-/// The rank's limit, and one for the words of a block.
+/// The most axes that an array has, and one more for the words within a block.
 const AXES: usize = MAX_RANK + 1;
 const WORDS_PER_THREAD: usize = 4;
 /// A 2-D copy runs at little over half the kernel's rate, and far less with narrow rows. Up to this
@@ -29,7 +29,7 @@ struct Walk {
     words: usize,
     rank: u32,
     extents: [usize; AXES],
-    /// Those of reversed axes are negative, and wrap around.
+    /// The strides of reversed axes are negative, and wrap around.
     strides: [usize; AXES],
 }
 
@@ -44,7 +44,7 @@ struct Move<'a> {
 }
 
 impl Direction {
-    /// The source and the destination; or, given those, the whole and the dense array.
+    /// Gives the source and the destination, in that order. Given those two, it gives the whole and the dense array.
     fn ends<E>(self, whole: E, dense: E) -> (E, E) {
         match self {
             Self::Take => (whole, dense),
@@ -54,7 +54,7 @@ impl Direction {
 }
 
 /// # Panics
-/// Unless both are of one layout, `plan` stays within `whole`, and `dense` has the plan's length.
+/// Unless `whole` and `dense` have one layout, `plan` stays within `whole`, and `dense` has the plan's length.
 pub(super) fn copy(plan: &SlicePlan, whole: &Rows<'_>, dense: &Rows<'_>, direction: Direction) -> Result<()> {
     if dense.has_no_bytes() {
         return Ok(());
@@ -64,7 +64,7 @@ pub(super) fn copy(plan: &SlicePlan, whole: &Rows<'_>, dense: &Rows<'_>, directi
     );
     let (_, stream) = direction.ends(whole.stream, dense.stream);
 
-    // A pitch of zero, as in a replication, is no 2-D copy.
+    // A 2-D copy cannot have a pitch below its width, such as the zero pitch of a replication.
     let is_one_copy = plan.copies().len() == 1 && plan.steps.iter().all(|step| step.stride >= plan.width);
     let copies = is_one_copy && (plan.steps.is_empty() || plan.len <= MAX_COPIED_2D);
     whole.layout.leaves().iter().enumerate().try_for_each(|(index, leaf)| {
@@ -94,7 +94,7 @@ unsafe fn by_kernel(Move { plan, whole, dense, size, direction, stream }: Move<'
     let strided = reached.address(whole, to_whole) + (plan.offset * size) as u64;
     let dense = reached.address(dense, to_dense);
     let block_bytes = plan.width * size;
-    // The widest load that every address and block is a multiple of.
+    // The widest word, of up to 16 bytes, that divides every address, every stride and the size of a block.
     let distances = plan.steps.iter().map(|step| step.stride * size).chain([
         block_bytes,
         strided as usize,

@@ -66,7 +66,7 @@ tuple_keys!(A B C D E F G H I J K L);
 #[derive(Clone, Copy)]
 pub(super) struct Keys<'r, 'a> {
     pub(super) rows: &'r Rows<'a>,
-    /// As many rows of their type, to take them in their order. That needs keys of one word.
+    /// Rows of the same type and length, which receive the keys in sorted order. Only for keys of one word.
     pub(super) sorted: Option<&'r Rows<'a>>,
 }
 
@@ -74,7 +74,7 @@ pub(super) struct Keys<'r, 'a> {
 #[derive(Clone, Copy)]
 struct Part {
     leaf: usize,
-    /// Of its bytes in a value of that leaf.
+    /// Where the part's bytes start within a value of that leaf.
     offset: usize,
     flip: u64,
     flip_if_negative: u64,
@@ -88,7 +88,7 @@ struct Part {
 pub(super) struct KeyWord(SmallVec<[Part; 2]>);
 
 impl KeyWord {
-    /// All of the keys, the least significant word first. There is at least one.
+    /// The words that make up the keys, the least significant first. There is at least one.
     pub(super) fn all_of<K: SortKey>(keys: &Rows<'_>, descending: bool) -> SmallVec<[Self; 2]> {
         let mut directions = SmallVec::<[bool; 16]>::new();
         K::directions(descending, &mut |descending| directions.push(descending));
@@ -104,7 +104,7 @@ impl KeyWord {
         words
     }
 
-    /// At least the lowest `bits` of a column of unsigned numbers.
+    /// A word that holds at least the lowest `bits` of a column of unsigned numbers.
     pub(super) fn lowest_bits(keys: &Rows<'_>, bits: u32) -> Self {
         let bytes = (bits as usize).div_ceil(8).next_power_of_two();
         Self(
@@ -142,7 +142,7 @@ impl KeyWord {
     }
 }
 
-/// One part, or the low and the high half of a 128-bit number.
+/// The parts of the leaf at `index`: one part, or the low and the high half of a 128-bit number.
 fn parts_of(keys: &Rows<'_>, index: usize, descending: bool) -> impl Iterator<Item = Part> {
     use Scalar::*;
     let leaf = &keys.layout.leaves()[index];

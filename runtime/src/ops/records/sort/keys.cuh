@@ -11,7 +11,7 @@ __device__ __forceinline__ unsigned digit_of(Key key, unsigned pass) {
 // One number in a key. `Part` in key.rs.
 struct Part {
     const char* column;
-    // Where it goes in sorted order, if the keys are kept.
+    // The column that receives this number in sorted order, or null if the keys are not kept.
     char* sorted;
     // The bits to invert, and those to invert as well if the number's top bit is set.
     unsigned long long flip, flip_if_negative;
@@ -19,7 +19,7 @@ struct Part {
 };
 
 struct Keys {
-    // Where each key is, or null if they are taken as they lie.
+    // The row of each value's key, or null if the keys are read in their own order.
     const unsigned* rows;
     size_t part_count;
     Part parts[8];
@@ -40,7 +40,7 @@ __device__ __forceinline__ void add_part(const Part& part, const unsigned (&rows
     }
 }
 
-// Reads the keys at `first` and every `step` after it. The last one stands in for those past `len`.
+// Reads the keys at `first` and every `step` after it. The key at `len - 1` stands in for those past the end.
 template <unsigned N>
 __device__ __forceinline__ void read_keys(const Keys& from, size_t first, unsigned step, unsigned len,
                                           Key (&keys)[N]) {
@@ -62,7 +62,7 @@ __device__ __forceinline__ void read_keys(const Keys& from, size_t first, unsign
 
 __device__ __forceinline__ bool are_kept(const Keys& keys) { return keys.parts[0].sorted; }
 
-// Undoes `read_keys` for one key, which goes to this row of the sorted ones.
+// Undoes `read_keys` for one key, and stores it in `row` of the sorted keys.
 __device__ __forceinline__ void write_key(const Keys& to, unsigned row, Key key) {
     for (unsigned index = 0; index < to.part_count; ++index) {
         const Part& part = to.parts[index];

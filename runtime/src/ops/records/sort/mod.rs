@@ -1,5 +1,5 @@
-//! A stable radix sort. Narrow records travel with their keys. For the others it sorts the numbers of
-//! the rows, and then gathers. A key of more than 8 bytes takes one sort for each word of it.
+//! A stable radix sort. Narrow records travel with their keys. For wider records, the numbers of the rows are sorted,
+//! and the records are then gathered. A key of more than 8 bytes takes one sort for each of its words.
 
 mod key;
 mod radix;
@@ -39,7 +39,7 @@ pub(crate) fn sorted_with_keys<T: DeviceElt, K: SortKey>(
     Ok((sorted_keys, values))
 }
 
-/// `keys` have passed `sortable`, and `words` are of them.
+/// `keys` have passed `sortable`, and `words` were made from them.
 fn sorted_by_words<T: DeviceElt>(
     values: View<'_, T>,
     keys: Keys<'_, '_>,
@@ -55,13 +55,13 @@ fn sorted_by_words<T: DeviceElt>(
     }
 }
 
-/// The rows of `keys` in their order.
+/// The row numbers of `keys`, in sorted order.
 pub(super) fn argsort<K: SortKey>(keys: View<'_, K>, descending: bool) -> Result<DeviceArray<u32>> {
     let keys = sortable(&keys)?;
     order_by(Keys { rows: &keys, sorted: None }, &KeyWord::all_of::<K>(&keys, descending))
 }
 
-/// The rows of `keys` in their order, for which the lowest `bits` of each suffice.
+/// The row numbers of `keys`, in sorted order. The lowest `bits` of each key must be enough to order them.
 pub(crate) fn sorted_order<I: RowIndex>(keys: View<'_, I>, bits: u32) -> Result<DeviceArray<u32>> {
     let keys = sortable(&keys)?;
     order_by(Keys { rows: &keys, sorted: None }, &[KeyWord::lowest_bits(&keys, bits)])
@@ -76,13 +76,13 @@ fn sortable<'a, K: SortKey>(keys: &'a View<'_, K>) -> Result<Rows<'a>> {
     }
 }
 
-/// `keys` have passed `sortable`, and `words` are of them.
+/// `keys` have passed `sortable`, and `words` were made from them.
 fn order_by(keys: Keys<'_, '_>, words: &[KeyWord]) -> Result<DeviceArray<u32>> {
     // SAFETY: the length was checked, and the values are row numbers.
     let first = unsafe { radix::sort(&Input::new(keys, &words[0], None, None))? };
     words[1..].iter().try_fold(first, |order, word| {
         let order = order.rows()?;
-        // SAFETY: as above; and the order is the last sort's, which nothing else can reach.
+        // SAFETY: the length was checked, and `order` is the previous sort's row numbers, which nothing else can reach.
         unsafe { radix::sort(&Input::new(keys, word, Some(&order), Some(&order))) }
     })
 }

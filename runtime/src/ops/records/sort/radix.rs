@@ -21,7 +21,7 @@ const COUNT_THREADS: usize = 256;
 const COUNT_ROUNDS: usize = 8;
 const COUNT_BLOCKS_PER_PROCESSOR: usize = 8;
 const THREADS: usize = 384;
-/// What each thread has of a tile in shared memory: as much as fits 48 KiB beside the counters.
+/// Each thread's share of a tile in shared memory: as much as fits 48 KiB beside the counters.
 const THREAD_BYTES: usize = 88;
 /// At least `sizeof(Progress)`, in whole cache lines.
 const PROGRESS_BYTES: usize = 8448;
@@ -60,11 +60,11 @@ impl<'a> Input<'a> {
 /// A new array of the values in the order of their keys.
 ///
 /// # Safety
-/// All of `input` is on one stream, and has one length, below 2^32. The word is of its keys, and the
-/// order holds rows of them. The values are `T`, whose record has at most `MAX_CARRIED_BYTES`.
+/// All arrays of `input` are on one stream, and have one length, below 2^32. Its word was made from its keys, and its
+/// order holds rows of those keys. The values are `T`, whose record has at most `MAX_CARRIED_BYTES`.
 pub(super) unsafe fn sort<T: DeviceElt>(input: &Input<'_>) -> Result<DeviceArray<T>> {
     let sorted = DeviceArray::<T>::unwritten(input.stream, &[input.len])?;
-    // SAFETY: the caller's promise, and the length suits the way that is taken.
+    // SAFETY: the caller's promise, and each arm's lengths are those that its function asks for.
     unsafe {
         match input.len {
             0 => {}

@@ -10,7 +10,7 @@ __device__ __forceinline__ unsigned peers_of(unsigned digit) {
     unsigned peers = ~0u;
 #pragma unroll
     for (unsigned bit = 1; bit < DIGITS; bit *= 2) {
-        // From C++, the compiler makes twice as many instructions of this.
+        // Written in PTX, since the compiler makes twice as many instructions from the same in C++.
         unsigned alike;
         asm volatile("{ .reg .pred is_set;"
                      "  and.b32 %0, %1, %2;"
@@ -66,7 +66,7 @@ template <unsigned WARPS> struct Ranking {
         return through - value;
     }
 
-    // Follows `count`, and takes its result. Returns the first place of this thread's digit.
+    // Call this after `count`, with its result. Returns the first place of this thread's digit.
     __device__ __forceinline__ unsigned lay_out(unsigned total) {
         const unsigned start = sum_before(total);
         if (threadIdx.x < DIGITS) {
@@ -82,7 +82,7 @@ template <unsigned WARPS> struct Ranking {
         return start;
     }
 
-    // Follows `lay_out`, for each round in turn. Returns the place of this lane's key.
+    // Call this after `lay_out`, for each round in turn. Returns the place of this lane's key.
     __device__ __forceinline__ unsigned claim(unsigned digit) {
         const unsigned peers = peers_of(digit), earlier = __popc(peers & earlier_lanes());
         const unsigned last_peer = 31 - __clz(peers);

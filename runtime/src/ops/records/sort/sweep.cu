@@ -5,7 +5,7 @@ constexpr unsigned TILE = THREADS * ROUNDS;
 // How many earlier tiles' notes are in flight at once.
 constexpr unsigned LOOK_AHEAD = 8;
 
-// Starts as zeros. A note for each tile and digit follows it.
+// A sort's shared state, which starts as zeros. In memory, a note for each tile and digit follows it.
 struct Progress {
     unsigned counts[8][DIGITS];
     unsigned tickets[8];
@@ -95,7 +95,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) sweep(const DEVICE_ELT_
         Key keys[TILE];
         Value values[TILE];
     } staged;
-    // From a digit's places in the tile to those in the output.
+    // For each digit, what to add to a key's place in the tile to get its place in the output.
     __shared__ unsigned offsets[DIGITS];
     __shared__ unsigned ticket;
 
@@ -144,7 +144,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) sweep(const DEVICE_ELT_
     }
     __syncthreads();
 
-    // The digit at each of this thread's places, four to a register, for its values to follow.
+    // The digit at each of this thread's places, four to a register, so that the values can follow their keys.
     unsigned digits[(ROUNDS + 3) / 4] = {};
     Key* keys_to = done % 2 ? p.buffers[0] : p.buffers[1];
 #pragma unroll
