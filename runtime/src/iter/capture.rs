@@ -14,8 +14,8 @@ use crate::error::Result;
 pub struct Atomics<'a, T>(ViewMut<'a, T>);
 
 impl<T: AtomicElt, S: StorageMut> ArrayBase<T, S> {
-    /// Shares it among threads. A [`device!`](crate::device!) closure that captures the result sees a slice of
-    /// atomics, such as `&[AtomicU32]` or `&[AtomicF32]`.
+    /// Lets all threads change the array. A [`device!`](crate::device!) closure that captures the result sees a slice
+    /// of atomics, such as `&[AtomicU32]` or `&[AtomicF32]`.
     ///
     /// ```
     /// use std::sync::atomic::Ordering::Relaxed;
@@ -40,7 +40,7 @@ impl<T: DeviceElt> fmt::Debug for Atomics<'_, T> {
     }
 }
 
-/// `How` only keeps the impls apart, and is inferred.
+/// A type that device code can capture. `How` only keeps the impls from overlapping, and is inferred.
 #[diagnostic::on_unimplemented(
     message = "device code cannot capture a `{Self}`",
     label = "neither an element nor a device array",
@@ -48,14 +48,14 @@ impl<T: DeviceElt> fmt::Debug for Atomics<'_, T> {
             call a function, as in `|x| f(x)`, instead of naming it"
 )]
 pub trait Capture<How> {
-    /// What the body sees of it.
+    /// The type that the closure's body sees for the captured variable.
     type Seen;
-    /// What the body sees of a reference to it.
+    /// The type that the body sees if a reference to the variable is captured.
     type SeenBehindReference;
-    /// Whether the body sees a reference already. A reference to it is then seen as the same.
+    /// Whether `Seen` is a reference already. A captured reference to the variable is then seen as that same type.
     const IS_REFERENCE: bool;
 
-    /// Adds it to the inputs, and says where it is among them.
+    /// Adds the variable to the inputs, and says where it is among them.
     fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<Captured>;
 }
 
@@ -123,8 +123,8 @@ references!(&C, &mut C);
 
 /// One captured variable. `Holder` is a `C`, or a reference to one.
 ///
-/// It keeps `C`'s function, and so needs no bound on `C`. With one, rustc would report what cannot be captured
-/// again at each step of the chain.
+/// This keeps `C`'s `add_to` as a function pointer, and so needs no `Capture` bound on `C`. With such a bound, rustc
+/// would report a variable that cannot be captured again at each step of the chain.
 pub struct Held<Holder, C, Seen> {
     variable: Holder,
     add_to: for<'a> fn(&'a C, &mut Inputs<'a>) -> Result<Captured>,

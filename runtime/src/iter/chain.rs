@@ -8,10 +8,10 @@ use crate::error::Result;
 /// The steps of a [`DeviceIter`](super::DeviceIter). Write `DeviceIter<impl Chain<Item = f32, Value = f32>>` to
 /// take or return one.
 pub trait Chain: Sealed {
-    /// What its closures are given.
+    /// The type of the items that the next step's closure is given.
     type Item: 'static;
-    /// An item as an end gives it back, with a copy in place of each reference to a row: `(usize, T)` for
-    /// `iter().enumerate()`. After `map`, it is the item.
+    /// The type of an item as an end such as `collect` returns it, with a copy in place of each reference to a row:
+    /// `(usize, T)` for `iter().enumerate()`. After `map`, it is the same as `Item`.
     type Value;
 }
 
@@ -19,7 +19,7 @@ pub trait Sealed {
     /// Whether a row may yield no item.
     const MAY_SKIP: bool;
 
-    /// Adds its arrays, its captured values and its steps, in order.
+    /// Adds the chain's arrays, captured values and steps to `inputs`, in order.
     fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<()>;
 }
 

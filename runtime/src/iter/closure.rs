@@ -47,7 +47,7 @@ pub struct DeviceClosure<Parameters, Output, Values, Code> {
 }
 
 impl<P, R, V: Captures, F: Describe> DeviceClosure<P, R, V, F> {
-    /// Adds what it captures. It gives the call only if the inputs are being described.
+    /// Adds what the closure captures to `inputs`. It gives the call only if the inputs are being described.
     #[inline]
     pub(super) fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<Option<Call>> {
         let mut captures = Vec::new();
@@ -70,14 +70,14 @@ impl<P, R, V, F> fmt::Debug for DeviceClosure<P, R, V, F> {
     }
 }
 
-/// Gives a closure's twin. Its type is that of no other closure.
+/// A function that gives a closure's twin. Each closure has its own such type, which so identifies the closure.
 pub trait Describe: Fn() -> Twin {}
 
 impl<F: Fn() -> Twin> Describe for F {}
 
 /// What a closure captures, as nested pairs.
 pub trait Captures {
-    /// What the body sees of them.
+    /// The types that the closure's body sees for the captured variables.
     type Seen;
 
     /// Adds to `described` only if the inputs are being described.
@@ -102,7 +102,7 @@ impl<First: Captures, Rest: Captures> Captures for (First, Rest) {
     }
 }
 
-/// Shares a closure's types between its two copies. The methods that give a value are never run.
+/// Makes a closure's checked copy and its twin have the same types. The methods that give a value are never run.
 pub struct ClosureTypes<Seen, P, R>(Invariant<(Seen, P, R)>);
 
 type Invariant<T> = PhantomData<fn(T) -> T>;
@@ -129,8 +129,8 @@ impl<Seen, P, R> ClosureTypes<Seen, P, R> {
         stop()
     }
 
-    /// The twin's closure is assigned to one of these. It then knows its result's type as the checked closure
-    /// does, so rustc words a mismatch alike in both, and reports it once.
+    /// The twin's closure is assigned to a variable of this type. It then knows its result's type as the checked
+    /// closure does, so rustc words a mismatch alike in both, and reports it once.
     pub fn returning<'a>(self) -> &'a dyn FnOnce() -> R {
         &|| stop()
     }

@@ -13,10 +13,10 @@ use crate::element::DeviceElt;
 use crate::error::Result;
 
 pub(super) trait Ending {
-    /// The element type of what it writes.
+    /// The element type of the end's results.
     type Output: DeviceElt;
 
-    /// Adds what it captures. It need only give the end if the inputs are being described.
+    /// Adds what the end captures to `inputs`. It may give `None` unless the inputs are being described.
     fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<Option<End>>;
 }
 
@@ -113,7 +113,7 @@ impl<T: DeviceElt, const IS_GREATEST: bool, const HAS_KEY: bool> Ending for Extr
 const ADD: u64 = name_number("add");
 
 /// A type that a chain can [`sum`](super::DeviceIter::sum): a number, a vector, or an element type of your own
-/// with a `Sum` and a `#[device_fn] impl Add`. Its `Sum` only gives the zero.
+/// with a `Sum` and a `#[device_fn] impl Add`. The `Sum` impl is used only to get the zero.
 #[diagnostic::on_unimplemented(
     message = "a chain cannot sum items of type `{Self}`",
     note = "give it a `Sum` and a `#[device_fn] impl Add`, or call `reduce`"

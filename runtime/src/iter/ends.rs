@@ -14,7 +14,7 @@ use crate::element::DeviceElt;
 use crate::error::Result;
 use crate::{device, ops};
 
-/// These queue a kernel and return. Only where rows may be skipped does a new array wait, for its length.
+/// These queue a kernel and return. They wait only where a new array may lack some rows, to learn its length.
 impl<C: Chain> DeviceIter<C> {
     /// Calls `function` on each item, in no order.
     #[track_caller]
@@ -25,8 +25,8 @@ impl<C: Chain> DeviceIter<C> {
         self.map(function).prepare(&Discard)?.run(Target::Nowhere, Target::Nowhere)
     }
 
-    /// A new array of the items, in their order. It has the shape of the first array, or rank 1 after a
-    /// filter. It first takes room for an item from every row.
+    /// A new array of the items, in their order. It has the shape of the chain's first array, or rank 1 after a filter.
+    /// Even with a filter, room for an item from every row is allocated first.
     #[track_caller]
     pub fn collect(self) -> Result<DeviceArray<C::Value>>
     where
@@ -44,8 +44,8 @@ impl<C: Chain> DeviceIter<C> {
         self.overwrite(&Self::collecting(), output)
     }
 
-    /// Like [`collect`](Self::collect) after a filter, without a wait. The items go to the first rows of
-    /// `output`, which is as long as the chain's arrays, and their number to `counts[row]`.
+    /// Like [`collect`](Self::collect) after a filter, but it does not wait. The items go to the first rows of
+    /// `output`, which is as long as the chain's arrays. The number of items goes to `counts[row]`.
     #[track_caller]
     pub fn compact_into(
         self,
@@ -93,8 +93,8 @@ impl<C: Chain> DeviceIter<C> {
         self.new_array(&Running(Add(PhantomData)))
     }
 
-    /// Like [`running_sum`](Self::running_sum), into an array that has a row for each item. For offsets, which
-    /// start at zero, give it all but the first row of a zeroed array.
+    /// Like [`running_sum`](Self::running_sum), into an array that has a row for each item. To make offsets, which
+    /// start at zero, pass all but the first row of a zeroed array as `output`.
     #[track_caller]
     pub fn running_sum_into<T: Summand>(self, output: &mut ArrayBase<T, impl StorageMut>) -> Result<()>
     where
@@ -128,8 +128,8 @@ impl<C: Chain> DeviceIter<C> {
         self.overwrite(&Running(combine), output)
     }
 
-    /// The CUDA C++ of its steps, as [`collect`](Self::collect) would run them. For those of a `for_each`, give
-    /// its closure to `map`.
+    /// The CUDA C++ of the chain's steps, as [`collect`](Self::collect) would run them. To see the code of a
+    /// `for_each`, give its closure to `map` instead.
     #[track_caller]
     pub fn source(&self) -> Result<String>
     where
@@ -168,7 +168,7 @@ impl<C: Chain> DeviceIter<C> {
             .receive(|mailbox| launch.run(Target::Rows(&rows), Target::Mailbox(mailbox)), ops::decode)?;
         drop(rows);
         output.truncate(count)?;
-        // A few items should not hold on to the room for all. If even their copy does not fit, they stay.
+        // A few items should not keep the room for all rows, so they are copied. If the copy fails, they stay there.
         let copy = (count < extent.len / 4).then(|| output.try_clone().ok());
         Ok(copy.flatten().unwrap_or(output))
     }

@@ -11,7 +11,7 @@ use crate::memory::Stream;
 use crate::{Bundle, device, device_fn};
 
 /// A slice with a shape, which is indexed by position, on the host and in device code. A closure that captures
-/// [`array.as_grid()`](ArrayBase::as_grid) sees one. The last axis is the one whose elements are neighbours.
+/// [`array.as_grid()`](ArrayBase::as_grid) sees one. Elements along the last axis are neighbours in memory.
 ///
 /// ```
 /// use device_elt::{Device, DeviceArray, device};
@@ -42,7 +42,7 @@ impl<T, const RANK: usize> Copy for Grid<'_, T, RANK> {}
 
 #[device_fn]
 impl<'a, T, const RANK: usize> Grid<'a, T, RANK> {
-    /// `None` unless the shape holds as many elements as there are.
+    /// A grid over `items`, or `None` unless `shape` holds exactly that many elements.
     pub fn new(items: &'a [T], shape: [usize; RANK]) -> Option<Self> {
         let mut volume = 1usize;
         for extent in shape {
@@ -56,7 +56,7 @@ impl<'a, T, const RANK: usize> Grid<'a, T, RANK> {
         self.shape
     }
 
-    /// The element at `position`, if that is inside.
+    /// The element at `position`, or `None` if that is outside the grid.
     pub fn get(&self, position: [usize; RANK]) -> Option<&'a T> {
         let mut row = 0usize;
         for (index, extent) in position.into_iter().zip(self.shape) {
@@ -68,7 +68,7 @@ impl<'a, T, const RANK: usize> Grid<'a, T, RANK> {
         self.items.get(row)
     }
 
-    /// The element that is `offset` away from `position`, if that is inside.
+    /// The element that is `offset` away from `position`, or `None` if that is outside the grid.
     pub fn neighbour(&self, position: [usize; RANK], offset: [isize; RANK]) -> Option<&'a T> {
         let mut moved = position;
         for (index, offset) in moved.iter_mut().zip(offset) {
@@ -77,7 +77,7 @@ impl<'a, T, const RANK: usize> Grid<'a, T, RANK> {
         self.get(moved)
     }
 
-    /// Like [`neighbour`](Self::neighbour), but it stops at the edges.
+    /// Like [`neighbour`](Self::neighbour), but a position outside the grid moves to the nearest edge.
     ///
     /// # Panics
     /// If the grid is empty.
@@ -112,7 +112,7 @@ impl<T, const RANK: usize> Index<[usize; RANK]> for Grid<'_, T, RANK> {
     }
 }
 
-/// It divides only past an edge, since a GPU divides slowly.
+/// Wraps `index + offset` into `0..extent`. It divides only past an edge, since a GPU divides slowly.
 #[device_fn]
 fn wrapped_index(index: usize, offset: isize, extent: usize) -> usize {
     match index.checked_add_signed(offset) {
@@ -136,7 +136,7 @@ fn position_of<const RANK: usize>(mut row: usize, shape: [usize; RANK]) -> [usiz
 }
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
-    /// For a closure to capture, and to see as a [`Grid`]. It fails if the array has another rank.
+    /// A value that a closure can capture, and then sees as a [`Grid`]. It fails unless the array has `RANK` axes.
     pub fn as_grid<'s, 'a, const RANK: usize>(&'s self) -> Result<GridOnDevice<View<'a, T>, [usize; RANK]>>
     where
         S: Reborrow<'s, 'a>,
@@ -146,8 +146,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 }
 
 impl Stream {
-    /// A chain of every position in `shape`, in the order of an array's elements. It collects to that shape,
-    /// and can be zipped with an array of it.
+    /// A chain of every position in `shape`, in row-major order. It collects to an array of that shape, and can be
+    /// zipped with such an array.
     pub fn positions<const RANK: usize>(
         &self,
         shape: [usize; RANK],

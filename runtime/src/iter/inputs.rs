@@ -16,14 +16,14 @@ pub(super) struct Extent<'a> {
     pub(super) len: usize,
 }
 
-/// A chain is walked at each launch for its arrays and values. Where its kernel is not known yet, it is
-/// walked once more to be described.
+/// The arrays and values that a walk over a chain collects at each launch. If the chain's kernel is not compiled yet, a
+/// second walk describes the chain: it also collects the steps.
 #[derive(Default)]
 pub struct Inputs<'a> {
-    /// That of the first source.
+    /// The extent of the chain's first source.
     extent: Option<Extent<'a>>,
     pub(super) arrays: SmallVec<[(Rows<'a>, Access); 4]>,
-    /// The rows of the captured values, end to end.
+    /// The captured values, end to end, each as one row of its leaves.
     pub(super) values: SmallVec<[u8; 128]>,
     pub(super) steps: Option<Vec<Step>>,
 }
@@ -86,7 +86,7 @@ impl<'a> Inputs<'a> {
         Captured::Bundle(std::any::type_name::<T>(), fields)
     }
 
-    /// Gives the offset of its row.
+    /// Adds a captured value, and gives its offset in `values`.
     #[inline]
     pub(super) fn value<T: DeviceElt>(&mut self, value: &T) -> usize {
         let start = self.values.len();

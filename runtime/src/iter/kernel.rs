@@ -28,9 +28,9 @@ pub(super) struct Description<'a> {
 
 /// A chain as C++.
 pub(super) struct Translated {
-    /// Its source has the kernel, or what the pass needs.
+    /// The translation, whose source holds the whole kernel, or the definitions that the pass needs.
     pub(super) translation: Translation,
-    /// With the output last.
+    /// The chain's arrays, with the output last.
     arrays: Vec<Array>,
     /// `None` for `each_row`.
     algorithm: Option<Algorithm>,
@@ -42,29 +42,29 @@ pub(super) enum Kernel {
     Pass(Pass, Task),
 }
 
-/// What a pass does with its output, and with the array of numbers that it has beside it.
+/// What a pass does with its output, and with its "numbers": a second array, of `usize`s.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Task {
-    /// It writes one row, and has no numbers.
+    /// Writes one row of output. It has no numbers.
     Reduce,
-    /// It writes a row for each, and has no numbers.
+    /// Writes a row of output for each row of input. It has no numbers.
     Scan,
-    /// It writes at most a row for each, and how many to the one number.
+    /// Writes a row of output for each item that is kept. The only number receives their count.
     CloseGaps,
-    /// It writes a row for each list. The numbers are the lists' offsets.
+    /// Writes a row of output for each list. The numbers are the lists' offsets.
     ReduceLists,
-    /// It has no output, and adds to the numbers.
+    /// Has no output. The numbers are the bins' tallies, to which it adds.
     Histogram,
 }
 
 pub(super) struct Compiled {
     pub(super) kernel: Kernel,
-    /// For a profiler.
+    /// The name that a profiler shows.
     pub(super) name: String,
-    /// What the code was checked against, with the output last.
+    /// The arrays that the code was checked against, with the output last.
     pub(super) arrays: Vec<Array>,
     pub(super) parameters: Parameters,
-    /// Its number in the device's log, if it can panic.
+    /// The kernel's number in the device's panic log, if it can panic.
     pub(super) panic_number: Option<u64>,
 }
 
@@ -79,8 +79,8 @@ impl Description<'_> {
             End::ReduceLists(..) => Some(Algorithm::ReduceLists),
             End::Histogram(_) => Some(Algorithm::Histogram),
         };
-        // A skipped row can count as the zero of a sum, which spares the pass its counts. The identity of
-        // a closure may not be a true one.
+        // A skipped row can count as the zero of a sum, so the pass need not count items. That does not hold for a
+        // user's closure, whose `identity` may not be a true identity.
         let skips_as_identity =
             matches!(end, End::Reduce(Combination::Operator(..) | Combination::CheckedSum, _));
         let definitions = [
@@ -163,7 +163,7 @@ impl Translated {
                     Algorithm::ReduceLists => Task::ReduceLists,
                     Algorithm::Histogram => Task::Histogram,
                 };
-                // SAFETY: as above.
+                // SAFETY: generated code has no initialisers, and the option changes only floats' arithmetic.
                 Kernel::Pass(unsafe { Pass::compile(stream, &recipe)? }, task)
             }
         };
@@ -174,7 +174,7 @@ impl Translated {
     }
 }
 
-/// Such as `galaxy::step (src/galaxy.rs:79)`: the function that holds the chain's last closure, if it has one,
+/// A chain's name, such as `galaxy::step (src/galaxy.rs:79)`: the function that holds its last closure, if it has one,
 /// and the place of its end. `chain_type` is the name of the chain's type.
 pub(super) fn chain_name(chain_type: &str, end: &Location<'_>) -> String {
     let mut paths = chain_type.rsplit([' ', '<', '(']);

@@ -24,7 +24,7 @@ use crate::ops::{self, in_blocks};
 /// The types of the chain and its end, whether it has fast maths, and the address of the end's `Location`.
 type Key = (TypeId, bool, usize);
 
-/// More than a program has chains.
+/// More kernels than any program has chains, so none is evicted in practice.
 const MAX_KERNELS: u64 = 1 << 16;
 
 type Kernels = Cache<Key, Arc<Compiled>, MAX_KERNELS>;
@@ -35,7 +35,7 @@ pub(super) enum Target<'a, 'r> {
     Rows(&'a Rows<'r>),
     /// One value for the host, laid out as its struct in the header.
     Mailbox(Span<'a>),
-    /// The numbers by which a reduction tells lists apart.
+    /// The offsets by which a reduction tells lists apart. The kernel only reads them.
     Offsets(&'a Offsets<'r>),
     /// For a result without bytes.
     Nowhere,
@@ -106,7 +106,7 @@ impl<'a, T: DeviceElt> Launch<'a, T> {
 }
 
 impl<'a> Target<'a, '_> {
-    /// Checks that it takes `len` rows of this layout on this stream's device.
+    /// Checks that the target takes `len` rows of `layout`, on `stream`'s device.
     fn check(self, stream: &Stream, layout: &Layout, len: usize) -> Result<()> {
         match self {
             Self::Rows(rows) if std::ptr::eq(rows.layout, layout) => {
@@ -125,7 +125,7 @@ impl<'a> Target<'a, '_> {
         }
     }
 
-    /// Checks that it is what `task` needs as its numbers, and gives their address and length.
+    /// Checks that the target suits `task` as its numbers, and gives their address and length.
     fn as_numbers(self, task: Task, extent: Extent<'_>, parameters: &mut Parameters<'a>) -> Result<[u64; 2]> {
         let len = match (task, self) {
             (Task::Reduce | Task::Scan, _) => return Ok([0, 0]),
@@ -209,21 +209,22 @@ impl Compiled {
         // long, the output has a row for each result, and no written column overlaps another.
         match &self.kernel {
             Kernel::EachRow { kernel, rows_per_thread } => {
-                // SAFETY: see above.
+                // SAFETY: the parameters and arrays suit the kernel, as the comment above the match explains.
                 unsafe { kernel.launch(stream, in_blocks(len, *rows_per_thread), &mut parameters, &[0]) }
             }
             Kernel::Pass(pass, task) => {
                 let words = numbers.as_numbers(*task, inputs.extent(), &mut parameters)?;
                 parameters.words.extend(words);
                 let steps = if *task == Task::ReduceLists { len + results } else { len };
-                // SAFETY: see above. The numbers are what the task needs. Only this crate's own chains are
-                // reduced by list, and those write nothing.
+                // SAFETY: see the comment above the match. `as_numbers` has checked the numbers. A reduction by list
+                // may produce a row twice, but only this crate's own chains are reduced so, and those write nothing.
                 unsafe { pass.run(stream, parameters, steps) }
             }
         }
     }
 
-    /// The borrow checker sees to all this, unless a hand-written `DeviceElt` gives one column twice.
+    /// Checks that the arrays are as compiled, and that no written column overlaps another. The borrow checker ensures
+    /// that, unless a hand-written `DeviceElt` gives one column twice.
     fn check_arrays(
         &self,
         inputs: &Inputs<'_>,

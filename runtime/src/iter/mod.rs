@@ -32,7 +32,8 @@ pub use self::sources::IntoDeviceIter;
 ///
 /// It starts at [`iter`](crate::ArrayBase::iter), [`iter_mut`](crate::ArrayBase::iter_mut) or
 /// [`indices`](crate::Stream::indices). Its methods are those of std's `Iterator`, with each closure wrapped in
-/// [`device!`](crate::device!). Nothing runs before its end, which works on the stream of the first array.
+/// [`device!`](crate::device!). Nothing runs until the chain is ended, by a method such as `for_each` or `collect`. The
+/// kernel then runs on the stream of the chain's first array.
 ///
 /// ```
 /// use device_elt::{Device, DeviceArray, device};
@@ -118,7 +119,7 @@ impl<C: Chain> DeviceIter<C> {
     }
 
     /// Lets the whole chain use a GPU's fused and approximate `f32` maths, as nvcc's `--use_fast_math` does,
-    /// and fuse `f64` products and sums. Its floats then no longer have the host's bits.
+    /// and fuse `f64` products and sums. Its floats may then differ from those that the host would compute.
     pub fn fast_math(self) -> Self {
         Self { has_fast_math: true, ..self }
     }

@@ -8,7 +8,7 @@ use crate::ops::SortKey;
 
 /// These build the result beside the array, which stays as it was if they fail.
 impl<T: DeviceElt> DeviceArray<T> {
-    /// Keeps the elements that pass `test`, in their order, and leaves it of rank 1. It waits, to count them.
+    /// Keeps the elements that pass `test`, in their order, and gives the array rank 1. The call waits, to count them.
     #[track_caller]
     pub fn retain<V: Captures, F: Describe>(
         &mut self,
@@ -41,7 +41,7 @@ impl<T: DeviceElt> DeviceArray<T> {
         Ok(())
     }
 
-    /// Sorts elements that are their own keys.
+    /// Sorts the elements, using the elements themselves as the keys.
     pub fn sort(&mut self) -> Result<()>
     where
         T: SortKey,

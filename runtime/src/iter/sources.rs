@@ -102,10 +102,10 @@ impl<const RANK: usize> Indexed for Indices<'_, RANK> {}
 /// What [`zip`](DeviceIter::zip) takes: a chain, a view, or a reference to an array or to lists.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a chain, a view or a reference to a device array")]
 pub trait IntoDeviceIter {
-    /// Its steps.
+    /// The steps of the resulting chain.
     type Chain: Chain;
 
-    /// The chain.
+    /// Turns this into a chain.
     fn into_device_iter(self) -> DeviceIter<Self::Chain>;
 }
 

@@ -52,7 +52,7 @@ macro_rules! ends {
 }
 
 /// Each of these waits for its value. Its `_into` form only queues the kernel, which writes a row of an array, so
-/// a time loop can keep its diagnostics on the device. All go over every row, whatever they have found.
+/// a time loop can keep its diagnostics on the device. None stops early: even `any` and `all` go over every row.
 ///
 /// ```
 /// use device_elt::{Device, DeviceArray, device};
@@ -82,8 +82,8 @@ impl<C: Chain> DeviceIter<C> {
             (self.then(One), Total { identity: 0, combine: Count })
         }
 
-        /// Combines `identity` and the items, in their order. They are grouped in any way, but alike on every run.
-        /// If `combine` is not associative, the value is unspecified.
+        /// Combines `identity` and the items, in their order. The calls to `combine` may be grouped in any way, but are
+        /// grouped alike on every run. If `combine` is not associative, the value is unspecified.
         fn reduce, reduce_into[T: DeviceElt, V: Captures, F: Describe](
             self, identity: T, combine: DeviceClosure<(T, T), T, V, F>
         ) -> T

@@ -15,14 +15,15 @@ use crate::iter::inputs::{Extent, Inputs};
 /// Takes the items of one list, in a closure for [`collect_lists`](DeviceIter::collect_lists).
 #[derive(Debug)]
 pub struct ListWriter<'a, T> {
-    // `Step::WriteList` builds one by these names.
+    // `Step::WriteList` builds a `ListWriter` in device code, and relies on the names of these fields.
     room: &'a mut [T],
     len: usize,
 }
 
 #[device_fn]
 impl<'a, T> ListWriter<'a, T> {
-    /// One that fills `room`, to call the same function on the host. Items that do not fit are only counted.
+    /// A writer that fills `room`, so that a function that takes one can also be called on the host. Items that do not
+    /// fit are only counted.
     pub fn new(room: &'a mut [T]) -> Self {
         Self { room, len: 0 }
     }
@@ -40,7 +41,7 @@ impl<'a, T> ListWriter<'a, T> {
         self.len
     }
 
-    /// Whether none has been pushed.
+    /// Whether no item has been pushed.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
@@ -50,7 +51,7 @@ impl<'a, T> ListWriter<'a, T> {
 pub(super) type Pusher<Item, T, V, F> = DeviceClosure<(Item, &'static mut ListWriter<'static, T>), (), V, F>;
 
 impl<C: Indexed> DeviceIter<C> {
-    /// A list for each item, of whatever `write` pushes. It waits, to count them.
+    /// A list for each item, of whatever `write` pushes. The call waits for the device, to learn the lists' lengths.
     ///
     /// The chain runs twice, first to count and then to store, so it must not change any array.
     ///
@@ -76,7 +77,7 @@ impl<C: Indexed> DeviceIter<C> {
         let mut lens = DeviceArray::unwritten(stream, &[len])?;
         let mut offsets = offsets::of_empty_lists(stream, len)?;
 
-        // Both runs are of one kernel, so that even with fast maths they push the same.
+        // Both runs use the same kernel, so that even with fast maths they push the same items.
         let no_values = DeviceArray::unwritten(stream, &[0])?;
         // SAFETY: the offsets are zeros, and the values are new.
         let no_room = unsafe { OwnLists::end_to_end(offsets.as_view(), no_values.as_view()) };
@@ -89,7 +90,7 @@ impl<C: Indexed> DeviceIter<C> {
         Ok(Ragged { offsets, values })
     }
 
-    /// Stores as much of each list as it has room for, and its whole length.
+    /// Stores as much of each list as `room` holds, and writes each list's whole length to `lens`.
     #[track_caller]
     pub(super) fn write_lists<T: DeviceElt, V: Captures, F: Describe>(
         &self,
@@ -107,7 +108,7 @@ impl<C: Indexed> DeviceIter<C> {
     }
 }
 
-/// Gives the length of each item's list.
+/// A step that writes each item's list, and gives the list's length as its item.
 struct WriteLists<'a, C: Chain, T: 'static, V, F> {
     items: &'a C,
     write: &'a Pusher<C::Item, T, V, F>,

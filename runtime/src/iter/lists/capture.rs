@@ -1,4 +1,4 @@
-//! Lists as a closure that captures them sees them.
+//! `Lists`: what a closure sees when it captures a `Ragged`.
 
 use std::ops::{Index, Range};
 
@@ -39,7 +39,7 @@ impl<T> Copy for Lists<'_, T> {}
 
 #[device_fn]
 impl<'a, T> Lists<'a, T> {
-    /// From offsets and values such as a [`Ragged`] has. Offsets that are wrong panic when their list is used.
+    /// Lists over offsets and values such as a [`Ragged`] has. Wrong offsets cause a panic when their list is used.
     pub fn new(offsets: &'a [usize], values: &'a [T]) -> Self {
         Self { offsets, values }
     }

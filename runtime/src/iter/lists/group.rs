@@ -37,10 +37,10 @@ macro_rules! bin_keys {
 
 bin_keys!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 
-/// These sort the rows by their keys, so they take fewer than 2^32, and those of one key keep their order.
+/// These sort the rows by their keys, so the array must have fewer than 2^32 rows. Rows of one key keep their order.
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
-    /// A list for each of `bins`, of the rows whose key is its number. It waits for `keys`, to check them, and
-    /// an error names the first row whose key is out of range.
+    /// A list for each bin in `0..bins`, of the rows whose key is that bin's number. The call waits for `keys`, to
+    /// check them, and an error names the first row whose key is out of range.
     ///
     /// ```
     /// use device_elt::{Device, DeviceArray, device};
@@ -67,7 +67,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         }
     }
 
-    /// The keys that occur, in rising order, and for each a list of its rows. It waits, to count them.
+    /// The keys that occur, in rising order, and for each key a list of its rows. The call waits, to count the keys.
     ///
     /// ```
     /// use device_elt::{Device, DeviceArray, device};
@@ -86,7 +86,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         keys: &ArrayBase<K, impl Storage>,
     ) -> Result<(DeviceArray<K>, Ragged<T>)> {
         let (sorted, values) = ops::sorted_with_keys(self.as_view(), self.keys_on_same_stream(keys)?)?;
-        // A graph that held this work back could lose it to an earlier error, and leave any bytes as offsets.
+        // If a graph held this work back, an earlier error could make it drop the work, and leave any bytes as offsets.
         let offsets = without_holding(|| offsets_of_runs(&sorted))?;
         let keys = ops::gather(sorted.as_view(), offsets.view(..offsets.len() - 1)?, false)?;
         Ok((keys, Ragged { offsets, values }))
@@ -125,8 +125,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     }
 }
 
-/// Where each run of equal keys starts, and then where the last one ends. Whatever the keys hold, these rise from 0
-/// to their number.
+/// Where each run of equal keys starts, and then where the last one ends. Whatever the keys hold, the offsets rise from
+/// 0 to the number of keys.
 fn offsets_of_runs<K: SortKey + Eq>(keys: &DeviceArray<K>) -> Result<DeviceArray<usize>> {
     let (stream, len) = (keys.stream(), keys.len());
     let Some(pair_count) = len.checked_sub(1) else { return offsets::of_empty_lists(stream, 0) };
@@ -137,7 +137,7 @@ fn offsets_of_runs<K: SortKey + Eq>(keys: &DeviceArray<K>) -> Result<DeviceArray
     stream.indices(starts.len() + 2).map(offset).collect()
 }
 
-/// The error for the first such key.
+/// The error for the first key that is not in `0..bins`, if there is one.
 fn key_out_of_range<K: BinKey>(keys: View<'_, K>, bins: usize) -> Result<Option<Error>> {
     let bad_row =
         device!(|(row, key): (usize, &K)| (!(0..bins as i128).contains(&key.widened())).then_some(row));
@@ -145,7 +145,7 @@ fn key_out_of_range<K: BinKey>(keys: View<'_, K>, bins: usize) -> Result<Option<
     Ok(Some(Error::KeyOutOfRange { row, key: keys.get(row)?.widened(), bins }))
 }
 
-/// These are one kernel, which does not wait. Threads share out the items, so the lists' lengths do not matter.
+/// Each of these queues one kernel and returns. Threads share out the items, so uneven lengths do not slow it down.
 impl<T: DeviceElt> Ragged<T> {
     /// For each list, what a chain's [`reduce`](DeviceIter::reduce) gives for its items.
     #[track_caller]
@@ -180,7 +180,7 @@ impl<T: DeviceElt> Ragged<T> {
 /// These queue one kernel and return. An item that is not the number of a bin panics, so the next wait gives an
 /// error with its row.
 impl<C: Chain<Value: BinKey>> DeviceIter<C> {
-    /// For each of `bins`, how many items are its number.
+    /// For each bin in `0..bins`, how many items equal that bin's number.
     ///
     /// ```
     /// use device_elt::{Device, DeviceArray, device};
@@ -199,7 +199,7 @@ impl<C: Chain<Value: BinKey>> DeviceIter<C> {
         Ok(counts)
     }
 
-    /// Like [`histogram`](Self::histogram), with a bin for each row of `counts`. It adds to what they hold, so a
+    /// Like [`histogram`](Self::histogram), with a bin for each row of `counts`. It adds to what `counts` holds, so a
     /// time loop can gather one histogram over many steps.
     #[track_caller]
     pub fn add_to_histogram(self, counts: &mut ArrayBase<usize, impl StorageMut>) -> Result<()> {

@@ -45,7 +45,7 @@ impl<T: DeviceElt> Ragged<T> {
         self.values.view(bounds[0]..bounds[1])?.to_vec().map_err(|error| in_list(error, list, &bounds))
     }
 
-    /// Downloads all lists. If some items are invalid, the error names the first by its list's row.
+    /// Downloads all lists. If some items are invalid, the error names the first, and its row is the list's number.
     pub fn to_vecs(&self) -> Result<Vec<Vec<T>>> {
         let offsets = self.offsets().to_vec()?;
         let mut items = self.values.to_vec().map_err(|error| in_list(error, 0, &offsets))?.into_iter();
@@ -87,8 +87,8 @@ pub(crate) fn not_utf8(row: usize, error: std::str::Utf8Error) -> Error {
     Error::InvalidValue { row, path: String::new(), reason: error.to_string() }
 }
 
-/// Makes an error about a row of the values name its list and its place there. `offsets` are those from
-/// `first_list` on, and the error counts from the first of them.
+/// Turns an error about a row of the values into one that names the list, and the item's place in it. `offsets` start
+/// at the list `first_list`, and the error's row counts from `offsets[0]`.
 pub(crate) fn in_list(error: Error, first_list: usize, offsets: &[usize]) -> Error {
     let Error::InvalidValue { row, path, reason } = error else { return error };
     let position = offsets[0] + row;

@@ -37,7 +37,7 @@ use crate::{device, ops};
 /// ```
 pub struct Interleaved<T> {
     lens: DeviceArray<usize>,
-    /// At least `room` rows for each list. Those past its length hold arbitrary bytes.
+    /// At least `room` rows for each list. The rows past a list's length hold arbitrary bytes.
     values: DeviceArray<T>,
     room: usize,
 }
@@ -62,7 +62,7 @@ impl<T: DeviceElt> Interleaved<T> {
     /// A chain of `&[T]`.
     pub fn iter(&self) -> DeviceIter<OwnLists<'_, T, false>> {
         let lens = Some(self.lens.as_view());
-        // SAFETY: it only reads.
+        // SAFETY: the lists are not mutable, so the chain only reads the values.
         DeviceIter::new(unsafe { OwnLists::interleaved(self.len(), self.room, lens, self.values.as_view()) })
     }
 
@@ -73,7 +73,7 @@ impl<T: DeviceElt> Interleaved<T> {
         DeviceIter::new(unsafe { OwnLists::interleaved(self.len(), self.room, lens, self.values.as_view()) })
     }
 
-    /// The same lists, end to end.
+    /// A copy of the lists as a `Ragged`, in which they lie end to end.
     pub fn to_ragged(&self) -> Result<Ragged<T>> {
         let count = self.len();
         let rows = self.lens.iter().enumerate().collect_lists(device!(|(list, &len), rows| {
@@ -85,13 +85,13 @@ impl<T: DeviceElt> Interleaved<T> {
         Ok(Ragged { offsets: rows.offsets, values })
     }
 
-    /// Makes it `count` lists with room for `room` items each, and leaves their contents to the caller.
+    /// Makes `count` lists with room for `room` items each. The caller then writes their lengths and items.
     fn reset(&mut self, count: usize, room: usize) -> Result<()> {
         let stream = self.lens.stream().clone();
         let too_large = || Error::TooLarge { rows: count, row_bytes: room.saturating_mul(T::ROW_BYTES) };
         let needed = count.checked_mul(room).ok_or_else(too_large)?;
         if needed > self.values.len() {
-            // The old values go first, so that both need not fit.
+            // The old values are freed first, so that the old and the new need not fit in memory together.
             self.values = DeviceArray::unwritten(&stream, &[0])?;
             self.values = DeviceArray::unwritten(&stream, &[needed])?;
         }
@@ -104,9 +104,9 @@ impl<T: DeviceElt> Interleaved<T> {
 }
 
 impl<C: Indexed> DeviceIter<C> {
-    /// Like [`collect_lists`](Self::collect_lists), but it replaces the lists of `lists`, whose memory it uses
-    /// again. It waits for the longest one's length, and runs a second time only if that has outgrown the room.
-    /// After an error there are no lists.
+    /// Like [`collect_lists`](Self::collect_lists), but it replaces the contents of `lists` and reuses their memory.
+    /// The call waits to learn the longest list's length, and the chain runs a second time only if that list did not
+    /// fit. After an error, `lists` is empty.
     #[track_caller]
     pub fn collect_lists_into<T: DeviceElt, V: Captures, F: Describe>(
         self,
@@ -137,7 +137,7 @@ impl<C: Indexed> DeviceIter<C> {
             if longest <= room {
                 return Ok(());
             }
-            // With some to spare, the next lists will probably fit at once.
+            // With some room to spare, the next call's lists will probably fit in one run.
             room = longest.saturating_add(longest / 8);
         }
     }

@@ -27,8 +27,8 @@ use crate::memory::{Stream, without_holding};
 
 /// Lists of different lengths on a device: all their values in one array, and the offset at which each starts.
 ///
-/// In a chain each list is a slice, and a closure that captures the whole sees [`Lists`]. A `Ragged<u8>` also
-/// holds strings.
+/// In a chain each list is a slice, and a closure that captures the whole `Ragged` sees [`Lists`]. A
+/// `Ragged<u8>` can also hold strings.
 ///
 /// ```
 /// use device_elt::{Device, Ragged, device};
@@ -42,15 +42,15 @@ use crate::memory::{Stream, without_holding};
 /// # Ok::<(), device_elt::Error>(())
 /// ```
 pub struct Ragged<T> {
-    /// They rise from 0 to the number of values. That keeps threads apart, so nothing may change them.
+    /// The offsets rise from 0 to the number of values. That keeps threads' lists apart, so nothing may change them.
     offsets: DeviceArray<usize>,
     values: DeviceArray<T>,
 }
 
 impl<T: DeviceElt> Ragged<T> {
-    /// The lists that `offsets` cut `values` into. There is one more offset than there are lists, and they rise
-    /// from 0 to the number of values. It waits to check that, and an error names the first row that is wrong.
-    /// The result works on the stream of `values`.
+    /// The lists that `offsets` cut `values` into. There is one more offset than there are lists. The offsets start at
+    /// 0, never decrease, and end at the number of values. The call waits to check that, and an error names the first
+    /// wrong offset. The result works on the stream of `values`.
     #[allow(clippy::type_complexity, reason = "an alias would hide what comes back")]
     pub fn from_parts(
         offsets: DeviceArray<usize>,
@@ -96,14 +96,14 @@ impl<T: DeviceElt> Ragged<T> {
         self.values.as_view()
     }
 
-    /// The same, to change.
+    /// A mutable view of the items of all lists, end to end.
     pub fn values_mut(&mut self) -> ViewMut<'_, T> {
         self.values.as_view_mut()
     }
 
     /// A copy on the same stream.
     pub fn try_clone(&self) -> Result<Self> {
-        // A graph that held this copy back could lose it to an earlier error, and leave any bytes as offsets.
+        // If a graph held this copy back, an earlier error could make it drop the copy, and leave any bytes as offsets.
         let offsets = without_holding(|| self.offsets().try_clone())?;
         Ok(Self { offsets, values: self.values.try_clone()? })
     }
@@ -111,13 +111,13 @@ impl<T: DeviceElt> Ragged<T> {
     /// A chain of `&[T]`. A list is one thread's work, so where a few are far longer than the rest, prefer
     /// [`reduce_lists`](Self::reduce_lists) or a chain over the [`values`](Self::values).
     pub fn iter(&self) -> DeviceIter<OwnLists<'_, T, false>> {
-        // SAFETY: the offsets suit the values.
+        // SAFETY: a `Ragged`'s offsets rise from 0 to the number of its values.
         DeviceIter::new(unsafe { OwnLists::end_to_end(self.offsets(), self.values()) })
     }
 
     /// A chain of `&mut [T]`.
     pub fn iter_mut(&mut self) -> DeviceIter<OwnLists<'_, T, true>> {
-        // SAFETY: the offsets suit the values, which are borrowed mutably.
+        // SAFETY: a `Ragged`'s offsets rise from 0 to the number of its values, which are borrowed mutably.
         DeviceIter::new(unsafe { OwnLists::end_to_end(self.offsets(), self.values()) })
     }
 }

@@ -18,7 +18,7 @@ impl Offsets<'_> {
     }
 }
 
-/// Zeros, which are the offsets of so many empty lists.
+/// The offsets of `count` empty lists, which are all zero.
 pub(super) fn of_empty_lists(stream: &Stream, count: usize) -> Result<DeviceArray<usize>> {
     DeviceArray::zeroed(stream, one_more(count)?)
 }

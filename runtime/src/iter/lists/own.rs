@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::iter::chain::{Chain, Indexed, Sealed};
 use crate::iter::inputs::Inputs;
 
-/// Gives `&[T]`, or with `IS_MUTABLE` `&mut [T]`.
+/// A source that gives each thread its own list, as a `&[T]`, or with `IS_MUTABLE` as a `&mut [T]`.
 pub struct OwnLists<'a, T, const IS_MUTABLE: bool> {
     values: View<'a, T>,
     /// The number of lists.
@@ -23,13 +23,13 @@ enum Places<'a> {
 
 impl<'a, T: DeviceElt, const IS_MUTABLE: bool> OwnLists<'a, T, IS_MUTABLE> {
     /// # Safety
-    /// There is an offset, and they rise to at most the number of values. With `IS_MUTABLE`, nothing else
-    /// uses the values during `'a`.
+    /// There is at least one offset, and the offsets rise to at most the number of values. With `IS_MUTABLE`, nothing
+    /// else uses the values during `'a`.
     pub(super) unsafe fn end_to_end(offsets: View<'a, usize>, values: View<'a, T>) -> Self {
         Self { values, shape: [offsets.len() - 1], places: Places::EndToEnd { offsets } }
     }
 
-    /// `count` lists with `room` items each, or as many of those as `lens` says.
+    /// `count` lists with room for `room` items each. `lens` gives their lengths; without it, each fills its room.
     ///
     /// # Safety
     /// With `IS_MUTABLE`, nothing else uses the values during `'a`.

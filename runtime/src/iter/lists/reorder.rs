@@ -1,4 +1,4 @@
-//! PresentRows whole lists, and sorts within each. Threads share out the items, so the lengths do not matter.
+//! Picks whole lists, and sorts within each. Threads share out the items, so uneven lengths do not slow them down.
 
 use super::{Ragged, offsets};
 use crate::array::{ArrayBase, DeviceArray, Storage, View};
@@ -15,12 +15,12 @@ fn list_at(offsets: &[usize], position: usize) -> usize {
 }
 
 impl<T: DeviceElt> Ragged<T> {
-    /// The lists that `indices` name. It waits, to check those and to count the items.
+    /// The lists that `indices` name. The call waits, to check the indices and to count the items.
     pub fn gather<I: RowIndex>(&self, indices: &ArrayBase<I, impl Storage>) -> Result<Self> {
         self.picked(&self.bounds()?.gather(indices)?)
     }
 
-    /// The lists whose `mask` is true, in their order. It waits, to count them and their items.
+    /// The lists whose `mask` is true, in their order. The call waits, to count those lists and their items.
     pub fn filter(&self, mask: &ArrayBase<bool, impl Storage>) -> Result<Self> {
         self.picked(&self.bounds()?.filter(mask)?)
     }
@@ -32,7 +32,7 @@ impl<T: DeviceElt> Ragged<T> {
         starts.iter().zip(ends).map(device!(|(&start, &end)| (start, end - start))).collect()
     }
 
-    /// `bounds` are some of its own.
+    /// A copy of the lists whose start and length are in `bounds`, which are rows of `self.bounds()`.
     fn picked(&self, bounds: &DeviceArray<(usize, usize)>) -> Result<Self> {
         let (starts, lens) = bounds.fields();
         let mut offsets = offsets::of_empty_lists(self.stream(), bounds.len())?;
@@ -45,8 +45,8 @@ impl<T: DeviceElt> Ragged<T> {
         Ok(Self { offsets, values })
     }
 
-    /// Sorts each list by its items' keys. Equal ones keep their order. It takes fewer than 2^32 items in all,
-    /// and leaves the lists as they were if it fails.
+    /// Sorts each list by its items' keys. Items with equal keys keep their order. There must be fewer than 2^32 items
+    /// in all. If the sort fails, the lists stay as they were.
     ///
     /// ```
     /// use device_elt::{Device, Ragged, device};
@@ -66,7 +66,7 @@ impl<T: DeviceElt> Ragged<T> {
         Ok(())
     }
 
-    /// Sorts each list of items that are their own keys.
+    /// Sorts each list, using the items themselves as the keys.
     pub fn sort_lists(&mut self) -> Result<()>
     where
         T: SortKey,
@@ -81,8 +81,8 @@ impl<T: DeviceElt> Ragged<T> {
     }
 }
 
-/// For each item, a key that sorts as its list does: the list's number, or else its start where that is the
-/// smaller. A sort refuses as many items as would not fit.
+/// For each item, a key that sorts as its list does: the list's number, or the list's start if there are at least as
+/// many lists as items. Either fits a `u32`, since a sort refuses 2^32 items or more.
 fn list_keys(offsets: View<'_, usize>, item_count: usize) -> Result<DeviceArray<u32>> {
     let has_few_lists = offsets.len() <= item_count;
     let key = device!(|position| {
