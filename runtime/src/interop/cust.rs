@@ -1,6 +1,7 @@
 //! Safe conversions to and from cust's streams and buffers.
 //!
-//! Buffers are copied. cust's slices have no lifetime, so safe code could still reach one that it had given away.
+//! Buffers are copied and not taken over: cust's slices have no lifetime, so safe code could still
+//! reach a buffer that it had given away.
 
 use std::sync::Arc;
 
@@ -17,12 +18,12 @@ impl Device {
     /// A stream whose work goes onto one of cust's, which must be of this GPU's primary context.
     pub fn wrap_cust_stream(&self, stream: Arc<cust::stream::Stream>) -> Result<Stream> {
         let raw = stream.as_inner().cast();
-        // SAFETY: the stream lives as long as its `Arc`, and cust has no call that captures one.
+        // SAFETY: the stream lives as long as its `Arc`, and cust has no call that captures a stream into a graph.
         unsafe { self.wrap_stream(raw, WithCust::on(self.ordinal())?.owning(stream)) }
     }
 
-    /// A new stream that does not wait for the legacy default one, as ours and as cust's. cust's own
-    /// `Stream::new` drops that flag.
+    /// A new stream, both as our `Stream` and as cust's. It does not wait for the legacy default stream. cust's own
+    /// `Stream::new` cannot make such a stream, since it drops the flag that asks for one.
     pub fn new_cust_stream(&self) -> Result<(Stream, Arc<cust::stream::Stream>)> {
         let theirs = Arc::new(WithCust::on(self.ordinal())?.new_stream()?);
         Ok((self.wrap_cust_stream(theirs.clone())?, theirs))
@@ -30,8 +31,8 @@ impl Device {
 }
 
 impl<T: DeviceElt + DeviceCopy + Pod> DeviceArray<T> {
-    /// A copy of one of cust's buffers, made on the GPU. `T` has one column. It first waits for all of the GPU's
-    /// work, and then for the copy.
+    /// A copy of one of cust's buffers, made on the GPU. `T` must have one column. The call first waits for all of the
+    /// GPU's work, and then for the copy.
     pub fn from_cust(stream: &Stream, buffer: &DeviceBuffer<T>) -> Result<Self> {
         let address = buffer.as_device_ptr().as_raw();
         let bytes = column_bytes::<T>(buffer.len())?;
@@ -44,7 +45,7 @@ impl<T: DeviceElt + DeviceCopy + Pod> DeviceArray<T> {
 }
 
 impl<T: DeviceElt + DeviceCopy + Pod, S: Storage> ArrayBase<T, S> {
-    /// A copy as one of cust's buffers, made on the GPU. `T` has one column. It waits for the copy.
+    /// A copy as one of cust's buffers, made on the GPU. `T` must have one column. The call waits for the copy.
     pub fn to_cust(&self) -> Result<DeviceBuffer<T>> {
         let stream = self.stream();
         let bytes = column_bytes::<T>(self.len())?;
@@ -52,7 +53,8 @@ impl<T: DeviceElt + DeviceCopy + Pod, S: Storage> ArrayBase<T, S> {
         let address = cust.allocate(bytes)?;
         // SAFETY: the memory is new, from the call that cust itself allocates with, and has room for the rows.
         let buffer = unsafe { DeviceBuffer::from_raw_parts(DevicePointer::from_raw(address), self.len()) };
-        // SAFETY: as above, and nothing else has the buffer until the array's drop has waited for the copy.
+        // SAFETY: the memory is new and has room for the rows, and nothing else has the buffer until the array's drop
+        // has waited for the copy.
         let target =
             unsafe { DeviceArray::from_raw_columns(stream, self.shape(), &[(address as _, bytes)], ()) };
         match target.and_then(|mut target| target.copy_from_array(self)).and_then(|()| stream.synchronize()) {

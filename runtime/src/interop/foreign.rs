@@ -12,12 +12,12 @@ impl Device {
     /// Puts our work on another library's `CUstream`, which must be of the GPU's primary context. The
     /// per-thread default stream is refused, and the host backend refuses all.
     ///
-    /// `owner` is kept while the stream has work, a clone or an array that last used it, and is dropped
-    /// by the device's next `synchronize` after that.
+    /// `owner` is kept as long as the stream has queued work or a clone, or is the last stream that an array used.
+    /// After that, the device's next `synchronize` drops it.
     ///
     /// # Safety
-    /// `stream` is null, for the legacy default stream, or a stream that lives as long as `owner`.
-    /// Until then it is not captured into a graph, which would run our work when we do not expect it.
+    /// `stream` is null, for the legacy default stream, or a stream that lives as long as `owner`. Until `owner` is
+    /// dropped, the stream is not captured into a graph, which would run our work when we do not expect it.
     pub unsafe fn wrap_stream(
         &self,
         stream: *mut c_void,
@@ -35,9 +35,9 @@ impl<T: DeviceElt> DeviceArray<T> {
     /// order of [`Layout::leaves`]. Their number, sizes and alignment are checked, and that they do
     /// not overlap.
     ///
-    /// Work that is on `stream` so far comes before the array's first use. Dropping the array waits
-    /// for its work, and then drops `owner`; an error drops it at once. An
-    /// `Arc` lets the caller keep it too. The buffers do not count against the memory limit.
+    /// Work that is on `stream` so far comes before the array's first use. Dropping the array waits for its work, and
+    /// then drops `owner`. If this call fails, `owner` is dropped at once; pass an `Arc` to keep it too. The buffers do
+    /// not count against the memory limit.
     ///
     /// ```
     /// # let device = device_elt::Device::host()?;
@@ -50,9 +50,9 @@ impl<T: DeviceElt> DeviceArray<T> {
     /// ```
     ///
     /// # Safety
-    /// Each buffer is initialised memory that the device can read and write, and lives as long as
-    /// `owner`. Until that is dropped, other code touches it only as a [`Loan`](crate::Loan) allows.
-    /// Any bytes may be stored in it, even those that are no valid `T`.
+    /// Each buffer is initialised memory that the device can read and write, and lives as long as `owner`. Until
+    /// `owner` is dropped, other code touches the buffers only as a [`Loan`](crate::Loan) allows. Any bytes may be
+    /// stored in them, even bytes that are not a valid `T`.
     pub unsafe fn from_raw_columns(
         stream: &Stream,
         shape: &[usize],

@@ -12,7 +12,7 @@ use crate::memory::{Access, Span, without_holding};
 /// An array's raw columns and stream, for the duration of [`lend`](ArrayBase::lend) or
 /// [`lend_mut`](ArrayBase::lend_mut).
 ///
-/// Work that is put on [`stream`](Self::stream) during the call may use the pointers until it ends.
+/// Work that is put on [`stream`](Self::stream) during the call may use the pointers until that work ends.
 /// On the host backend there is no raw stream: the pointers are host memory, ready for use during
 /// the call itself.
 #[derive(Debug)]
@@ -40,9 +40,9 @@ impl Loan {
 }
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
-    /// Lends its columns to be read. The stream first waits for earlier writes, and later writes and
-    /// the free wait for what `borrower` puts on it, even if that panics. Nest calls to lend several
-    /// arrays, on one stream.
+    /// Lends the array's columns to be read. The stream first waits for earlier writes. Later writes, and the array's
+    /// free, wait for the work that `borrower` puts on the stream, even if `borrower` panics. To lend several arrays,
+    /// put them on one stream and nest the calls.
     ///
     /// ```
     /// # let device = device_elt::Device::host()?;
@@ -64,7 +64,8 @@ impl<T: DeviceElt, S: StorageMut> ArrayBase<T, S> {
     }
 }
 
-/// The use is submitted before and after the call, and not around it, so the borrower may call us.
+/// The hand-over is submitted before the call and again after it. Nothing is held meanwhile, so the
+/// borrower may call this library.
 fn lend<R>(rows: &Rows<'_>, access: Access, borrower: impl FnOnce(&Loan) -> R) -> Result<R> {
     let stream = rows.stream;
     stream.rule_out_panics()?;
@@ -80,7 +81,7 @@ fn lend<R>(rows: &Rows<'_>, access: Access, borrower: impl FnOnce(&Loan) -> R) -
 
     // The borrower may mix our calls with its own on the raw stream, so no graph may delay ours.
     let outcome = without_holding(|| catch_unwind(AssertUnwindSafe(|| borrower(&loan))));
-    // Work that could not be recorded must end now, or the free would not wait for it.
+    // If the borrower's work cannot be recorded, it must end here, or the array's free would not wait for it.
     let recorded = rows.hand_over(access).inspect_err(|_| _ = stream.synchronize());
     let result = outcome.unwrap_or_else(|panic| resume_unwind(panic));
     recorded.map(|()| result)

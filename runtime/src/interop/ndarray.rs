@@ -58,8 +58,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     }
 }
 
-/// The elements in row-major order, from number `start` on and round again. ndarray's own iterator
-/// would step through all those before `start`, for every chunk.
+/// The elements in row-major order, from number `start` on, wrapping around without end. ndarray's own iterator would
+/// step through all the elements before `start`, for every chunk.
 fn elements_from<T, D: Dimension>(array: &ArrayRef<T, D>, start: usize) -> impl Iterator<Item = &T> {
     struct Axis {
         index: usize,

@@ -23,14 +23,14 @@ use crate::array::{Chunks, ColumnSource, Rows, ask_for_huge_pages};
 use crate::element::{Scalar, Unit, not_a, unknown_tag};
 use crate::error::{Error, Result};
 
-/// Something for each of an array's two buffers.
+/// A `B` for each of the two buffers of an Arrow array.
 #[derive(Default)]
 struct Buffers<B> {
     values: B,
     validity: B,
 }
 
-/// A buffer in the making. It starts as zeros, which is what stays under a null.
+/// An Arrow buffer that is being filled. It starts as zeros, and the value of a null stays zero.
 #[derive(Default)]
 struct Output {
     /// Aligned for any value.
@@ -54,7 +54,7 @@ pub(super) fn download(rows: &Rows<'_>) -> Result<RecordBatch> {
     Ok(batch.expect("the arrays and the schema come from one mapping"))
 }
 
-/// Makes the buffers of an array that has `per_row` values in each of `rows`, and of those below it.
+/// Makes the buffers of an array that has `per_row` values in each of `rows`, and those of its child arrays.
 fn allocate(mapping: &Mapping, rows: usize, per_row: usize, outputs: &mut [Buffers<Output>]) -> Result<()> {
     let bits = match &mapping.form {
         Form::Scalar { scalar: Scalar::Bool, .. } => 1,
@@ -84,7 +84,7 @@ impl Output {
         Ok(Self { words, bytes, bits_per_row })
     }
 
-    /// Each chunk's part. They never end, and are empty if the array has no such buffer.
+    /// Each chunk's part of the buffer. The iterator never ends, and the parts are empty if the buffer is unused.
     fn parts(&mut self, chunks: &Chunks) -> impl Iterator<Item = &mut [u8]> {
         assert!(chunks.count() == 1 || chunks.rows.is_multiple_of(8), "no two chunks share a byte of bits");
         let part_bytes = (chunks.rows * self.bits_per_row).div_ceil(8).max(1);
@@ -117,7 +117,7 @@ fn fill(table: &Table, rows: &Rows<'_>, outputs: &mut [Buffers<Output>]) -> Resu
     })
 }
 
-/// The work on one chunk. In its methods, `slots` start later for each further item of a list.
+/// The export of one chunk. In its methods, `slots` is shifted to the current item of each enclosing list.
 struct Export<'a, 'b> {
     columns: &'a [&'a [u8]],
     /// The chunk's part of each array, by id.
@@ -236,7 +236,8 @@ fn finish(mapping: &Mapping, len: usize, outputs: &mut [Buffers<Output>]) -> Res
     })
 }
 
-/// Null lists have `size` items too, so that each chunk knows its place without the others.
+/// The offsets of `lists` lists of `size` items. Null lists have that many too, so that each chunk knows where its
+/// items go without waiting for the other chunks.
 fn even_offsets(lists: usize, size: usize) -> Result<OffsetBuffer<i64>> {
     let mut output = Output::new(lists + 1, i64::BITS as usize)?;
     for (list, offset) in bytemuck::cast_slice_mut(&mut output.words).iter_mut().enumerate() {

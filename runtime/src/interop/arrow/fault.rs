@@ -4,7 +4,7 @@ use super::present_rows::PresentRows;
 use crate::element::not_a;
 use crate::error::{Error, Result};
 
-/// Keeps the fault in a chunk's first bad row, which the first bad column need not hold.
+/// Keeps the fault in a chunk's first bad row. Columns are checked in turn, so that may not be the first one found.
 #[derive(Default)]
 pub(super) struct FirstFault(Option<(usize, String, String)>);
 

@@ -16,14 +16,14 @@ use crate::element::{DeviceElt, Layout};
 use crate::error::{Error, Result};
 use crate::memory::Stream;
 
-/// Its value among the schema's metadata is the extents, with commas between them.
+/// The key in the schema's metadata whose value is the array's extents, with commas between them.
 const SHAPE_KEY: &str = "device_elt.shape";
 /// Saving holds one batch at a time on the host.
 const BATCH_BYTES: usize = 256 << 20;
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
-    /// Writes its elements and its shape to a file in Arrow's IPC format, which is also called Feather. If it
-    /// fails, what was at `path` stays.
+    /// Writes the array's elements and shape to a file in Arrow's IPC format, which is also called Feather. If saving
+    /// fails, any file that was at `path` stays as it was.
     ///
     /// ```
     /// use device_elt::{Device, DeviceArray};
@@ -36,7 +36,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// # Ok::<(), device_elt::Error>(())
     /// ```
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        // Through a link, the file that it leads to is replaced.
+        // If `path` is a symbolic link, the file that it leads to is replaced.
         let path = fs::canonicalize(&path).unwrap_or_else(|_| path.as_ref().into());
         let failed = |error| file_error("saving", &path, error);
         let extents: Vec<_> = self.shape().iter().map(usize::to_string).collect();
@@ -66,8 +66,8 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 }
 
 impl<T: DeviceElt> DeviceArray<T> {
-    /// Reads a file that [`save`](ArrayBase::save) wrote, with its shape, or any other in Arrow's IPC format, with
-    /// rank 1. Its columns are read as by [`from_record_batches`](Self::from_record_batches).
+    /// Reads a file in Arrow's IPC format. A file that [`save`](ArrayBase::save) wrote keeps its shape, and any other
+    /// gives rank 1. The columns are read as by [`from_record_batches`](Self::from_record_batches).
     pub fn load(stream: &Stream, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         // Arrow's reader panics on some damaged files.
@@ -85,7 +85,7 @@ impl<T: DeviceElt> DeviceArray<T> {
     }
 }
 
-/// There is at least one batch, so that the columns are checked even without rows.
+/// The result has at least one batch, so that the columns are checked even if the file has no rows.
 fn read(path: &Path) -> Result<(Schema, Vec<RecordBatch>), ArrowError> {
     let reader = FileReader::try_new(BufReader::new(File::open(path)?), None)?;
     let schema = reader.schema();
@@ -94,7 +94,7 @@ fn read(path: &Path) -> Result<(Schema, Vec<RecordBatch>), ArrowError> {
     Ok((Schema::clone(&schema), batches))
 }
 
-/// A temporary file that can be renamed to `path`, with the permissions that that has or would get.
+/// A temporary file that can be renamed to `path`. It has the permissions of the file there, or else of a new file.
 fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
     let draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;

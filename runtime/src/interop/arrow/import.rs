@@ -31,7 +31,7 @@ pub(super) fn upload(table: &Table, batches: &Batches<'_>, rows: &Rows<'_>) -> R
     })
 }
 
-/// The work on one chunk. In its methods, `slots` start later for each further item of a list.
+/// The import of one chunk. In its methods, `slots` is shifted to the current item of each enclosing list.
 struct Import<'a, 'b> {
     columns: &'a mut [&'b mut [u8]],
     fault: FirstFault,
@@ -150,7 +150,7 @@ impl Import<'_, '_> {
         }
     }
 
-    /// Finds the first item of each list, and reports those that do not have `len`.
+    /// Finds the first item of each list, and reports the lists that do not have `len` items.
     fn list_starts(
         &mut self,
         offsets: &Integers,

@@ -1,4 +1,4 @@
-//! Arrow's lists and strings, whose items go as the columns of a record batch do.
+//! Arrow's lists and strings. Their items are converted in the same way as the rows of a record batch.
 
 use std::sync::Arc;
 
@@ -82,7 +82,7 @@ pub fn download_strings(strings: &Ragged<u8>) -> Result<LargeStringArray> {
     })
 }
 
-/// Adds where each list of `chunk` ends, and gives their items.
+/// Appends the end of each list of `chunk` to `offsets`, and gives the lists' items.
 fn append_lists(chunk: &dyn Array, offsets: &mut Vec<usize>) -> Result<ArrayRef> {
     fn from_offsets<O: OffsetSizeTrait>(
         own: &[O],
@@ -128,7 +128,7 @@ fn append_lists(chunk: &dyn Array, offsets: &mut Vec<usize>) -> Result<ArrayRef>
     }
 }
 
-/// Gives the number of their items.
+/// Appends to `offsets` the ends of lists of the lengths `lens`, and gives the number of their items.
 fn append_lens(lens: impl Iterator<Item = usize>, offsets: &mut Vec<usize>) -> Result<usize> {
     let start = offsets[offsets.len() - 1];
     let mut end = start;

@@ -10,7 +10,7 @@ use super::numbers::integer_limits;
 use crate::element::Layout;
 use crate::element::{self, Kind, LeafType, Member, Node, Scalar, Spelling, Unit, Variant};
 
-/// The one column of an element that is no struct in Arrow.
+/// The name of the only column, for an element that is not a struct in Arrow.
 pub(super) const VALUE: &str = "value";
 
 /// An element type as the columns of a record batch.
@@ -34,7 +34,7 @@ pub(super) struct Slot {
     lanes: usize,
 }
 
-/// One Arrow array. Below a list it serves all items, and its slots are those of the first.
+/// One Arrow array. Inside a list, one mapping serves all items, and its slots are those of the first item.
 pub(super) struct Mapping {
     /// Less than [`Table::arrays`].
     pub(super) id: usize,
@@ -42,14 +42,14 @@ pub(super) struct Mapping {
     /// What errors call it, such as `corners[].x`.
     pub(super) path: String,
     pub(super) presence: Presence,
-    /// Whether it or anything above it is nullable.
+    /// Whether this array, or any that encloses it, is nullable.
     may_be_absent: bool,
     /// Whether it is the struct of a `Duration`, which is also read from a column of times.
     pub(super) is_duration: bool,
     pub(super) form: Form,
 }
 
-/// When an array has a value, given that its parent has.
+/// In which rows an array has a value, among those in which its parent has one.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Presence {
     Always,
@@ -122,7 +122,7 @@ impl Mapping {
         }
     }
 
-    /// Sets what depends on its place in the table, here and below.
+    /// Sets the fields that depend on the mapping's place in the table, for it and for its children.
     fn complete(&mut self, path: String, in_nullable: bool, count: &mut usize) {
         let may_be_absent = in_nullable || self.presence != Presence::Always;
         (self.id, self.may_be_absent) = (*count, may_be_absent);
@@ -187,7 +187,7 @@ pub(super) fn scalar_type(scalar: Scalar) -> DataType {
         Scalar::F32 => DataType::Float32,
         Scalar::F64 => DataType::Float64,
         Scalar::Bool => DataType::Boolean,
-        // Arrow lacks these. As bytes, no reader takes them for other numbers.
+        // Arrow lacks these types. They go as bytes, so that no reader mistakes them for other numbers.
         Scalar::I128 | Scalar::U128 | Scalar::Bf16 => DataType::FixedSizeBinary(scalar.size() as i32),
     }
 }
@@ -195,12 +195,12 @@ pub(super) fn scalar_type(scalar: Scalar) -> DataType {
 #[derive(Default)]
 struct Builder {
     next_slot: usize,
-    /// That of the nearest field above that has one.
+    /// The unit of the nearest enclosing field that has one.
     unit: Option<Unit>,
 }
 
 impl Builder {
-    /// What has no columns gets no array, since Parquet cannot store an empty struct or list.
+    /// A node without columns gets no array, since Parquet cannot store an empty struct or list.
     fn node(&mut self, node: &Node, name: &str) -> Option<Mapping> {
         let outer_unit = self.unit;
         self.unit = node.2.unit.or(outer_unit);
@@ -281,7 +281,8 @@ impl Builder {
             );
         }
 
-        // An array has one validity, so an `Option` of what is nullable, or of nothing, stays an enum.
+        // An Arrow array has only one validity bitmap. So an `Option` whose content is itself nullable, or has no
+        // columns, stays an enum.
         if *spelling == Spelling::Option
             && let [Mapping { form: Form::Struct(some), .. }] = &mut payloads[..]
             && let Some(value) = some.pop_if(|value| value.presence == Presence::Always)

@@ -67,11 +67,10 @@ impl Layout {
 impl<T: DeviceElt> DeviceArray<T> {
     /// Uploads the rows of `batches`, end to end.
     ///
-    /// Columns are matched by name with those of [`Layout::arrow_schema`], and others are ignored. Numbers of
-    /// another type or unit are converted, if they stay exact. A missing column or another kind of type is an [`Error::Column`](crate::Error::Column). A null outside an
-    /// `Option`, or a value that the field cannot hold, is an
-    /// [`Error::InvalidValue`](crate::Error::InvalidValue) with the first such row, counted over all
-    /// batches.
+    /// Columns are matched by name with those of [`Layout::arrow_schema`], and others are ignored. Numbers of another
+    /// type or unit are converted, if they stay exact. A missing column, or one whose type cannot be converted, is an
+    /// [`Error::Column`](crate::Error::Column). A null outside an `Option`, or a value that the field cannot hold, is
+    /// an [`Error::InvalidValue`](crate::Error::InvalidValue) with the first such row, counted over all batches.
     ///
     /// ```
     /// use arrow_array::record_batch;

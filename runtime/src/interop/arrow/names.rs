@@ -3,7 +3,7 @@
 /// Why a name has no match.
 pub(super) enum Mismatch {
     Missing,
-    /// The indices of two that it might mean.
+    /// The indices of two candidates that the name might mean.
     Ambiguous(usize, usize),
 }
 
@@ -15,7 +15,7 @@ pub(super) fn are_alike(first: &str, second: &str) -> bool {
     letters(first).eq(letters(second))
 }
 
-/// The index of the one candidate that is `name`, or else of the one that is alike and that `is_free`.
+/// The index of the only candidate that equals `name`; or, if none does, of the only one that is alike and `is_free`.
 pub(super) fn find<'a>(
     name: &str,
     candidates: impl Iterator<Item = &'a str> + Clone,

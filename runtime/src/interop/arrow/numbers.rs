@@ -14,7 +14,7 @@ type Half = <Float16Type as ArrowPrimitiveType>::Native;
 
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
 const NANOS_PER_DAY: i128 = 86_400 * NANOS_PER_SECOND;
-/// Stands for an interval with months, which have no one length. No other is as long.
+/// Stands for an interval with months, whose length varies. No real interval has this many nanoseconds.
 const HAS_MONTHS: i128 = i128::MAX;
 
 /// What a column's numbers become.
@@ -26,12 +26,12 @@ pub(super) enum Target {
     SubsecondNanos,
 }
 
-/// A column of numbers, and the way to its field.
+/// A column of numbers, and how to convert them to their field's type.
 pub(super) struct Numbers {
     bytes: Buffer,
     stored: Scalar,
     data_type: DataType,
-    /// A number is multiplied by the first and divided by the second. One of them is 1.
+    /// A number is multiplied by `ratio[0]` and divided by `ratio[1]`. At least one of the two is 1.
     ratio: [i128; 2],
     target: Target,
 }
@@ -42,13 +42,13 @@ enum Number {
     Float(f64),
 }
 
-/// The values of an array whose type has a fixed `width`, from its first on.
+/// The bytes of the values of an array whose type has a fixed `width`, from the array's first value on.
 pub(super) fn value_bytes(array: &dyn Array, width: usize) -> Buffer {
     let data = array.to_data();
     data.buffers()[0].slice(data.offset() * width)
 }
 
-/// What Arrow stores for a type of numbers.
+/// The scalar in which Arrow stores a numeric type.
 fn stored_scalar(data_type: &DataType) -> Option<Scalar> {
     use DataType::*;
     Some(match data_type {
@@ -68,7 +68,7 @@ fn stored_scalar(data_type: &DataType) -> Option<Scalar> {
     })
 }
 
-/// The nanoseconds of each of an array of intervals, in which DuckDB writes its durations.
+/// Each interval's length in nanoseconds, if `array` holds intervals. DuckDB writes its durations as intervals.
 fn interval_nanos(array: &dyn Array) -> Option<Vec<i128>> {
     let total = |days: i32, nanos: i64| i128::from(days) * NANOS_PER_DAY + i128::from(nanos);
     if let Some(intervals) = array.as_primitive_opt::<IntervalDayTimeType>() {
@@ -88,7 +88,7 @@ fn interval_nanos(array: &dyn Array) -> Option<Vec<i128>> {
     )
 }
 
-/// The nanoseconds in one count of a type of times.
+/// The nanoseconds in one unit of a date, time or duration type. `None` for other types.
 pub(super) fn tick(data_type: &DataType) -> Option<i128> {
     use DataType::*;
     Some(match data_type {
@@ -137,7 +137,7 @@ pub(super) fn integer_at(bytes: &[u8], scalar: Scalar, index: usize) -> i128 {
 }
 
 impl Numbers {
-    /// `None` if no number of the array's type is read into such a field.
+    /// `None` if the array's type can never be read into `target`.
     pub(super) fn new(array: &dyn Array, target: Target) -> Option<Self> {
         let data_type = array.data_type().clone();
         let (stored, bytes) = match interval_nanos(array) {
@@ -184,7 +184,7 @@ impl Numbers {
         }
     }
 
-    /// The bits of the field's value for the number at `index`, or `None` if it cannot hold that exactly.
+    /// The bits of the field's value for the number at `index`, or `None` if the field cannot hold it exactly.
     pub(super) fn converted(&self, index: usize) -> Option<u128> {
         if self.has_months(index) {
             return None;

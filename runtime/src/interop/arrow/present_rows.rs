@@ -13,7 +13,7 @@ pub(super) enum PresentRows {
 }
 
 impl PresentRows {
-    /// Divides `rows`, whose values are neighbours from index `first` on.
+    /// Divides `rows` into tiles. The rows' values lie side by side, from index `first` on.
     pub(super) fn tiles(rows: Range<usize>, first: usize) -> impl Iterator<Item = (Range<usize>, Self)> {
         rows.clone().step_by(TILE_ROWS).map(move |start| {
             let tile = start..rows.end.min(start + TILE_ROWS);
@@ -39,10 +39,10 @@ impl PresentRows {
         }
     }
 
-    /// Those for which `keep` holds, given the row and the index.
+    /// The rows for which `keep(row, index)` is true.
     pub(super) fn filter(&self, mut keep: impl FnMut(usize, usize) -> bool) -> Self {
         let (mut pairs, mut kept) = (vec![(0, 0); self.len()], 0);
-        // Without a branch, which nulls would make unpredictable.
+        // The loop has no branch, since nulls would make one unpredictable.
         self.for_each(|row, index| {
             pairs[kept] = (row, index);
             kept += usize::from(keep(row, index));
@@ -56,14 +56,14 @@ impl PresentRows {
         }
     }
 
-    /// The same rows, each with `new_index` of its index.
+    /// The same rows, with each index replaced by `new_index(index)`.
     pub(super) fn map(&self, new_index: impl Fn(usize) -> usize) -> Self {
         let mut pairs = Vec::with_capacity(self.len());
         self.for_each(|row, index| pairs.push((row, new_index(index))));
         Self::Listed(pairs)
     }
 
-    /// The same rows, in the values of a list that has `len` for each index.
+    /// The same rows, each with the index of item number `item` of its list. Lists start `len` values apart.
     pub(super) fn item(&self, item: usize, len: usize) -> Self {
         match self {
             Self::Run { rows, first, step } => {
@@ -73,8 +73,8 @@ impl PresentRows {
         }
     }
 
-    /// Copies a value of `width` bytes for each row. `places` gives its index in `from` and in `to`,
-    /// each of which rises with the row or the index.
+    /// Copies a value of `width` bytes for each row. `places(row, index)` gives the value's position in `from` and in
+    /// `to`. Both positions must rise with the row or the index.
     pub(super) fn copy(
         &self,
         width: usize,

@@ -47,9 +47,9 @@ pub(super) enum Values<'a> {
         slot: usize,
         names: VariantNames<'a>,
     },
-    /// Each fills the slot beside it. A `Duration` has two.
+    /// Numbers to convert, each with the slot that they fill. A `Duration` fills two slots.
     Numbers(Vec<(usize, Numbers)>),
-    /// Byte strings for an array of `len` bytes, whose first is in `slot`.
+    /// Byte strings, for a field that is an array of `len` bytes. Its first byte is in `slot`.
     Binary {
         slot: usize,
         len: usize,
@@ -70,7 +70,7 @@ pub(super) enum Values<'a> {
     Struct(Vec<Source<'a>>),
 }
 
-/// Keys or offsets of any integer type. Those of valid values are not negative.
+/// Keys or offsets of any integer type. They are read as unsigned, since those of valid values are not negative.
 pub(super) struct Integers {
     bytes: Buffer,
     width: usize,
@@ -195,7 +195,7 @@ fn wrong_type(mapping: &Mapping, array: &dyn Array, batch: usize) -> Error {
 }
 
 impl<'a> Values<'a> {
-    /// `None` if `array` itself is of another type, and an error if something in it is.
+    /// `None` if `array` itself has the wrong type, and an error if one of its child arrays has.
     fn new(mapping: &'a Mapping, array: &'a dyn Array, batch: usize) -> Result<Option<Self>> {
         Ok(match mapping.form {
             Form::Scalar { slot, scalar: Scalar::Bool, .. } => {
@@ -263,7 +263,7 @@ impl<'a> Values<'a> {
     }
 }
 
-/// The slot and type of a scalar that is always there.
+/// The slot and type of `mapping`, if it is a scalar that is not nullable.
 fn plain_slot(mapping: &Mapping) -> Option<(usize, Scalar)> {
     match (&mapping.form, mapping.presence) {
         (Form::Scalar { slot, scalar, .. }, Presence::Always) => Some((*slot, *scalar)),
@@ -271,7 +271,8 @@ fn plain_slot(mapping: &Mapping) -> Option<(usize, Scalar)> {
     }
 }
 
-/// Parquet itself has only lists of any length, so that is what many writers' files give.
+/// The offsets, if it has any, and the items of an array of lists. Lists of any length are accepted for a fixed `len`,
+/// since Parquet has no others, and so many writers' files give them.
 fn list_parts(array: &dyn Array, len: usize) -> Option<(Option<Integers>, &dyn Array)> {
     fn with_offsets<O: OffsetSizeTrait>(list: &GenericListArray<O>) -> (Option<Integers>, &dyn Array) {
         let bytes = list.offsets().inner().inner().clone();

@@ -1,6 +1,6 @@
 //! Integers whose width is known only at run time.
 
-/// Reads one of some tags, keys or offsets, which are `width` bytes each.
+/// Reads the integer at `index` of `values`: tags, keys or offsets of `width` bytes each.
 #[inline]
 pub(super) fn get_unsigned(values: &[u8], width: usize, index: usize) -> u64 {
     match width {

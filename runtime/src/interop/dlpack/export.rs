@@ -82,12 +82,12 @@ pub(super) fn export(
         flags: if access == Access::Read { DlpackFlags::READ_ONLY } else { DlpackFlags::empty() },
         dl_tensor,
     });
-    // SAFETY: it and all that it points to live until `delete`, which any thread may call.
+    // SAFETY: the managed tensor and all that it points to live until `delete`, which any thread may call.
     Ok(unsafe { Tensor::from_raw(NonNull::from(Box::leak(managed)).cast()) })
 }
 
-/// The consumer may still have work queued, and on any stream: the one that it named at the export
-/// need not be the one that it used, and may be gone. So this waits for the whole device.
+/// The consumer may still have work queued on any stream: the stream that it named at the export need not be the one
+/// that it used, and may have been destroyed. So the deleter waits for the whole device.
 ///
 /// # Safety
 /// `managed` is from [`export`], and is not used again.

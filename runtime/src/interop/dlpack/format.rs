@@ -51,7 +51,7 @@ pub(super) fn dtype(leaf: LeafType) -> Result<(DLDataType, Option<usize>), Strin
     })
 }
 
-/// As NumPy spells it.
+/// The name of a dtype, as NumPy spells it.
 pub(super) fn dtype_name(DLDataType { code, bits, lanes }: DLDataType) -> String {
     let scalar = match code {
         Code::INT => format!("int{bits}"),

@@ -56,13 +56,13 @@ impl<T: DeviceElt> ReadOnly<T> {
     /// Like [`DeviceArray::from_dlpack`], but it also takes read-only tensors.
     ///
     /// # Safety
-    /// As for that; and the `DeviceElt` impls of `T` and its fields are derived or built in, since a
-    /// hand-written one could hand these columns to an array that is written.
+    /// As for `DeviceArray::from_dlpack`. Also, the `DeviceElt` impls of `T` and its fields are derived or built in,
+    /// since a hand-written one could hand these columns to an array that is written.
     pub unsafe fn from_dlpack(
         stream: &Stream,
         tensors: impl IntoIterator<Item = (impl AsRef<str>, Tensor)>,
     ) -> Result<Self> {
-        // SAFETY: the caller's promise. Every write needs a `StorageMut`, which this is not.
+        // SAFETY: the caller's promise. Every write needs a `StorageMut`, which `Frozen` is not.
         unsafe { import(stream, tensors.into_iter().collect(), Access::Read).map(DeviceArray::frozen) }
     }
 }
@@ -158,7 +158,7 @@ unsafe fn dense_shape(tensor: &DLTensor) -> Result<Vec<usize>, String> {
     let dense = (row_major_strides(shape).filter(|_| shape.iter().all(|&extent| extent >= 0)))
         .ok_or_else(|| format!("its shape {shape:?} is negative or too large"))?;
 
-    // Null strides mean row-major. A stride that is never taken may be anything.
+    // Null strides mean row-major. The stride of an axis of extent 1, or of an empty tensor, may be anything.
     if let Some(strides) = axes(tensor.strides)
         && !shape.contains(&0)
         && (0..rank).any(|axis| shape[axis] > 1 && strides[axis] != dense[axis])

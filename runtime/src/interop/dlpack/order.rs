@@ -26,7 +26,7 @@ enum Wait {
 }
 
 impl Consumer {
-    /// The export blocks until that work has ended, so the tensor is ready for any stream.
+    /// The export blocks until our earlier work on the array has ended, so the tensor is ready for any stream.
     pub fn blocking() -> Self {
         Self(Wait::Host)
     }
@@ -65,8 +65,8 @@ impl Consumer {
                 )));
             }
         };
-        // It is not made a `Stream`, which the device would keep after the consumer has destroyed it.
-        // SAFETY: `on_stream`'s caller keeps the stream alive for this call, which the queue ends with.
+        // We make no `Stream` of the consumer's: the device would keep that after the consumer destroyed its own.
+        // SAFETY: `on_stream`'s caller keeps the stream alive for this call, and the queue ends with the call.
         let theirs =
             raw.map(|raw| unsafe { backend.foreign_queue(raw as usize, Box::new(())) }).transpose()?;
         rows.hand_over(access)?;

@@ -18,8 +18,8 @@ type Claims = Arc<Mutex<Vec<(String, Access)>>>;
 /// An array whose columns other libraries borrow as tensors. As with a `RefCell`, Rust can read it
 /// while no writable tensor lives, and write it while no tensor does.
 ///
-/// A tensor lives until its deleter returns. That waits for all work on the GPU, as `cudaFree` does,
-/// so what the consumer has queued comes before our next use and our free. Tensors may outlive this.
+/// A tensor lives until its deleter returns. The deleter waits for all work on the GPU, as `cudaFree` does, so what the
+/// consumer has queued comes before our next use and our free. Tensors may outlive the `Shared`.
 ///
 /// A consumer may count on a read-only tensor staying as it is only if the `DeviceElt` impls of `T`
 /// and its fields are derived or built in.
@@ -34,7 +34,7 @@ impl<T: DeviceElt> Shared<T> {
         Self { array, claims: Claims::default() }
     }
 
-    /// The array's shape, whatever tensors live.
+    /// The array's shape, which can be read even while tensors live.
     pub fn shape(&self) -> &[usize] {
         self.array.shape()
     }
@@ -61,7 +61,7 @@ impl<T: DeviceElt> Shared<T> {
         self.check(Access::Write).map(|()| &mut self.array)
     }
 
-    /// The array, or this again while any tensor lives.
+    /// Gives the array back. While any tensor lives it fails, and the error holds the `Shared`.
     pub fn into_array(self) -> Result<DeviceArray<T>, Refused<Self>> {
         match self.check(Access::Write) {
             Ok(()) => Ok(self.array),

@@ -19,8 +19,8 @@ impl Tensor {
     /// Takes over a `DLManagedTensorVersioned *`, such as that of a `"dltensor_versioned"` capsule.
     ///
     /// # Safety
-    /// It points to such a struct, of any version, which stays valid and unchanged until its deleter
-    /// is called. Any thread may call that, and nobody else does.
+    /// `raw` points to such a struct, of any version, which stays valid and unchanged until its deleter is called. Any
+    /// thread may call the deleter, and only this `Tensor` does.
     pub unsafe fn from_raw(raw: NonNull<c_void>) -> Self {
         Self(raw.cast())
     }
@@ -34,7 +34,7 @@ impl Tensor {
 
     /// The struct, unless its version lays it out in another way.
     pub(super) fn managed(&self) -> Result<&DLManagedTensorVersioned, String> {
-        // SAFETY: every version starts with its number.
+        // SAFETY: the struct is valid, and in every version of DLPack it starts with the version number.
         let version = unsafe { (*self.0.as_ptr()).version };
         if version.major != DLPACK_MAJOR_VERSION {
             return Err(format!(
@@ -42,7 +42,7 @@ impl Tensor {
                 version.major, version.minor
             ));
         }
-        // SAFETY: it has this layout, and stays as it is until we call the deleter.
+        // SAFETY: the version shows that the struct has this layout, and it stays unchanged until we call the deleter.
         Ok(unsafe { self.0.as_ref() })
     }
 }

@@ -1,6 +1,6 @@
 //! How the ranks in a call come to one decision, so that none waits for another that has given up.
 //!
-//! Each decision is made from what all have shared, by the same rule everywhere.
+//! Every rank makes each decision by the same rule, from what all ranks have shared.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -16,7 +16,8 @@ use crate::error::{Error, Result};
 
 /// The most that one rank tells the others about a failure or a layout.
 const MAX_TEXT_BYTES: usize = 1 << 20;
-/// An opening is the call and its root, the layout's fingerprint, and the shape after its rank.
+/// An opening is what each rank shares first: the call and its root, the layout's fingerprint, the
+/// number of axes, and the shape.
 const OPENING_WORDS: usize = SHAPE + 1 + MAX_RANK;
 const FINGERPRINT: usize = 2;
 const SHAPE: usize = FINGERPRINT + 4;
@@ -72,7 +73,7 @@ impl fmt::Display for Call {
     }
 }
 
-/// Each member's shape. Its element count fits a `usize`.
+/// Each member's shape. The element count of each fits a `usize`.
 pub(super) struct Shapes(BTreeMap<Rank, Vec<usize>>);
 
 impl Shapes {
@@ -80,13 +81,13 @@ impl Shapes {
         &self.0[&member]
     }
 
-    /// In the order of the ranks.
+    /// The shapes, in the order of the ranks.
     pub(super) fn iter(&self) -> impl Iterator<Item = &[usize]> {
         self.0.values().map(Vec::as_slice)
     }
 }
 
-/// The ranks in one call. All its members make the same calls on it.
+/// The ranks that take part in one call. All of them call the same methods of this, in the same order.
 pub(super) struct Participants<'a> {
     ranks: &'a Ranks<'a>,
     /// The only other member, if not all take part.
@@ -102,7 +103,8 @@ impl<'a> Participants<'a> {
         Self { ranks, partner: Some(partner) }
     }
 
-    /// Passes `ready` on if it is good everywhere, and all make the same call with the same layout.
+    /// Gives `ready`'s value and every member's shape, if `ready` is `Ok` on all members, and all make matching calls
+    /// with the same layout.
     pub(super) fn open<R>(
         &self,
         call: Call,
@@ -142,7 +144,7 @@ impl<'a> Participants<'a> {
         Ok((ready, Shapes(shapes.collect::<Result<_>>()?)))
     }
 
-    /// Passes `outcome` on, unless it is good here and has failed on another member.
+    /// Gives `outcome` back, but turns a success here into an error if another member has failed.
     pub(super) fn agree_on_outcome<R>(&self, outcome: Result<R>) -> Result<R> {
         let failures = self.share(&[outcome.is_err().into()]);
         let Some((failed, _)) = self.members().zip(failures).find(|&(_, failure)| failure != 0) else {
@@ -152,7 +154,7 @@ impl<'a> Participants<'a> {
         outcome.and(Err(Error::RankFailed { rank: failed, cause }))
     }
 
-    /// Settles that there is `room`, and then that `write` has worked.
+    /// The members agree that each has allocated its `room`, and then that each one's `write` has worked.
     pub(super) fn fill<T: DeviceElt>(
         &self,
         room: Result<DeviceArray<T>>,
@@ -168,7 +170,7 @@ impl<'a> Participants<'a> {
         Ok(array)
     }
 
-    /// In order.
+    /// The members' ranks, in rising order.
     fn members(&self) -> impl Iterator<Item = Rank> {
         let own = self.ranks.rank;
         let partner = self.partner;
@@ -177,7 +179,7 @@ impl<'a> Participants<'a> {
         (first..=last).step_by(partner.map_or(1, |_| (last - first) as usize))
     }
 
-    /// Every member's `words`, end to end. All give equally many.
+    /// Every member's `words`, end to end. All members give the same number of words.
     fn share(&self, words: &[usize]) -> Vec<usize> {
         let mut all = words.repeat(self.members().count());
         match self.partner {
@@ -192,7 +194,7 @@ impl<'a> Participants<'a> {
         all
     }
 
-    /// The `text` of the member `speaker`.
+    /// Gives every member the `text` that the member `speaker` has passed.
     fn hear(&self, speaker: Rank, text: &str) -> String {
         let spread = |bytes: &mut [u8]| match self.partner {
             None => self.ranks.communicator.process_at_rank(speaker).broadcast_into(bytes),

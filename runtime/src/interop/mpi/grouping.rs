@@ -8,9 +8,9 @@ use crate::ops::{RowIndex, check_indices, gather, sorted_order};
 use crate::param::{Array, ArrayMut};
 
 pub(super) struct Grouped<T> {
-    /// The rows by destination, and in their order within each.
+    /// The rows, grouped by destination. Within a group they keep their order.
     pub(super) array: DeviceArray<T>,
-    /// How many go to each rank. Their sum is the array's length.
+    /// How many rows go to each rank. The counts add up to the array's length.
     pub(super) counts: Vec<usize>,
 }
 

@@ -45,16 +45,16 @@ pub struct Ranks<'u> {
     communicator: SimpleCommunicator,
     rank: Rank,
     size: Rank,
-    /// Some MPI libraries' handles are integers, which would let it reach other threads.
+    /// Keeps `Ranks` on its thread. Some MPI libraries' handles are integers, which would make it `Send`.
     thread: PhantomData<*const ()>,
-    /// Dropping it ends MPI, after which no call is sound.
+    /// Dropping the universe ends MPI, after which no call is sound.
     universe: PhantomData<&'u Universe>,
 }
 
 impl<'u> Ranks<'u> {
     /// Duplicates `communicator`, so that no message of ours can be taken for one of the program's.
-    /// All its ranks call this. An intercommunicator is refused, and so is any thread but the one
-    /// that started MPI, unless that asked for [`Threading::Multiple`].
+    /// All ranks of the communicator call this. An intercommunicator is refused. So is any thread but the one that
+    /// started MPI, unless MPI was started with [`Threading::Multiple`].
     pub fn new(_universe: &'u Universe, communicator: &impl Communicator) -> Result<Self> {
         check_thread()?;
         if communicator.test_inter() {
@@ -100,8 +100,8 @@ impl<'u> Ranks<'u> {
         })
     }
 
-    /// Like [`receive`](Self::receive), over an array or view of the same length. After a failure
-    /// midway, its rows may be old, new or zero.
+    /// Like [`receive`](Self::receive), but it overwrites an array or view of the same length. After a failure midway,
+    /// the rows of `array` may be old, new or zero.
     pub fn receive_into<T: DeviceElt>(
         &self,
         array: &mut ArrayBase<T, impl StorageMut>,
@@ -114,8 +114,8 @@ impl<'u> Ranks<'u> {
             .agree_on_outcome(pieces::exchange(self, [Round { send: None, receive: Some((from, rows)) }]))
     }
 
-    /// Replaces `array`, on every rank but `root`, with the root's elements and shape. It stays on its
-    /// stream, and after an error it is as it was. All ranks call this.
+    /// Replaces `array`, on every rank but `root`, with the root's elements and shape. The array stays on its stream,
+    /// and after an error it is as it was. All ranks call this.
     pub fn broadcast<T: DeviceElt>(&self, array: &mut DeviceArray<T>, root: Rank) -> Result<()> {
         let participants = Participants::all(self);
         let ready = self.check_rank(root).and_then(|()| array.rows());
@@ -145,8 +145,8 @@ impl<'u> Ranks<'u> {
     }
 
     /// Sends each row of `array` to the rank that `destinations` names for it, and returns a new array
-    /// of rank 1 with the rows that were sent here: by the rank they came from, then in their order
-    /// there. Both arguments have one shape, and fewer than 2^32 rows. All ranks call this.
+    /// of rank 1 with the rows that were sent here. They are ordered by the rank that they came from, and then as they
+    /// were there. Both arguments have the same shape, and fewer than 2^32 rows. All ranks call this.
     ///
     /// ```no_run
     /// use device_elt::{Device, DeviceArray, DeviceElt, mpi::Ranks};
@@ -181,7 +181,8 @@ impl<'u> Ranks<'u> {
         })
     }
 
-    /// Both have a part for each rank. In each round every rank sends to one and receives from one.
+    /// `leaving` and `arriving` have a part for each rank. In each round, every rank sends to one other
+    /// rank and receives from one.
     fn all_to_all(&self, leaving: &[Rows<'_>], arriving: &[Rows<'_>]) -> Result<()> {
         let rank = self.rank as usize;
         let size = self.size as usize;
@@ -193,7 +194,7 @@ impl<'u> Ranks<'u> {
                 receive: Some((from as Rank, arriving[from].clone())),
             }
         });
-        // The others wait for their pieces even if this fails.
+        // The other ranks wait for their pieces, so the exchange runs even if this local copy fails.
         let kept = arriving[rank].copy_from(&leaving[rank]);
         kept.and(pieces::exchange(self, rounds))
     }
@@ -217,7 +218,7 @@ impl<'u> Ranks<'u> {
     }
 }
 
-/// Without this, the borrow of the universe could end before the communicator is freed.
+/// Without this `Drop` impl, the borrow of the universe could end before the communicator is freed.
 ///
 /// ```compile_fail,E0505
 /// let universe = mpi::initialize().unwrap();
@@ -246,7 +247,7 @@ fn check_thread() -> Result<()> {
     ))
 }
 
-/// The shape of `shapes` end to end along their first axis. `own` is among them, and has one.
+/// The shape of arrays of `shapes` joined along their first axis. `own` is among `shapes`, and has at least one axis.
 fn joined<'a>(own: &[usize], shapes: impl Iterator<Item = &'a [usize]>) -> Result<Vec<usize>> {
     let with_extent = |extent| [&[extent], &own[1..]].concat();
     let extents = shapes.map(|shape| {

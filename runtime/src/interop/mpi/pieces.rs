@@ -1,9 +1,9 @@
-//! Moves rows between ranks, one message for each staging buffer. While a piece travels, the next
-//! leaves the device and the last one enters it.
+//! Moves rows between ranks in pieces, each one message that fits a staging buffer. While a piece travels, the next
+//! piece leaves the device and the previous one enters it.
 //!
-//! Two rules keep ranks from waiting for ever. A rank that has failed still sends and receives every
-//! piece. And only extra buffers are held while waiting for a rank, so that the spare ones always come
-//! back. Plain memory stands in for a buffer in both cases.
+//! Two rules keep ranks from waiting for ever. A rank that has failed still sends and receives every piece. And a rank
+//! that waits for another holds only buffers from `Staged::extra`, so the buffers that other transfers wait for always
+//! come back. In both cases, ordinary memory stands in for a missing buffer.
 
 use mpi::Rank;
 use mpi::traits::{Communicator, Destination, Equivalence, Root, Source};
@@ -13,19 +13,19 @@ use crate::array::{Direction, Rows, Staged};
 use crate::error::{Error, Result};
 use crate::memory::BUFFER_BYTES;
 
-/// Nothing overlaps the first piece's download and the last one's upload, so there should be several.
+/// Nothing overlaps the first piece's download or the last piece's upload, so a transfer should have several pieces.
 const MIN_PIECES: usize = 8;
 /// Below this, a piece's driver calls and handshake take too much of its time.
 const MIN_PIECE_BYTES: usize = 512 << 10;
 const _: () = assert!(BUFFER_BYTES <= mpi::Count::MAX as usize);
 
-/// Rows to send to one rank while others arrive from one. Those ranks have them in the same round.
+/// Rows to send to one rank while rows arrive from another, or the same. Those ranks do their part in the same round.
 pub(super) struct Round<'s, 'r> {
     pub(super) send: Option<(Rank, Rows<'s>)>,
     pub(super) receive: Option<(Rank, Rows<'r>)>,
 }
 
-/// A message's bytes and the rank at its other end, if a step has one that way.
+/// The rank at a message's other end, and its bytes. `None` if a step has no message in that direction.
 type Message<'a> = Option<(Rank, &'a mut [u8])>;
 
 pub(super) fn exchange<'s, 'r>(
@@ -44,7 +44,7 @@ pub(super) fn exchange<'s, 'r>(
     })
 }
 
-/// Reads `rows` on the root, and writes them elsewhere.
+/// Reads `rows` on the root, and overwrites them on every other rank.
 pub(super) fn broadcast(ranks: &Ranks<'_>, root: Rank, rows: &Rows<'_>) -> Result<()> {
     let part = |takes_it: bool| takes_it.then(|| (root, rows.clone()));
     let round = Round { send: part(ranks.rank == root), receive: part(ranks.rank != root) };
@@ -55,7 +55,7 @@ pub(super) fn broadcast(ranks: &Ranks<'_>, root: Rank, rows: &Rows<'_>) -> Resul
     })
 }
 
-/// Does both at once, so that ranks in a ring do not wait for each other. Returns the bytes received.
+/// Sends and receives at once, so that ranks in a ring do not wait for each other. Returns how many bytes arrived.
 pub(super) fn send_and_receive(
     ranks: &Ranks<'_>,
     outgoing: Option<(Rank, &[u8])>,
@@ -98,7 +98,7 @@ fn run<'s, 'r>(
 }
 
 impl<'s, 'r> Round<'s, 'r> {
-    /// The same, as rounds of at most a piece each way.
+    /// Splits this round into rounds of at most one piece in each direction.
     fn steps(self) -> impl Iterator<Item = Self> {
         let mut send = self.send.into_iter().flat_map(cut);
         let mut receive = self.receive.into_iter().flat_map(cut);
@@ -107,7 +107,7 @@ impl<'s, 'r> Round<'s, 'r> {
     }
 }
 
-/// It goes by the layout and the length alone, so both ends cut alike.
+/// Cuts `rows` into pieces. The cuts depend only on the layout and the length, so both ranks make the same ones.
 fn cut((rank, rows): (Rank, Rows<'_>)) -> impl Iterator<Item = (Rank, Rows<'_>)> {
     let len = if rows.has_no_bytes() { 0 } else { rows.len() };
     let row_bytes = rows.layout.row_bytes().max(1);
@@ -115,7 +115,7 @@ fn cut((rank, rows): (Rank, Rows<'_>)) -> impl Iterator<Item = (Rank, Rows<'_>)>
     (0..len).step_by(step).map(move |start| (rank, rows.narrow(start..len.min(start + step))))
 }
 
-/// Keeps the first failure. After one, the device is left alone.
+/// Keeps the first failure. After a failure, `attempt` runs nothing more, so the device is left alone.
 struct Progress(Result<()>);
 
 impl Progress {
@@ -131,7 +131,7 @@ struct Piece<'a> {
     rows: Rows<'a>,
     size: usize,
     staged: Option<Staged<'a>>,
-    /// Used where there is no `staged`.
+    /// Ordinary memory for the message, used when there is no staging buffer.
     plain: Vec<u8>,
 }
 
@@ -157,7 +157,7 @@ impl<'a> Piece<'a> {
         piece
     }
 
-    /// Waits for its download, if it has one.
+    /// The other rank and the message's bytes. It waits for the piece's download, if there is one.
     fn message(&mut self, progress: &mut Progress) -> (Rank, &mut [u8]) {
         let pinned = self.staged.as_mut().and_then(|staged| progress.attempt(|| staged.buffer.bytes()));
         let bytes = pinned.unwrap_or_else(|| {

@@ -5,7 +5,8 @@ use mpi::Rank;
 use crate::element::{Kind, Layout, Node};
 use crate::error::Error;
 
-/// A line for the release, which fixes the messages' form, for each column and for each enum.
+/// The signature as text: a line for this library's version, which fixes the form of the messages, and a line for each
+/// column and for each enum.
 pub(super) fn of(layout: &Layout) -> String {
     let mut lines = vec![concat!("device-elt ", env!("CARGO_PKG_VERSION")).to_owned()];
     lines.extend(layout.leaves().iter().map(|leaf| format!("column {:?} of {}", leaf.path(), leaf.ty)));
