@@ -1,6 +1,6 @@
 //! The form in which `device-elt`'s macros hand Rust code to its runtime. It changes with any release.
 //!
-//! It is the syntax tree with names resolved. What only rustc knows, such as a literal's type or a
+//! This IR is the syntax tree with names resolved. What only rustc knows, such as a literal's type or a
 //! method's body, is a [`Site`]: an index into a list that rustc fills in.
 
 #![allow(missing_docs, reason = "most items are Rust's own constructs, under their usual names")]
@@ -20,10 +20,10 @@ pub type Label = usize;
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
-    /// If there is one, it is the first parameter.
+    /// How a method takes `self`, which is also the first of `parameters`.
     pub receiver: Option<Receiver>,
     pub parameters: Vec<Pattern>,
-    /// In the library: its one parameter is a tuple of any number of arguments.
+    /// In the runtime's library: the function's one parameter is a tuple of any number of arguments.
     pub is_variadic: bool,
     pub body: Expr,
 }
@@ -72,7 +72,7 @@ pub enum Kind {
     Function(Callee),
 
     Field(Expr, String),
-    /// The sites may have a user's `Index` and `IndexMut`.
+    /// `base[index]`. The sites `shared` and `mutable` may have the twins of a user's `Index` and `IndexMut`.
     Index {
         base: Expr,
         index: Expr,
@@ -97,7 +97,7 @@ pub enum Kind {
     CompoundAssign(Arithmetic, Expr, Expr, Option<Site>),
 
     Call(Callee, Vec<Expr>),
-    /// Its receiver is dereferenced or borrowed as the callee needs.
+    /// The receiver is as written. The runtime dereferences or borrows it as the callee needs.
     MethodCall(Callee, Expr, Vec<Expr>),
     /// A call of a closure or other value.
     CallValue(Expr, Vec<Expr>),
@@ -127,7 +127,7 @@ pub enum Kind {
     Return(Option<Expr>),
     /// `?`. The sites have the operand's type and the function's result type.
     Try(Expr, Option<(Site, Site)>),
-    /// The arguments are evaluated in order, and the pieces refer to them.
+    /// A message and its arguments, which are evaluated in order. The message's pieces refer to them by index.
     Panic(Vec<Piece>, Vec<Expr>),
     /// `cfg!(debug_assertions)`, in the crate that has the code.
     DebugAssertions,
@@ -139,7 +139,7 @@ pub enum Literal {
         magnitude: u128,
         negative: bool,
     },
-    /// Its digits, which are rounded once the type is known.
+    /// The digits as text, which are rounded once the type is known.
     Float(String),
     Bool(bool),
     Char(char),
@@ -149,9 +149,9 @@ pub enum Literal {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum LiteralType {
     Known(TypeSource),
-    /// As in `1 as u64`: that type if it suits the literal, and otherwise `i32` or `f64`.
+    /// As in `1 as u64`: the cast's target if it suits the literal, and otherwise `i32` or `f64`.
     CastTo(TypeSource),
-    /// The type of the other operand, or of what a pattern is matched against; or else `usize`.
+    /// The type of the other operand, or of what a pattern is matched against; or else `usize`, or `f64` for a float.
     OfContext,
 }
 
@@ -171,7 +171,7 @@ pub struct Construct {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Constructor {
-    /// The last segment of its path, and the one before that.
+    /// The last segment of the constructor's path. `parent` is the segment before it.
     pub name: String,
     pub parent: Option<String>,
     /// Has the type that is built. `Option`, `Result` and the library's own types need none.
@@ -188,13 +188,13 @@ pub struct Closure {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Capture {
     pub variable: Variable,
-    /// Otherwise the closure holds a copy.
+    /// If false, the closure holds a copy of the variable.
     pub by_reference: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Callee {
-    /// What rustc has resolved. `result` has the call's type.
+    /// A function that rustc has resolved. `site` says where its twin is, and `result` has the call's type.
     Resolved {
         name: String,
         site: Site,
@@ -211,7 +211,7 @@ pub enum Callee {
         site: Site,
         fallible: bool,
     },
-    /// The site has the value.
+    /// `Default::default`. The site has the default value, which the host makes.
     Default(Site),
     Constructor(Constructor),
     /// In the library: a method, found by its receiver's value.
@@ -265,14 +265,14 @@ pub enum Pattern {
     Either(Vec<Pattern>),
     /// Dereferences the value until it is behind this many references, as a declared type does.
     Coerce(Box<Pattern>, usize),
-    /// The same, where only the site knows the declared type.
+    /// Like `Coerce`, where only the site knows the declared type.
     CoerceTo(Box<Pattern>, Site),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Position {
     Named(String),
-    /// After a `..`, where 1 is the last field.
+    /// A field after a `..`, counted from the end: 1 is the last field.
     FromEnd(usize),
 }
 
@@ -292,7 +292,7 @@ pub struct Style {
     pub precision: Option<usize>,
 }
 
-/// The number by which a trait's impl says which function it has the twin of. It is FNV-1a.
+/// The FNV-1a hash of a function's name. As a const argument, it says which function's twin an impl holds.
 pub const fn name_number(name: &str) -> u64 {
     let mut hash = 0xcbf2_9ce4_8422_2325_u64;
     let mut index = 0;

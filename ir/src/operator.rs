@@ -17,7 +17,7 @@ pub enum Arithmetic {
 }
 
 impl Arithmetic {
-    /// The method of its trait in `std::ops`.
+    /// The name of the operator's method in `std::ops`.
     pub fn method(self) -> &'static str {
         match self {
             Self::Add => "add",
@@ -50,7 +50,7 @@ pub enum Comparison {
 }
 
 impl Comparison {
-    /// Whether it is `PartialEq`'s, and not `PartialOrd`'s.
+    /// Whether the operator belongs to `PartialEq`, and not to `PartialOrd`.
     pub fn is_equality(self) -> bool {
         matches!(self, Self::Eq | Self::Ne)
     }

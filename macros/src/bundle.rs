@@ -1,4 +1,5 @@
-//! `#[derive(Bundle)]`: a second struct with the same fields, which holds what a closure captures for them.
+//! `#[derive(Bundle)]`: writes a second struct with the same field names. Each of its fields holds what a
+//! closure captures for the user's field, such as an array for a slice.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};

@@ -1,7 +1,7 @@
 //! The macros behind `device-elt`. Depend on that crate, which re-exports and documents them.
 //!
-//! `derive` and `bundle` are the derives. `lower` turns a body into the IR, and `twin` writes what stands beside
-//! the user's items and closures.
+//! `derive` and `bundle` are the derives. `lower` turns a body into the IR, and `twin` writes the twins:
+//! hidden items beside the user's functions and closures, which hand that IR to the runtime.
 
 mod bundle;
 mod derive;
@@ -17,7 +17,7 @@ pub fn derive_device_elt(input: TokenStream) -> TokenStream {
     derive::expand(&parse_macro_input!(input as DeriveInput)).into()
 }
 
-/// Lets a closure capture a struct of slices and values as one.
+/// Lets a closure capture a whole struct of slices and values as one variable.
 #[proc_macro_derive(Bundle, attributes(device_elt))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
     bundle::expand(&parse_macro_input!(input as DeriveInput))

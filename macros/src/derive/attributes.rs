@@ -24,7 +24,7 @@ pub(crate) struct Options {
     pub(crate) stored_as: Option<Type>,
     pub(crate) rename: Option<String>,
     pub(crate) unit: Option<Unit>,
-    /// Where the word stands.
+    /// The word `transparent`, kept so that an error can point at it.
     pub(crate) transparent: Option<Path>,
 }
 
@@ -37,7 +37,7 @@ pub(crate) enum Unit {
 
 const TIME_UNITS: [(&str, u64); 5] =
     [("ns", 1), ("us", 1000), ("ms", 1_000_000), ("s", 1_000_000_000), ("days", 86_400_000_000_000)];
-/// As many as Arrow's decimals have.
+/// The most digits that Arrow's decimals have.
 const MAX_DECIMALS: u8 = 38;
 
 impl Options {

@@ -23,8 +23,8 @@ pub(crate) fn where_clause(element: &Element) -> TokenStream {
         }
     }
 
-    // Without this bound, an `Rc` field would be reported three times: as unsupported, as not `Send`
-    // and as not `Sync`. Both forms are checked only where the type is used.
+    // Without a bound for thread safety, an `Rc` field would be reported three times: as unsupported, as not
+    // `Send` and as not `Sync`. rustc checks either form of the bound only where the type is used.
     let runtime = &element.runtime;
     let this = replace_self(quote!(Self), input);
     predicates.push(if can_be_probed(element) {
@@ -35,14 +35,15 @@ pub(crate) fn where_clause(element: &Element) -> TokenStream {
     quote!(where #(#predicates),*)
 }
 
-/// A constant cannot ask about a generic type, and about one that names itself it may form a cycle.
+/// Whether a constant can ask if the type is thread-safe. It cannot for a generic type, and for a type that
+/// names itself the question may form a cycle.
 fn can_be_probed(element: &Element) -> bool {
     let names_itself = |field: &&Field| mentions(field.ty.clone(), false, &[&element.input.ident]);
     element.input.generics.params.is_empty() && !element.fields().iter().any(names_itself)
 }
 
-/// For the where clause: `()` if the type is thread-safe, and otherwise the type. Elements with the
-/// same bounds share rustc's caches, which makes them much quicker to check.
+/// An alias for the where clause: `()` if the type is thread-safe, and otherwise the type itself. Thread-safe
+/// elements then have the same bounds and share rustc's caches, which makes them much quicker to check.
 pub(crate) fn unproven_alias(element: &Element) -> Option<TokenStream> {
     let runtime = &element.runtime;
     let name = &element.input.ident;

@@ -173,7 +173,7 @@ fn fields<'a>(input: &DeriveInput, declared: &'a syn::Fields, mistakes: &mut Vec
     fields
 }
 
-/// Each is a name in files, and the tokens to blame if an earlier one has it too.
+/// Refuses a name that two fields or variants would share in a file. Each name comes with the tokens to blame.
 fn refuse_namesakes(names: impl Iterator<Item = (String, impl ToTokens)>, mistakes: &mut Vec<Error>) {
     let mut taken = std::collections::HashSet::new();
     for (name, tokens) in names {

@@ -1,5 +1,5 @@
-//! Calls. The real call stays in the body, so that inference is Rust's own. Its site repeats the call
-//! on the twin, with values of the same types.
+//! Calls. The real call stays in the body, so that inference is Rust's own. The call's site repeats it on the
+//! callee's signature twin, with values of the same types.
 
 use device_elt_ir as ir;
 use proc_macro2::{Span, TokenStream};
@@ -18,7 +18,7 @@ const RECURSION: &str = "device code cannot be recursive, since every call is in
 
 /// What a call's site passes to the twin.
 struct Types {
-    /// A tuple of values.
+    /// An expression for a tuple of values with the arguments' types.
     arguments: TokenStream,
     first_argument: Option<Slot>,
     result: Slot,
@@ -32,13 +32,14 @@ impl Types {
     }
 }
 
-/// In `fold(0, |total, item| total.pow(item))`, the type that is expected of the call settles the closure's.
+/// How to tie a call's result. In `fold(0, |total, item| total.pow(item))`, the type that is expected of the
+/// call settles the closure's parameter types, so the tie must pass that expectation on.
 fn result_tie(arguments: &[ir::Expr]) -> Tie {
     let has_closure = arguments.iter().any(|argument| matches!(*argument.kind, ir::Kind::Closure(_)));
     if has_closure && arguments.len() > 1 { Tie::Expectant } else { Tie::Value }
 }
 
-/// Rust borrows the receiver of `items[1..4].try_into()`, which has no size.
+/// Borrows a receiver like that of `items[1..4].try_into()`, as Rust does, since a subslice has no size.
 fn borrowed_if_subslice(receiver: ir::Expr) -> ir::Expr {
     match &*receiver.kind {
         ir::Kind::Index { index, .. } if matches!(*index.kind, ir::Kind::Range { .. }) => {
@@ -129,8 +130,8 @@ impl Lowering {
             arguments.push(self.default_value(result, span));
             return ir::Kind::Call(ir::Callee::Library("Mem".into(), "replace".into()), arguments);
         }
-        // `f32::sqrt(self)` in an impl of the user's own `sqrt` means the inherent one. As a path, the
-        // two twins would be ambiguous; as a method, the inherent one's comes first.
+        // In an impl of the user's own trait with a `sqrt`, `f32::sqrt(self)` means the inherent method. Called by
+        // path, the two twins would be ambiguous; called as a method, the inherent one's twin comes first.
         if is_associated(&path)
             && path.qself.is_none()
             && self.sibling_methods.contains(&name)
@@ -182,7 +183,8 @@ impl Lowering {
         let turbofish = call.turbofish.as_ref().map(ToTokens::to_token_stream);
         let result = self.tie(expr, result_tie(&arguments));
         match &*name {
-            // Looking for a generic impl would settle on one before the type is known.
+            // A search for the user's impl would make rustc settle on a generic one before the result's type
+            // is known. So this site has only the two types.
             "into" if arguments.is_empty() && has_open_type => {
                 let slots = [result.at(span), receiver_slot.at(span)];
                 let site = self.sites.add(quote_spanned!(span=> __probe::<0, _, _>(#(#slots),*)));
@@ -209,7 +211,7 @@ impl Lowering {
 
     fn arguments(&mut self, arguments: &mut Punctuated<Expr, Token![,]>) -> (Vec<ir::Expr>, Vec<Slot>) {
         let lower = |argument: &mut Expr| {
-            // A borrow that is the whole argument can be coerced after it has been tied.
+            // A borrow that is the whole argument is not counted, since Rust can still coerce it after a plain tie.
             let before = self.expectant_count + usize::from(matches!(argument, Expr::Reference(_)));
             let lowered = self.expr(argument);
             let tie = if self.expectant_count > before { Tie::Expectant } else { Tie::Value };
@@ -237,7 +239,8 @@ impl Lowering {
         let receiver = receiver.at(span);
         let result = types.result.at(span);
         let arguments = types.arguments;
-        // If the real call has failed, its result is an error, and so is the tuple. rustc then says no more.
+        // If the real call does not type-check, its result has the error type, and so has the tuple around
+        // the receiver. rustc then reports no second error for the site.
         let site = quote_spanned! {span=>
             (*(#result, __at(#receiver)).1).#twin #turbofish(#arguments, __value(#result))
         };
@@ -280,14 +283,14 @@ impl Lowering {
             };
             quote_spanned!(span=> #callee(#arguments, __value(#result)))
         } else {
-            // `#[device_fn]` makes a type with the function's name. The inner `use` brings that type if
-            // there is one, and otherwise leaves the outer one visible.
+            // `#[device_fn]` makes a type with the function's name. The inner `use` imports that type as
+            // `__Callee` if it exists, and otherwise leaves the outer `__Callee`, the fallback, visible.
             let mut turbofish =
                 std::mem::replace(&mut last.arguments, PathArguments::None).into_token_stream();
             let mut twin = self.sites.twin_name("call", form, span);
             let fallback = if item.is_some() { quote!(__LibraryFunction) } else { quote!(__NoFunctionTwin) };
             if item.is_some() {
-                // The library's functions differ in their number of generic parameters.
+                // The library's functions differ in their number of generic parameters, so the turbofish is dropped.
                 turbofish = TokenStream::new();
                 twin = twin_name("call", TwinForm { has_turbofish: false, ..form }, span);
             }

@@ -97,7 +97,7 @@ impl Lowering {
         ir::Arm { pattern, guard, body }
     }
 
-    /// The `return` that never happens ties a slot to the result type of whatever function this is in.
+    /// Lowers `?`. It adds a `return` that never happens, which ties a slot to the enclosing function's result type.
     fn attempt(&mut self, attempt: &mut ExprTry) -> ir::Kind {
         let operand = self.expr(&mut attempt.expr);
         let sites = self.is_typed().then(|| {
@@ -154,7 +154,8 @@ impl Lowering {
         ir::Kind::Block { label, statements, tail }
     }
 
-    /// Sites repeat a block's items. A repeated type would be another type, so those are refused.
+    /// Notes a block's items, for sites to repeat since they stand outside the block. A repeated struct or
+    /// enum would be a different type, so such items are refused.
     fn note_items(&mut self, block: &Block) {
         let mut items = proc_macro2::TokenStream::new();
         for statement in &block.stmts {
@@ -177,7 +178,7 @@ impl Lowering {
         let Some(init) = &mut local.init else {
             let declared = self.scope.variables.len();
             let pattern = self.irrefutable_pattern(&mut local.pat);
-            // They are assigned later, perhaps in several branches.
+            // These variables count as mutable, since they are assigned later, perhaps in several branches.
             self.scope.variables[declared..].iter_mut().for_each(|variable| variable.mutable = true);
             return ir::Statement::Let { pattern, value: None, otherwise: None };
         };

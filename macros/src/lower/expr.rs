@@ -1,4 +1,4 @@
-//! Expressions: which kind goes where, and those that name or build values.
+//! Expressions: hands each kind to its module, and lowers the kinds that name or build values.
 
 use std::mem;
 
@@ -83,7 +83,7 @@ impl Lowering {
         exprs.map(|expr| self.expr(expr)).collect()
     }
 
-    /// Its start, its end, and whether it includes the end.
+    /// The range's start, its end, and whether it includes the end.
     pub(super) fn range(
         &mut self,
         range: &mut ExprRange,
@@ -139,7 +139,7 @@ impl Lowering {
         ir::Kind::Constant(index)
     }
 
-    /// Names what `expr` builds through `path`.
+    /// The struct or variant that `expr` builds, whose name is `path`.
     pub(super) fn constructor(&mut self, path: &Path, expr: &mut Expr) -> ir::Constructor {
         let ident = last_ident(path);
         let name = text_of(ident);

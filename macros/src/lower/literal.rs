@@ -8,7 +8,7 @@ use super::names::primitive_name;
 use super::sites::Tie;
 use super::{Lowering, line_of, main_span, node};
 
-/// The literal of `1` or `-1`, and whether it has the sign.
+/// The literal in an expression like `1` or `-1`, and whether it is negated.
 pub(super) fn signed_literal(expr: &Expr) -> Option<(&Lit, bool)> {
     match expr {
         Expr::Lit(literal) => Some((&literal.lit, false)),
@@ -22,8 +22,8 @@ pub(super) fn signed_literal(expr: &Expr) -> Option<(&Lit, bool)> {
 }
 
 impl Lowering {
-    /// `None` unless `expr` is a literal. `open_type` is for a number without a suffix, which otherwise
-    /// gets a site.
+    /// `None` unless `expr` is a literal. A number without a suffix takes `open_type` if that is given, and
+    /// otherwise gets a site.
     pub(super) fn literal(
         &mut self,
         expr: &mut Expr,
@@ -33,7 +33,7 @@ impl Lowering {
         let line = line_of(literal.span());
         let sign = if negative { "-" } else { "" };
         let integer = |digits: &str| ir::Literal::Integer {
-            // rustc reports one that is too large.
+            // rustc reports a literal that is too large, so any value will do for it.
             magnitude: digits.trim_start_matches('-').parse().unwrap_or(0),
             negative: negative != digits.starts_with('-'),
         };
@@ -80,7 +80,8 @@ impl Lowering {
         ir::Kind::Cast(operand, target)
     }
 
-    /// Tying would hide the cast from a literal, so that `3_000_000_000 as u64` would overflow an `i32`.
+    /// Lowers a cast's operand without tying a literal in it. A tie would hide the cast from the literal, so
+    /// that `3_000_000_000 as u64` would overflow an `i32`.
     fn cast_operand(&mut self, expr: &mut Expr, target: &ir::TypeSource) -> ir::Expr {
         if let Some(literal) = self.literal(expr, Some(ir::LiteralType::CastTo(target.clone()))) {
             return literal;

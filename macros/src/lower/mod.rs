@@ -28,16 +28,16 @@ pub(crate) use self::sites::Sites;
 pub(crate) enum Mode {
     /// The body is rewritten so that rustc fills in its sites.
     Typed,
-    /// Only its captures are rewritten. This gives the copy of a closure that rustc checks as usual.
+    /// Only the body's captures are rewritten. This gives the copy of a closure that rustc checks as usual.
     CapturesOnly,
-    /// The runtime's own twins, which have no sites and find their callees by value.
+    /// The runtime's own twins, which have no sites. Their methods are found by the receiver's value.
     Library,
 }
 
 /// A variable, or a field of one, that `device!` takes from around the closure.
 pub(crate) struct Captured {
     pub(crate) place: TokenStream,
-    /// What the body calls it.
+    /// The name by which the rewritten body refers to `place`.
     pub(crate) name: Ident,
     variable: ir::Variable,
 }
@@ -50,11 +50,12 @@ pub(crate) struct Lowering {
     pub(crate) captures: Option<Vec<Captured>>,
     /// The ways in which the function could name itself, such as `Self::step`, to refuse recursion.
     pub(crate) own_names: Vec<String>,
-    /// The methods of the user's trait whose impl this is in.
+    /// In an impl of a user's trait: the names of the impl's methods, the name of its type, and `Self`.
     pub(crate) sibling_methods: Vec<String>,
-    /// How many closures and borrows have been lowered. They need to know the type that is expected.
+    /// How many closures and borrows have been lowered. They need to know the type that is expected of them,
+    /// so an argument that raises this count gets an expectant tie.
     expectant_count: usize,
-    /// See [`note_open_results`](Self::note_open_results). They are only compared.
+    /// See [`note_open_results`](Self::note_open_results). The pointers are only compared, never followed.
     open_results: Vec<*const Expr>,
     pub(crate) mistakes: Vec<Error>,
 }
@@ -88,7 +89,7 @@ impl Lowering {
         ir::Function { name, receiver, parameters, is_variadic: false, body }
     }
 
-    /// Notes a mistake, and gives something to carry on with.
+    /// Notes a mistake, and gives a placeholder so that lowering can carry on.
     fn refuse(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) -> ir::Kind {
         self.mistakes.push(Error::new_spanned(tokens, message));
         ir::Kind::Tuple(Vec::new())
@@ -112,7 +113,7 @@ fn line_of(span: Span) -> u32 {
     if proc_macro::is_available() { span.unwrap().line() as u32 } else { 0 }
 }
 
-/// The token that stands for an expression in an error. It is found without printing the whole.
+/// The span of the token that stands for `expr` in an error. `Spanned::span` would print the whole expression.
 fn main_span(expr: &Expr) -> Span {
     match expr {
         Expr::Array(array) => array.bracket_token.span.open(),

@@ -65,7 +65,7 @@ pub(super) fn parent_name(path: &Path) -> Option<String> {
     path.segments.iter().nth_back(1).map(|segment| text_of(&segment.ident))
 }
 
-/// Whether it names an item of a type or trait, and not of a module.
+/// Whether `path` names an item of a type or trait, and not of a module.
 pub(super) fn is_associated(path: &ExprPath) -> bool {
     let is_type = |parent: String| case_of(&parent) != Case::Lower || is_scalar_name(&parent);
     path.qself.is_some() || parent_name(&path.path).is_some_and(is_type)
@@ -86,7 +86,7 @@ pub(super) fn primitive_name(ty: &Type) -> Option<String> {
     }
 }
 
-/// Whether the runtime's library may have a free function of this name. It checks the real path.
+/// Whether the runtime's library may have a free function of this name. The runtime checks the real path.
 pub(super) fn may_be_library_function(name: &str) -> bool {
     const STANDARD: &[&str] = &[
         "drop",
@@ -117,7 +117,7 @@ pub(crate) fn mentions(tokens: &TokenStream, is_wanted: &dyn Fn(&Ident) -> bool)
     })
 }
 
-/// The runtime's trait with the twins of a standard trait's methods, which std's own cannot hold.
+/// The runtime's trait with the twins of a standard trait's methods, since they cannot be added to std's trait.
 pub(super) fn twins_of_trait(name: &str, span: Span) -> Option<Ident> {
     const TRAITS: &[&str] = &["Clone", "IntoIterator", "Iterator", "Ord", "PartialEq", "PartialOrd"];
     TRAITS.contains(&name).then(|| Ident::new(&format!("__{name}Twins"), span))

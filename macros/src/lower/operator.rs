@@ -124,7 +124,7 @@ impl Lowering {
         self.is_typed() && !(self.is_primitive(left) && self.is_primitive(right))
     }
 
-    /// A literal beside a primitive has that one's type, and so needs no site.
+    /// Lowers both operands. A literal beside a primitive has that primitive's type, and so needs no site.
     fn operands(&mut self, left: &mut Expr, right: &mut Expr, is_shift: bool) -> (ir::Expr, ir::Expr) {
         let beside = |this: &mut Self, other: &ir::Expr, expr: &mut Expr| {
             let open_type = (!is_shift && this.is_primitive(other)).then_some(ir::LiteralType::OfContext);
@@ -140,7 +140,7 @@ impl Lowering {
         }
     }
 
-    /// A user's comparison has its own type on both sides, so one primitive rules it out.
+    /// A user's comparison has the user's type on both sides, so no site is needed if either side is a primitive.
     pub(super) fn comparison_site(
         &mut self,
         comparison: Comparison,
@@ -215,7 +215,7 @@ impl Lowering {
         }
     }
 
-    /// Call it before `place` is lowered.
+    /// Refuses a change to a captured variable. Call this before `place` is lowered, which may rename the capture.
     pub(super) fn refuse_changed_capture(&mut self, place: &Expr) {
         let mut root = place;
         loop {

@@ -151,7 +151,7 @@ impl Lowering {
         ir::Kind::Block { label: None, statements: statements.collect(), tail }
     }
 
-    /// Adds `separator` and what a format string and its arguments make, if there is one.
+    /// Adds `separator` and the formatted text to `message`, unless `format`, a string and its arguments, is empty.
     fn format(&mut self, format: &mut [Expr], separator: &str, message: &mut Message) {
         let [template, arguments @ ..] = format else { return };
         let Some(template) = string_literal(template).cloned() else {
@@ -170,7 +170,7 @@ impl Lowering {
             message.values.push(self.expr(value));
         }
 
-        // rustc reports a malformed template, so this need only get through one.
+        // rustc reports a malformed template, so this loop need only survive one.
         let text = template.value();
         let mut rest = &*text;
         let mut next_position = 0;

@@ -16,7 +16,7 @@ struct Bindings {
     variables: Vec<(Ident, ir::Variable)>,
 }
 
-/// How many references a declared type starts with, if what follows is surely not another one.
+/// How many references a declared type starts with. `None` if the type behind them could be a reference too.
 pub(super) fn declared_references(ty: &Type) -> Option<usize> {
     match ty {
         Type::Reference(reference) => Some(1 + declared_references(&reference.elem)?),
@@ -28,7 +28,7 @@ pub(super) fn declared_references(ty: &Type) -> Option<usize> {
     }
 }
 
-/// Whether it declares a reference, whose type can be repeated elsewhere.
+/// Whether the declared type is a reference without a `_` in it, so that a site can repeat the type.
 fn is_named_reference(typed: &PatType) -> bool {
     let is_inferred = mentions(&typed.ty.to_token_stream(), &|word| word == "_");
     matches!(*typed.ty, Type::Reference(_)) && !is_inferred
@@ -144,7 +144,7 @@ impl Lowering {
         }
     }
 
-    /// A literal or a constant. The pattern itself stays as it is, so `value` is a copy.
+    /// Lowers a literal or a constant in a pattern. A pattern must not be rewritten, so callers pass a copy.
     fn pattern_value(&mut self, value: &mut Expr) -> ir::Expr {
         let line = line_of(main_span(value));
         self.literal(value, Some(ir::LiteralType::OfContext))

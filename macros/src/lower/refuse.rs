@@ -8,7 +8,7 @@ use syn::{Attribute, Error, Item, Type};
 use super::Lowering;
 use super::names::last_ident;
 
-/// A user's own type may have one of these names, so rustc has the last word.
+/// A user's own type may have one of these names, so a match only adds a check that rustc decides.
 const HEAP_TYPES: &[&str] =
     &["Arc", "BTreeMap", "BTreeSet", "Box", "HashMap", "HashSet", "Rc", "String", "Vec", "VecDeque"];
 
@@ -49,6 +49,6 @@ impl VisitMut for Refusals {
         }
     }
 
-    /// The host evaluates constants, and a nested function has its own attribute.
+    /// Nested items are passed over: the host evaluates constants, and a function has its own `#[device_fn]`.
     fn visit_item_mut(&mut self, _: &mut Item) {}
 }

@@ -35,7 +35,7 @@ impl Evident {
 pub(super) struct Declaration {
     pub(super) mutable: bool,
     pub(super) evident: Evident,
-    /// How many closures are around it.
+    /// How many closures are around the declaration.
     depth: usize,
 }
 
@@ -48,7 +48,7 @@ struct OpenLabel {
 #[derive(Default)]
 pub(super) struct Scope {
     pub(super) variables: Vec<Declaration>,
-    /// Innermost last.
+    /// The variables in scope, innermost last.
     visible: Vec<(String, Ident, ir::Variable)>,
     /// For each closure that is being lowered, the outer variables that it uses.
     closures: Vec<Vec<ir::Variable>>,
@@ -74,7 +74,7 @@ impl Scope {
         self.visible.push((text_of(name), name.clone(), variable));
     }
 
-    /// What to pass to [`leave`](Self::leave) at the end of a block.
+    /// Starts a block, and gives the mark to pass to [`leave`](Self::leave) at its end.
     pub(super) fn enter(&self) -> usize {
         self.visible.len()
     }
@@ -94,7 +94,7 @@ impl Scope {
         same_hygiene.or(candidates.first()).map(|(.., variable)| *variable)
     }
 
-    /// Makes each closure between the variable and here capture it.
+    /// Makes each closure between the variable's declaration and this use capture the variable.
     pub(super) fn note_use(&mut self, variable: ir::Variable) {
         for captures in &mut self.closures[self.variables[variable].depth..] {
             if !captures.contains(&variable) {
@@ -132,7 +132,7 @@ impl Scope {
         self.labels.pop();
     }
 
-    /// Where there is none, rustc reports it, so any number will do.
+    /// The target of a `break` or `continue`. rustc reports a missing target, so any number will do then.
     pub(super) fn find_label(&self, name: Option<&Lifetime>) -> ir::Label {
         let is_meant = |open: &&OpenLabel| match name {
             Some(name) => open.name.as_ref() == Some(&name.ident),
@@ -142,7 +142,8 @@ impl Scope {
     }
 }
 
-/// A span prints as `#context bytes(..)`, and stable Rust has no other way to compare contexts.
+/// The identifier's hygiene context. A span prints as `#context bytes(..)`, and stable Rust has no other way
+/// to compare contexts.
 fn hygiene(ident: &Ident) -> Option<String> {
     format!("{:?}", ident.span()).split(' ').next().map(String::from)
 }

@@ -1,9 +1,17 @@
 //! Asks rustc what a macro cannot see.
 //!
-//! A twin holds a copy of the body as unreachable code, which rustc types but does not borrow-check
-//! or compile. A *slot* is a variable of type `fn(T) -> (T,)`, and *tying* `x` to it writes
-//! `slot(x).0`, which makes `T` the type of `x`. A *site* is an expression over slots, placed after the
-//! body, whose type tells the runtime one thing: a type's name, or where a callee's twin is.
+//! A twin holds a copy of the body as unreachable code, which rustc types but does not borrow-check or compile. A
+//! *slot* is a variable of type `fn(T) -> (T,)`, and *tying* `x` to it writes `slot(x).0`, which makes `T` the type of
+//! `x`. A *site* is an expression over slots, placed after the body, whose type tells the runtime one thing: a type's
+//! name, or where a callee's twin is. Simplified, with `value(slot)` for a value of the slot's `T`:
+//!
+//! ```text
+//! source   ball.scale(2.0)
+//! copy     slot2(slot1(ball).0.scale(slot0(2.0).0)).0
+//! site 0   slot0                                                         the literal's type
+//! site 1   value(slot1).__twin_of_scale((value(slot0),), value(slot2))   where the twin of `scale` is
+//! site 2   slot2                                                         the call's type
+//! ```
 
 use std::collections::{BTreeSet, HashMap};
 use std::mem;
@@ -20,7 +28,7 @@ use super::names::{TwinForm, twin_name};
 pub(super) struct Slot(usize);
 
 impl Slot {
-    /// Errors that rustc pins on it show at `span`.
+    /// The slot's name, placed so that rustc shows errors about it at `span`.
     pub(super) fn at(self, span: Span) -> Ident {
         Ident::new(&format!("__slot{}", self.0), Span::call_site().located_at(span))
     }
@@ -30,11 +38,11 @@ impl Slot {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Tie {
     Value,
-    /// It still learns which type is expected of it, as a borrow must that is coerced.
+    /// The expression still learns which type is expected of it, which a borrow needs in order to be coerced.
     Expectant,
-    /// It still learns which bounds it must meet, from which a closure takes its parameters' types.
+    /// The expression still learns which bounds it must meet, from which a closure takes its parameters' types.
     Closure,
-    /// It stays a place, and is neither moved nor needs a size.
+    /// The expression stays a place, so it is not moved and need not be `Sized`.
     Place,
 }
 
@@ -63,7 +71,7 @@ impl Sites {
         self.sites.len() - 1
     }
 
-    /// For a site that names items or needs traits, and so must see what the body sees here.
+    /// Adds a site that names items or needs traits, and so must see the items of the blocks around this point.
     pub(super) fn add_in_scope(&mut self, site: TokenStream) -> ir::Site {
         self.add(self.in_scope(site))
     }
@@ -72,7 +80,7 @@ impl Sites {
         self.block_items.iter().rev().fold(tokens, |inner, items| quote!({ #items #inner }))
     }
 
-    /// Reuses the site that was added under `key`.
+    /// Adds a site, or reuses the one that was added under the same `key`.
     pub(super) fn add_once(&mut self, key: String, site: impl FnOnce() -> TokenStream) -> ir::Site {
         if let Some(&known) = self.known_sites.get(&key) {
             return known;
@@ -111,14 +119,15 @@ impl Sites {
         })
     }
 
-    /// The name to call a twin by. It is remembered, so that a missing one gets our own error.
+    /// The name to call a twin by. It is remembered for the trait `__Missing`, which gives a missing twin our
+    /// own error.
     pub(super) fn twin_name(&mut self, function: &str, form: TwinForm, span: Span) -> Ident {
         let name = twin_name(function, form, span);
         self.twin_names.insert(name.to_string());
         name
     }
 
-    /// Has the host evaluate `value`. Gives its index, and the name of a reference to it.
+    /// Makes the host evaluate `value`. Gives the constant's index, and the name of a reference to the constant.
     pub(super) fn constant(&mut self, value: &impl ToTokens, span: Span) -> (usize, Ident) {
         let index = self.constants.len();
         let name = Ident::new(&format!("__constant{index}"), Span::call_site().located_at(span));
@@ -170,7 +179,7 @@ impl Sites {
     }
 }
 
-/// The runtime implements its trait for tuples of up to eight.
+/// Nests the sites in tuples of up to eight, the longest for which the runtime implements `Sites`.
 fn nested_tuple(items: Vec<TokenStream>) -> TokenStream {
     if items.len() <= 8 {
         return quote!((#(#items,)*));
@@ -247,7 +256,7 @@ pub(super) fn spanning(
     output
 }
 
-/// The same text for each use of one variable, or of one field of it.
+/// A key that is the same for each use of one variable, or of one field of a variable.
 fn place_key(expr: &ir::Expr) -> Option<String> {
     match &*expr.kind {
         ir::Kind::Variable(variable) => Some(variable.to_string()),

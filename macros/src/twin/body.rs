@@ -12,7 +12,7 @@ use super::Emitter;
 use super::signature::Function;
 use crate::lower::{Lowering, Mode, Refusals, SELF, mentions};
 
-/// The parameters as a closure's. `types` has the receiver's too.
+/// A function's parameters, written as a closure's. `types` includes the receiver's type.
 pub(super) fn closure_parameters<'a>(inputs: impl Iterator<Item = &'a FnArg>, types: &[Type]) -> Vec<Pat> {
     let parameter = |(input, ty): (&FnArg, &Type)| {
         let pat = match input {
@@ -32,7 +32,8 @@ pub(super) fn block_expr(block: Block) -> Expr {
     Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block })
 }
 
-/// A twin's body cannot be declared to give an `impl Fn(A)`, so the closure at its end is told its `A`.
+/// A twin's body is a closure, which cannot declare that it returns `impl Fn(A)`. So this writes `A` on the
+/// parameter of the closure that the body returns.
 fn annotate_returned_closure(output: &ReturnType, block: &mut Block) -> Option<()> {
     let ReturnType::Type(_, ty) = output else { return None };
     let Type::ImplTrait(anonymous) = &**ty else { return None };

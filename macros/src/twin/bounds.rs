@@ -1,5 +1,5 @@
-//! The bounds that a twin needs beside the user's. `T: Add` says that the host can add, and its twin
-//! must also know that the device can.
+//! The bounds that a twin needs beside the user's. `T: Add` says only that the host can add, and a twin must
+//! also know that the device can.
 
 use device_elt_ir::name_number;
 use proc_macro2::{Literal, TokenStream};
@@ -12,7 +12,7 @@ use syn::{
 use super::Emitter;
 use crate::lower::operator_method;
 
-/// The method of an operator's trait, and its right operand.
+/// If `path` is an operator's trait: the name of its method, and the type of its right operand.
 pub(super) fn operator_of(path: &Path, left: &TokenStream) -> Option<(String, TokenStream)> {
     let method = operator_method(&path.segments.last()?.ident.to_string())?;
     let is_unary = matches!(&*method, "neg" | "not");

@@ -41,7 +41,7 @@ fn expand(runtime: &TokenStream, input: TokenStream) -> Result<TokenStream> {
         &mut plain.body,
     );
 
-    // Nested pairs, since there may be any number.
+    // The captures form nested pairs, since there may be any number of them.
     let captures = lowering.captures.take().unwrap_or_default();
     let (mut values, mut names) = (quote!(()), quote!(()));
     for captured in captures.iter().rev() {
@@ -61,7 +61,7 @@ fn expand(runtime: &TokenStream, input: TokenStream) -> Result<TokenStream> {
             block.block.stmts.iter().map(ToTokens::to_token_stream).collect()
         }
         assignment @ Expr::Assign(_) => assignment.to_token_stream(),
-        // As in the twin, so that rustc words a wrong type alike in both.
+        // The twin has a `return` too, so rustc words a wrong result type alike in both.
         other => quote!(return #other),
     };
     let twin_inputs = closure.inputs.iter().map(|input| match input {

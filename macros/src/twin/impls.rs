@@ -33,7 +33,7 @@ const STANDARD_TRAITS: &[(&str, &[&str], Lookup)] = &[
 enum Lookup {
     /// Through a registry, by the type's name, which a generic impl does not have.
     ByName,
-    /// Also through rustc, at a site.
+    /// Through the registry, and also through rustc at a site, which finds a generic impl too.
     Both,
 }
 
@@ -86,7 +86,7 @@ impl Emitter {
             .map(|item| {
                 let function = self.function(&item.sig);
                 let name = &function.name;
-                // In a generic impl too, `Self` is this very instance.
+                // Even in a generic impl, `Self` is the same instance, so a call by these names is recursive.
                 let own_names = vec![format!("Self::{name}"), format!("self.{name}")];
                 let body = self.body_twin(&function, item.block.clone(), typed_lowering(own_names));
                 self.inherent(&function, &ty, &generics, (&item.vis, name), &conditions(&item.attrs), body)
@@ -135,7 +135,7 @@ impl Emitter {
         }
     }
 
-    /// `None` if it is no standard trait.
+    /// The twins of an impl of a standard trait, or `None` if `path` names another trait.
     fn standard_impl(&mut self, block: &ItemImpl, path: &Path) -> Option<TokenStream> {
         let ty = block.self_ty.to_token_stream();
         let name = &path.segments.last()?.ident;
@@ -195,7 +195,7 @@ impl Emitter {
         self.has_twin(&generics, &block.self_ty.to_token_stream(), &number_of(method), other, body)
     }
 
-    /// The impl has no generic parameters but lifetimes.
+    /// Enters the method's twin in the runtime's registry. The impl must have no generic parameters but lifetimes.
     fn registration(&self, block: &ItemImpl, method: &str, other: &TokenStream) -> TokenStream {
         let support = self.support();
         let number = number_of(method);
@@ -232,7 +232,8 @@ fn refused_trait(name: &Ident) -> Option<&'static str> {
     }
 }
 
-/// Turns `Self::Output` into `<Self as Trait>::Output`, for each type that the impl defines.
+/// Replaces `Self::Output` and the like with the type that the impl defines, or with
+/// `<Self as Trait>::Output` for a supertrait's.
 struct QualifyAssociated<'a>(&'a ItemImpl, &'a Path);
 
 impl QualifyAssociated<'_> {

@@ -50,8 +50,8 @@ fn family_entry(function: &ImplItemFn) -> Result<TokenStream> {
     lowering.mistakes.pop().map_or(Ok(quote!((#name, #code))), Err)
 }
 
-/// They take any arguments, since the real call beside them has been checked. A call by path infers
-/// `Self` from the receiver, or else from a result that is declared as `Self`, or like `Option<Self>`.
+/// A library function's signature twins take any arguments, since rustc has checked the real call. A call by path
+/// infers `Self` from the receiver, or else from a result that is declared as `Self`, or like `Option<Self>`.
 fn signature_twins(function: &ImplItemFn) -> TokenStream {
     let name = function.sig.ident.unraw().to_string();
     let receiver = receiver_of(&function.sig);

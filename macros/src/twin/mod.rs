@@ -1,8 +1,14 @@
-//! Writes what stands beside the user's code.
+//! Writes the twins: the hidden items that stand beside the user's code.
 //!
-//! A function `f` gets two things. Its *body twin* returns its IR and sites. Its *signature twins*,
-//! such as `__twin_of_f`, are never called: a call's site names one, rustc resolves it as it resolves
-//! the real call, and its return type says where the body twin is.
+//! A function `f` gets two things. Its *body twin* returns its IR and sites. Its *signature twins*, such as
+//! `__twin_of_f`, are never called: a call's site names one, rustc resolves that name as it resolves the real
+//! call, and the return type says where the body twin is. Simplified, with `N` for a hash of the name:
+//!
+//! ```text
+//! function         impl Ball { fn area(&self) -> f32 { .. } }
+//! signature twin   impl Ball { fn __twin_of_area(&self, arguments, result) -> Key<Self, N, ()> { .. } }
+//! body twin        impl HasTwin<N, ()> for Ball { fn __twin() -> Twin { .. } }
+//! ```
 
 mod body;
 mod bounds;
@@ -68,7 +74,7 @@ impl Emitter {
     }
 }
 
-/// The original gets the lints. A twin would repeat them, and add its own.
+/// Silences the lints on a twin, which would repeat the original's warnings and add its own.
 fn allow_lints() -> TokenStream {
     quote! {
         #[allow(

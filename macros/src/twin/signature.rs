@@ -17,10 +17,10 @@ use crate::lower::{TwinForm, mentions, twin_name};
 pub(super) struct Function {
     pub(super) name: String,
     pub(super) original: Signature,
-    /// With the device's bounds.
+    /// The function's generics, with the bounds that device code needs added.
     pub(super) generics: Generics,
     pub(super) receiver: Option<Receiver>,
-    /// The receiver's first, if there is one.
+    /// The receiver's type comes first, if there is a receiver.
     pub(super) parameter_types: Vec<Type>,
     lifted_count: usize,
 }
@@ -28,9 +28,9 @@ pub(super) struct Function {
 /// Where signature twins stand, and what they return.
 pub(super) struct Home<'a> {
     pub(super) vis: &'a Visibility,
-    /// The name in theirs.
+    /// The `f` in the twins' names, as in `__twin_of_f`.
     pub(super) name: &'a str,
-    /// Those of the impl or trait.
+    /// The generics of the impl or trait.
     pub(super) generics: &'a Generics,
     pub(super) is_trait: bool,
     pub(super) key: TokenStream,
@@ -88,8 +88,8 @@ impl Emitter {
         quote!((#(::core::marker::PhantomData<#parts>,)*))
     }
 
-    /// Each takes a tuple of the arguments, and the result. Only the types from which a generic
-    /// parameter is inferred are spelled out, so that a wrong argument is not reported again.
+    /// Each signature twin takes a tuple of the call's arguments, and the call's result. Only the types from
+    /// which a generic parameter is inferred are spelled out, so that a wrong argument is not reported again.
     pub(super) fn signature_twins(
         &self,
         function: &Function,
@@ -159,7 +159,8 @@ impl Emitter {
             if has_own_generics && function.lifted_count == 0 {
                 emit(name(true), function.generics.clone(), lifted, never_called());
             } else if has_own_generics {
-                // A turbofish leaves `impl Trait` out, so this twin keeps them, and cannot name its result.
+                // A turbofish leaves out `impl Trait` parameters, so this twin keeps them anonymous. It then
+                // cannot name its return type, and forwards to the plain twin.
                 let receiver_type =
                     function.parameter_types.iter().take(usize::from(function.receiver.is_some()));
                 let mut types =

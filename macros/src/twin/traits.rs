@@ -19,7 +19,8 @@ fn body_name(function: &Function) -> Ident {
 impl Emitter {
     pub(super) fn trait_declaration(&mut self, mut declaration: ItemTrait) -> TokenStream {
         self.require_device_bounds(&mut declaration);
-        // Its impls of `HasTwin` lead from a signature twin to the body twin of each implementor.
+        // The holder is an empty struct, whose `HasTwin` impls lead from a signature twin to each
+        // implementor's body twin.
         let holder = format_ident!("__DeviceFn{}", declaration.ident, span = Span::call_site());
         let mut hidden = vec![quote! {
             #[doc(hidden)]
@@ -39,7 +40,8 @@ impl Emitter {
         quote!(#declaration #[doc(hidden)] #allow_lints #vis struct #holder {} #outside)
     }
 
-    /// What generic code may assume of an implementor, the device must be able to do too.
+    /// Adds device bounds to the trait, since the device must be able to do all that generic code may assume
+    /// of an implementor.
     fn require_device_bounds(&self, declaration: &mut ItemTrait) {
         let runtime = &self.runtime;
         declaration.generics = self.with_device_bounds(&declaration.generics);
@@ -59,7 +61,7 @@ impl Emitter {
         }
     }
 
-    /// The method's twins inside the trait, and the impl outside it.
+    /// The method's twins, which go inside the trait, and the holder's `HasTwin` impl, which goes outside.
     fn trait_method(
         &mut self,
         declaration: &ItemTrait,
@@ -95,7 +97,7 @@ impl Emitter {
         let body_name = body_name(&function);
         let arguments = parameter_names(&function.generics);
         let text = name.to_string();
-        // An impl without the attribute may have replaced a provided method, unseen by us.
+        // An impl without `#[device_fn]` may have replaced a provided method, so the provided twin cannot stand for it.
         let body = quote! {
             if <__This as #name #trait_arguments>::__is_device_fn_trait() {
                 <__This as #name #trait_arguments>::#body_name::<#(#arguments),*>()

@@ -1,4 +1,4 @@
-//! Which variants a value holds, by which a transfer puts like rows together.
+//! Emits `branch_key`, which tells what variants a value holds, so that a transfer can group rows by them.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -6,14 +6,15 @@ use quote::quote;
 use super::Emitter;
 use crate::derive::model::{Body, Field, Storage};
 
-/// Left out, to spare rustc the work. If one names another type here, only speed is lost.
+/// Fields of these types are left out of the key, to spare rustc the work. If the user has given such a name
+/// to another type, only speed is lost.
 const PRIMITIVES: &[&str] = &[
     "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64",
     "u128", "usize",
 ];
 
 impl Emitter<'_> {
-    /// Nothing where the trait's defaults will do.
+    /// `BRANCHES` and `branch_key`, or `None` where the trait's defaults will do.
     pub(super) fn branch_items(&self) -> Option<TokenStream> {
         let (branches, key) = match &self.element.body {
             _ if self.element.is_stub => return None,

@@ -44,7 +44,7 @@ impl Emitter<'_> {
         quote!(fn describe() -> #support::Node { #node })
     }
 
-    /// The expressions are repeated, since an enum with a payload or a `Drop` cannot be cast.
+    /// Repeats the user's discriminant expressions, since an enum with a payload or a `Drop` cannot be cast to them.
     fn discriminants(&self, variants: &[Variant]) -> Option<TokenStream> {
         let ty = &self.element.discriminant_type;
         let values = variants.iter().map(|variant| match variant.discriminant {

@@ -140,7 +140,7 @@ impl Emitter<'_> {
     }
 }
 
-/// The same name as the macro's own token, which lints on unused or oddly cased fields pass over.
+/// The same name, spanned as the macro's own token, so that lints on unused or oddly cased fields pass over it.
 fn generated(member: &Member) -> Member {
     let mut member = member.clone();
     if let Member::Named(ident) = &mut member {

@@ -25,7 +25,7 @@ struct Emitter<'a> {
     where_clause: TokenStream,
     /// One type for each handle of the columns struct: an enum's tag, then the stored fields.
     stored: Vec<TokenStream>,
-    /// An alias for each of those that is not generic, by its text.
+    /// The alias that `gate` declares for each type in `stored` that is not generic, keyed by the type's text.
     gated: BTreeMap<String, Ident>,
 }
 
@@ -99,10 +99,10 @@ impl Emitter<'_> {
         self.gated.get(&ty.to_string()).map_or_else(|| ty.clone(), |alias| quote!(#alias))
     }
 
-    /// A constant that uses the trait once for each field, which is where rustc reports an unsupported
-    /// one. All other uses depend on this constant, so if it fails, rustc passes over them in silence.
-    /// Generic fields have a bound instead. It stands in an alias, since each const argument that is
-    /// written out is a body of its own to check.
+    /// Declares the gate: a constant that uses `DeviceElt` once for each field, so that rustc reports an unsupported
+    /// field there. All other uses name the field's type by an alias that depends on the gate, so if the gate fails,
+    /// rustc passes over them in silence. Generic fields have a bound instead. The gate stands in an alias too, since
+    /// rustc checks each const argument that is written out as a body of its own.
     fn gate(&self) -> TokenStream {
         let runtime = &self.element.runtime;
         let support = &self.support;
@@ -121,7 +121,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// A struct's field of `__value`. The braces copy it out, since a packed one cannot be borrowed.
+    /// A reference to a field of the struct `__value`. A packed field cannot be borrowed, so braces copy it out.
     fn borrow(&self, field: &Field) -> TokenStream {
         let member = &field.member;
         if self.element.packed { quote!(&{ __value.#member }) } else { quote!(&__value.#member) }

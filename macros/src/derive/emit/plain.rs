@@ -7,7 +7,7 @@ use super::Emitter;
 use crate::derive::model::{Body, Storage};
 
 impl Emitter<'_> {
-    /// Nothing for an enum, or for a struct with a skipped or converted field, which are not plain.
+    /// `None` for a type that is not plain: an enum, or a struct with a skipped or converted field.
     pub(super) fn plain(&self) -> Option<TokenStream> {
         let Body::Struct(fields) = &self.element.body else { return None };
         if self.element.is_stub || !fields.iter().all(|field| matches!(field.storage, Storage::Itself)) {

@@ -1,6 +1,6 @@
 //! Writes a value into one row of the columns and reads it back.
 //!
-//! Both are always inlined, so that every column's place in a tile folds to a constant.
+//! `write_row` and `read_row` are always inlined, so that every column's place in a tile folds to a constant.
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
