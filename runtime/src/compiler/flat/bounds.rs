@@ -8,7 +8,7 @@ use device_elt_ir::Comparison;
 use super::{Address, Block, Cell, Exit, Function, Instruction, Operand, Operation, Variable};
 use crate::element::Scalar;
 
-/// Beyond these the oldest are forgotten, which keeps the work linear.
+/// Beyond this many facts the oldest are forgotten, which keeps the work linear.
 const MAX_FACTS: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +44,8 @@ impl Facts {
         self.0.push(fact);
     }
 
-    /// The operand, what it is a copy of, and so on. Assigning a variable forgets its copies, so this ends.
+    /// The operand, what it is a copy of, and so on. The chain has no cycle, since assigning a variable
+    /// forgets its copies.
     fn equals_of(&self, operand: Operand) -> impl Iterator<Item = Operand> {
         std::iter::successors(Some(operand), |&operand| {
             self.0.iter().find_map(|fact| match *fact {
@@ -54,7 +55,7 @@ impl Facts {
         })
     }
 
-    /// Each way to say that the first is less than the second.
+    /// Each fact that means `low < high`, where either side may be replaced with what it is a copy of.
     fn ways_to_say_less(&self, [low, high]: [Operand; 2]) -> impl Iterator<Item = Fact> {
         self.equals_of(low).flat_map(move |low| self.equals_of(high).map(move |high| Fact::Less([low, high])))
     }
@@ -85,7 +86,7 @@ impl Facts {
         }
     }
 
-    /// Keeps what `other` knows too, and says whether that has lost anything.
+    /// Keeps only the facts that `other` has too, and says whether any were lost.
     fn narrow_to(&mut self, other: &Self) -> bool {
         let count = self.0.len();
         self.0.retain(|fact| other.0.contains(fact));

@@ -16,10 +16,10 @@ pub(in crate::compiler) struct Builder {
     pub(super) buffers: Vec<Buffer>,
     pub(super) functions: Vec<Function>,
     pub(in crate::compiler) item: ItemLayout,
-    /// Of the function that is being built.
+    /// The role of the function that is being built.
     pub(in crate::compiler) role: Role,
     blocks: Vec<Block>,
-    /// Where instructions go.
+    /// The block that new instructions go to.
     pub(in crate::compiler) current: BlockId,
     variable_count: u32,
     instruction_count: usize,
@@ -83,7 +83,8 @@ impl Builder {
         mark
     }
 
-    /// Variables and buffers are kept, so that an operand from the trial still has its type.
+    /// Takes back a trial's blocks. Variables and buffers are kept, so that an operand from the trial still
+    /// has its type.
     pub(in crate::compiler) fn undo(&mut self, mark: Mark) {
         self.blocks.truncate(mark.blocks);
         self.current = mark.current;
@@ -99,7 +100,7 @@ impl Builder {
         Ok(())
     }
 
-    /// It is zero until it is assigned.
+    /// A new variable, which is zero until it is assigned.
     pub(in crate::compiler) fn variable(&mut self, ty: Scalar) -> Variable {
         self.variable_count += 1;
         Variable { ty, number: self.variable_count }
@@ -130,9 +131,9 @@ impl Builder {
         Ok(())
     }
 
-    /// `len` is not zero, and is that of the contents if they are given.
+    /// A new buffer. `len` must not be zero, and must equal the number of values if `contents` lists them.
     pub(in crate::compiler) fn buffer(&mut self, ty: Scalar, len: usize, mut contents: Contents) -> BufferId {
-        // The buffer stays where it is now, whatever becomes of the variables that say so.
+        // The row and the pick are copied, so that the buffer does not move if their variables are assigned later.
         if let Contents::Elsewhere(Address::Column(cell)) = &mut contents {
             for operand in
                 cell.row.iter_mut().chain([&mut cell.pick]).filter(|operand| operand.bits().is_none())
@@ -150,17 +151,18 @@ impl Builder {
         self.buffers.len() - 1
     }
 
-    /// Whether it holds the same values whenever it is read.
+    /// Whether the buffer holds the same values whenever it is read.
     pub(in crate::compiler) fn is_fixed(&self, buffer: BufferId) -> bool {
         matches!(self.buffers[buffer].contents, Contents::Constant(_) | Contents::Captured(_))
     }
 
-    /// Whether an array of a wide element has been met.
+    /// Whether any buffer lies in columns or in an item, as the long arrays of a wide element do.
     pub(in crate::compiler) fn has_buffers_elsewhere(&self) -> bool {
         self.buffers.iter().any(|buffer| matches!(buffer.contents, Contents::Elsewhere(_)))
     }
 
-    /// The real address, if this one is in a buffer that lies elsewhere.
+    /// Turns an address in a buffer that lies elsewhere into the column or item that it means. Any other
+    /// stays as it is.
     fn resolved(&mut self, address: Address) -> Checked<Address> {
         let Address::Buffer { buffer, index } = address else { return Ok(address) };
         let Contents::Elsewhere(first) = &self.buffers[buffer].contents else { return Ok(address) };

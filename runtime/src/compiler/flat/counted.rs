@@ -1,7 +1,7 @@
 //! Proves that a loop ends because it counts.
 //!
-//! NVIDIA's assembler deletes an endless loop that has no effect, and then runs what follows as if the loop's
-//! test had passed. So any other loop gets an effect, which also keeps its rounds from overlapping.
+//! NVIDIA's assembler deletes an endless loop that has no effect, and then runs what follows as if the loop's test had
+//! passed. So a loop without this proof is given an effect, which also keeps its rounds from overlapping.
 
 use device_elt_ir::{Arithmetic, Comparison};
 
@@ -53,7 +53,7 @@ pub(super) fn mark_counted_loops(function: &mut Function) {
     }
 }
 
-/// If the loop goes on only while `low < high`: `low` as a counter that may rise, and `high` as one that may fall.
+/// The possible counters of a loop that goes on only while `low < high`: `low` if it rises, and `high` if it falls.
 fn counters(head: &Block) -> impl Iterator<Item = (Variable, Arithmetic)> {
     let is_set_here =
         |variable| head.instructions.iter().any(|instruction| instruction.result() == Some(variable));
@@ -74,8 +74,8 @@ fn counters(head: &Block) -> impl Iterator<Item = (Variable, Arithmetic)> {
     )
 }
 
-/// Whether every way back to `head` has passed its test and stepped the counter. That then reaches the limit of
-/// its type, where the test fails. A loop's blocks come after its head, and those of a loop around it before.
+/// Whether every way back to `head` has passed the head's test and stepped the counter. The test then fails at the
+/// limit of the counter's type, at the latest. A loop's blocks come after its head, and an outer loop's before.
 fn counts(blocks: &[Block], head: BlockId, counter: Variable, step: Arithmetic) -> bool {
     let mut on_entry = std::collections::BTreeMap::new();
     let mut pending = vec![(head, Holders { unchanged: vec![counter], stepped: Vec::new() })];

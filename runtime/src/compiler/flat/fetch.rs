@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Address, Builder, Cell, Function, Instruction, Operand, Operation};
 
-/// More would take registers that other threads need.
+/// Fetching more of a row would take registers that other threads need.
 const MAX_FETCHED_BYTES: usize = 64;
-/// What a loop counts as: too much to copy.
+/// The weight of a loop, which is high enough that code with a loop is never copied.
 const LOOP_WEIGHT: usize = 1000;
 
 /// An array's index, and a leaf's.
@@ -26,7 +26,7 @@ impl Function {
         self.blocks.iter().flat_map(|block| &block.instructions)
     }
 
-    /// The columns that it reaches through an index that is only known at run time.
+    /// The columns that the function reaches through an index that is only known at run time.
     pub(super) fn picked_columns(&self) -> BTreeSet<Column> {
         let cells = self.instructions().filter_map(Instruction::cell).filter(|cell| cell.leaves.len() > 1);
         cells.flat_map(|cell| cell.leaves.iter().map(|&leaf| (cell.array, leaf))).collect()
@@ -36,7 +36,7 @@ impl Function {
         self.instructions().any(|instruction| matches!(instruction, Instruction::Loop { .. }))
     }
 
-    /// Roughly how many machine instructions a copy of it takes.
+    /// Roughly how many machine instructions one copy of the function takes.
     pub(super) fn weight(&self) -> usize {
         let weight = |instruction: &Instruction| match instruction {
             Instruction::Loop { .. } | Instruction::Set(_, Operation::Opaque, _) => LOOP_WEIGHT,
@@ -89,7 +89,7 @@ pub(super) fn fetch_ahead(builder: &mut Builder, produce: &mut Function, specula
             }
         }
     }
-    // No jump leads to the first block.
+    // No jump leads to the first block, so these copies run only once.
     produce.blocks[0].instructions.splice(..0, starts);
     columns
 }

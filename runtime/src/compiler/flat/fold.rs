@@ -1,4 +1,4 @@
-//! Works out what can be known now. That settles tags, lengths and loop counts, which decide what code
+//! Folds constants during translation. That settles tags, lengths and loop counts, which decide what code
 //! there is at all. Float arithmetic is left to the C++ compiler.
 
 use std::cmp::Ordering;
@@ -8,7 +8,7 @@ use device_elt_ir::{Arithmetic, Comparison};
 use super::{Operand, Operation};
 use crate::element::Scalar;
 
-/// The operation has been checked, and gives a `result`.
+/// The operation's value, if no instruction is needed for it. Its types have been checked, and `result` is the value's.
 pub(super) fn fold(operation: Operation, operands: &[Operand], result: Scalar) -> Option<Operand> {
     use Operand::Constant;
     let bits = match (operation, operands) {

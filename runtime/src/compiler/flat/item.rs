@@ -37,13 +37,14 @@ impl ItemLayout {
             .then_some((ty, stride))
     }
 
-    /// The C++ for the scalar at `position`, or with `further` for one that is so much later in its array.
+    /// The C++ for the scalar at `position`. `further` is empty, or a term such as ` + i * 2` that is added
+    /// to the index.
     pub(super) fn member(&self, position: usize, further: &str) -> String {
         let (ty, index) = self.scalars[position];
         format!("of_{}[{index}{further}]", ty.rust_name())
     }
 
-    /// The widest come first, so that only the end is padded.
+    /// The C++ struct. Its widest members come first, so that only the end is padded.
     pub(super) fn declaration(&self) -> String {
         let mut counts = self.counts.clone();
         counts.sort_by_key(|(ty, _)| Reverse(ty.size()));

@@ -32,7 +32,7 @@ use crate::element::{Layout, Scalar};
 pub(super) type BlockId = usize;
 pub(super) type BufferId = usize;
 
-/// Why an instruction is refused.
+/// The error says why an instruction is refused.
 pub(super) type Checked<T> = Result<T, String>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,7 +43,7 @@ pub(super) struct Variable {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Operand {
-    /// Its bits, extended with zeros.
+    /// A constant's bits, extended with zeros.
     Constant(Scalar, u128),
     Variable(Variable),
     /// A scalar at this offset among the bytes of the captured values.
@@ -54,7 +54,7 @@ pub(super) enum Operand {
     Row,
     /// A scalar of one of the items that the function takes: the item, and the scalar's position in it.
     Item(Scalar, usize, usize),
-    /// A scalar that `fetch` has loaded: its column among those, and its lane.
+    /// A scalar that `fetch` has loaded: the index of its column among the fetched columns, and its lane.
     Fetched(Scalar, usize, usize),
 }
 
@@ -85,7 +85,8 @@ impl Operand {
     }
 }
 
-/// Each is defined for all operands. Integers wrap, and a shift takes its count modulo the width.
+/// Each operation is defined for all operands, except integer division, which the evaluator guards. Integers
+/// wrap, and a shift takes its count modulo the width.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Operation {
     Copy,
@@ -168,7 +169,7 @@ pub(super) enum Address {
         index: Operand,
     },
     Column(Cell),
-    /// One scalar of an item of a pass. `pick` is the index of its position.
+    /// One scalar of an item of a pass: the scalar at `positions[pick]`.
     Item {
         role: ItemRole,
         positions: Rc<[usize]>,
@@ -178,7 +179,7 @@ pub(super) enum Address {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ItemRole {
-    /// The first or second that the function takes.
+    /// The first or second item that the function takes.
     Given(usize),
     Result,
 }
@@ -187,8 +188,8 @@ pub(super) enum ItemRole {
 #[derive(Clone)]
 pub(super) struct Cell {
     pub(super) array: usize,
-    /// The leaves that it may be in, of which `pick` is the index. There are several where an array
-    /// inside the element is indexed at run time.
+    /// The scalar is in the leaf `leaves[pick]`. There are several leaves where an array inside the element
+    /// is indexed at run time.
     pub(super) leaves: Rc<[usize]>,
     pub(super) pick: Operand,
     pub(super) lane: usize,
@@ -205,7 +206,8 @@ enum Instruction {
     Store(Address, Operand),
     Atomic(Variable, &'static str, Cell, SmallVec<[Operand; 3]>),
     Fence,
-    /// Starts each round of a loop. Unless that is proved to end, it keeps the C++ compiler from assuming so.
+    /// Starts each round of a loop. Unless the loop is proved to end, this keeps the C++ compiler from
+    /// assuming that it does.
     Loop {
         is_counted: bool,
     },
@@ -215,7 +217,7 @@ enum Instruction {
 pub(super) enum Exit {
     Jump(BlockId),
     Branch(Operand, [BlockId; 2]),
-    /// The index of its site, and the numbers in its message, each a `u64`.
+    /// The index of the panic's site, and the numbers in its message, each a `u64`.
     Panic(usize, Vec<Operand>),
     Return,
     /// The row yields nothing.
@@ -229,7 +231,7 @@ struct Block {
     exit: Exit,
 }
 
-/// One scalar of each item of an array that is not in a column.
+/// Storage for a long array inside a value. A buffer holds the same scalar of each of the array's items.
 pub(super) struct Buffer {
     ty: Scalar,
     len: usize,
@@ -237,25 +239,25 @@ pub(super) struct Buffer {
 }
 
 pub(super) enum Contents {
-    /// The thread's own, which starts as zeros.
+    /// The thread's own memory, which starts as zeros.
     Local,
     Constant(Vec<u128>),
     /// Offsets among the bytes of the captured values.
     Captured(Vec<usize>),
-    /// Columns or an item's scalars. The index is added to what the address picks.
+    /// The buffer stands for columns or for an item's scalars. An index into it is added to this address's `pick`.
     Elsewhere(Address),
 }
 
 /// What a kernel may do with an array. A launch makes sure that columns which are written overlap no others.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Access {
-    /// It has a row for each thread, and is only read.
+    /// The array has a row for each thread, and is only read.
     ReadOwn,
-    /// Each thread reads and writes its own row. There is one for each thread.
+    /// The array has a row for each thread, which only that thread reads and writes.
     WriteOwn,
     ReadAny,
     Atomic,
-    /// It has a row for each result, which only that result's `consume` writes.
+    /// The array has a row for each result, which only that result's `consume` writes.
     Output,
     /// Each thread sees only its own list among the rows: the array's length is that of the list, and a row
     /// is an index into it.
@@ -266,10 +268,10 @@ pub(crate) enum Access {
 /// Where a thread's own list lies. A launch makes sure that the lists are in bounds, and do not overlap.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Spacing {
-    /// Between the thread's row and the next of this array of `usize`.
+    /// The list is the rows `offsets[thread]..offsets[thread + 1]`, where `offsets` names an array of `usize`.
     EndToEnd { offsets: usize },
     /// Item `k` is at row `k * threads + thread`. `room` is the offset of a captured `usize`, the most items
-    /// that a list has. Without an array of `lens`, each has that many.
+    /// that a list has. Without an array of `lens`, each list has that many.
     Interleaved { room: usize, lens: Option<usize> },
 }
 
@@ -289,20 +291,20 @@ pub(crate) struct Array {
     pub(crate) access: Access,
 }
 
-/// What a function is to its kernel. That settles which rows it may touch as its own.
+/// The job that a function has in its kernel. The job settles which rows the function may touch as its own.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
-    /// Gives the item of a row of the sources. It is called once for each.
+    /// Gives the item of a row of the sources. It is called once for each row.
     Produce,
     Identity,
     /// Gives the total of two items, and has no row.
     Combine,
-    /// Stores an item in a row of the output. It is called once for each.
+    /// Stores an item in a row of the output. It is called once for each such row.
     Consume,
     ConsumeNothing,
 }
 
-/// In C++ it returns false if it has skipped the row or panicked.
+/// In C++, a function returns false if it has skipped the row or panicked.
 pub(super) struct Function {
     role: Role,
     blocks: Vec<Block>,
@@ -381,12 +383,12 @@ impl Cell {
 }
 
 impl Address {
-    /// The first of `positions`.
+    /// An address that picks the first of `positions`.
     pub(super) fn in_item(role: ItemRole, positions: Rc<[usize]>) -> Self {
         Self::Item { role, positions, pick: Operand::index(0) }
     }
 
-    /// The operand that chooses among its places.
+    /// The operand that chooses among the address's places.
     fn pick_mut(&mut self) -> &mut Operand {
         match self {
             Self::Buffer { index: pick, .. } | Self::Item { pick, .. } | Self::Column(Cell { pick, .. }) => {
@@ -415,7 +417,7 @@ impl Instruction {
         }
     }
 
-    /// What it loads or stores, if that is in a column.
+    /// The cell that the instruction loads or stores, if its address is in a column.
     fn cell(&self) -> Option<&Cell> {
         match self {
             Self::Load(_, Address::Column(cell)) | Self::Store(Address::Column(cell), _) => Some(cell),

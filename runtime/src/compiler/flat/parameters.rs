@@ -35,9 +35,9 @@ impl Source {
 /// The layout of the struct. Its first member is the number of rows, and if the code can panic, the
 /// second is the `PanicChannel`.
 pub(crate) struct Parameters {
-    /// Each with its offset in bytes.
+    /// The source of each scalar, with its offset in the struct in bytes.
     pub(crate) sources: Vec<(usize, Source)>,
-    /// A multiple of 16.
+    /// The struct's size, a multiple of 16.
     pub(crate) bytes: usize,
     pub(crate) can_panic: bool,
 }
@@ -60,7 +60,7 @@ impl Members {
         format!("p.m{index}")
     }
 
-    /// Writes the struct, in which no compiler has a reason to pad.
+    /// Writes the struct with its widest members first, so that no compiler has a reason to pad between them.
     pub(super) fn declare(self, can_panic: bool, text: &mut String) -> Parameters {
         text.push_str("struct alignas(16) Parameters {\n    usize rows;\n");
         text.push_str(if can_panic { "    PanicChannel panics;\n" } else { "    u64 unused;\n" });

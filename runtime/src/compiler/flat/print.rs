@@ -14,8 +14,8 @@ use super::{
 };
 use crate::element::{Leaf, Scalar};
 
-/// For one thread's arrays. A GPU reserves that much for every thread that it can hold, and on the
-/// host backend it must fit a stack.
+/// The limit for one thread's local arrays. A GPU reserves their size for every thread that it can hold, and
+/// on the host backend they must fit a stack.
 const MAX_LOCAL_BYTES: usize = 64 << 10;
 /// The C++ compiler's time grows with the square of the number of `__restrict__` pointers.
 const MAX_RESTRICTED: usize = 64;
@@ -24,7 +24,7 @@ pub(super) fn cpp_type(ty: Scalar) -> &'static str {
     if ty == Scalar::Char { "u32" } else { ty.rust_name() }
 }
 
-/// Memory may hold any byte where a `bool` should be.
+/// A scalar's C++ type in memory. A `bool` is a `u8` there, since memory may hold any byte in its place.
 fn stored_type(ty: Scalar) -> &'static str {
     if ty == Scalar::Bool { "u8" } else { cpp_type(ty) }
 }
@@ -38,7 +38,7 @@ fn row_type(leaf: &Leaf) -> String {
     }
 }
 
-/// What picks a lane out of a [`row_type`].
+/// The C++ suffix that picks a lane out of a [`row_type`].
 fn lane_of(leaf: &Leaf, lane: usize) -> String {
     if leaf.ty.lanes() == 1 { String::new() } else { format!(".lanes[{lane}]") }
 }
@@ -73,11 +73,11 @@ struct Locals {
     declarations: String,
     buffers: BTreeSet<usize>,
     written: BTreeSet<Column>,
-    /// The arrays in which it has a list of its own, and the columns of those that it reads ahead.
+    /// The arrays in which the thread has a list of its own. `read_ahead` has their columns that are loaded ahead.
     lists: BTreeSet<usize>,
     read_ahead: BTreeSet<Column>,
-    /// The written columns that it reaches in one way only. Each becomes a `__restrict__` parameter,
-    /// with this type and argument.
+    /// The written columns that the function never picks at run time, and so reaches through one pointer
+    /// only. Each becomes a `__restrict__` parameter, with this type and argument.
     restricted: BTreeMap<Column, Option<(String, String)>>,
 }
 
@@ -231,8 +231,8 @@ impl<'a> Printer<'a> {
         Some(format!("list{array}"))
     }
 
-    /// A load from an interleaved list that starts the load of the next item too. Each is far from the last,
-    /// and a bounds check in the loop keeps the C++ compiler from doing that itself.
+    /// A load from an interleaved list that starts the load of the next item too. The items lie far apart,
+    /// and a bounds check in the loop keeps the C++ compiler from loading ahead by itself.
     fn read_ahead(&mut self, cell: &Cell, locals: &mut Locals) -> Option<String> {
         let (&[leaf], Some(index)) = (&cell.leaves[..], cell.row) else { return None };
         let array = cell.array;
@@ -304,7 +304,7 @@ impl<'a> Printer<'a> {
         guard.map_or(statement.clone(), |guard| format!("if ({guard}) {statement}"))
     }
 
-    /// Whether no thread writes it.
+    /// Whether no thread writes the cell's columns.
     fn is_read_only(&self, cell: &Cell, locals: &Locals) -> bool {
         let array = &self.builder.arrays[cell.array];
         let is_written = |leaf: &usize| locals.written.contains(&(cell.array, *leaf));
@@ -312,7 +312,7 @@ impl<'a> Printer<'a> {
         !may_be_written
     }
 
-    /// The condition under which it is in bounds, and the C++ lvalue.
+    /// The condition under which the address is in bounds, and its C++ lvalue.
     fn address(&mut self, address: &Address, locals: &mut Locals) -> (Option<String>, String) {
         let (id, index) = match address {
             Address::Column(cell) => return self.cell(cell, locals),
@@ -403,7 +403,7 @@ impl<'a> Printer<'a> {
     }
 }
 
-/// `ty` is the first operand's.
+/// `ty` is the type of the first operand.
 fn operation_text(operation: Operation, ty: Scalar, operands: &[String]) -> String {
     let call = |function: &str| format!("{function}({})", operands.join(", "));
     match operation {
@@ -439,7 +439,7 @@ fn symbol(comparison: Comparison) -> &'static str {
     }
 }
 
-/// A role's name, its parameters, and those as arguments.
+/// The C++ name of a role's function, its parameter list, and the same parameters as arguments.
 fn signature(role: Role) -> (&'static str, &'static str, &'static str) {
     match role {
         Role::Produce => (

@@ -1,8 +1,8 @@
 //! Straightens the control flow, so that the C++ compiler recognises its loops.
 //!
-//! A `for` asks its iterator for an `Option`, and then tests that. The two paths meet in between, which hides
-//! from NVIDIA's compiler that the counter rises in every round. It then unrolls nothing, and keeps each
-//! bounds check.
+//! A `for` asks its iterator for an `Option`, and then tests that. The paths for `Some` and `None` meet
+//! before the test, which hides from NVIDIA's compiler that the counter rises in every round. That compiler
+//! then unrolls nothing, and keeps each bounds check.
 
 use rustc_hash::FxHashMap;
 
@@ -84,8 +84,8 @@ fn loop_heads(blocks: &mut [Block]) -> Vec<bool> {
     is_head
 }
 
-/// Where the constants that `start` assigns settle a branch shortly after it, it takes a copy of the
-/// instructions in between, and jumps straight to the outcome.
+/// Where the constants that the block `start` assigns settle a branch shortly after it, `start` gets a copy
+/// of the instructions in between, and jumps straight to the branch's outcome.
 fn skip_settled_branches(blocks: &mut [Block], start: BlockId, is_loop_head: &[bool]) {
     let Exit::Jump(mut next) = blocks[start].exit else { return };
     let mut known = Known::default();
@@ -107,7 +107,7 @@ fn skip_settled_branches(blocks: &mut [Block], start: BlockId, is_loop_head: &[b
     }
 }
 
-/// The others keep their order.
+/// The remaining blocks keep their order.
 fn remove_unreachable(blocks: &mut Vec<Block>) {
     let mut is_reached = vec![false; blocks.len()];
     let mut pending = vec![0];

@@ -2,8 +2,8 @@
 
 #define RUST_FN __device__ __forceinline__
 #define RUST_COUNTED_LOOP
-// C++ lets a compiler assume that a loop without effects ends. On a GPU an empty `asm` is no effect, since the
-// assembler never sees it. This one only counts an event for a profiler.
+// C++ lets a compiler assume that a loop without effects ends. On a GPU an empty `asm` is no effect, since
+// the assembler never sees it. `pmevent` is an effect, but only counts an event for a profiler.
 #ifdef DEVICE_ELT_HOST
 #define RUST_KEEP_LOOP __asm__ volatile("")
 #else
@@ -26,7 +26,7 @@ using u128 = unsigned __int128;
 using usize = u64;
 using f32 = float;
 using f64 = double;
-// Their bits.
+// The 16-bit floats are held as their bits.
 using f16 = u16;
 using bf16 = u16;
 
@@ -39,7 +39,7 @@ template <> struct UnsignedOf<4> { using Type = u32; };
 template <> struct UnsignedOf<8> { using Type = u64; };
 template <> struct UnsignedOf<16> { using Type = u128; };
 template <class T> using Unsigned = typename UnsignedOf<sizeof(T)>::Type;
-// Narrow operands are promoted to a signed int, whose overflow is undefined. These are not.
+// C++ promotes narrow operands to a signed int, whose overflow is undefined. This unsigned type is never promoted.
 template <class T> using Wrapping = typename UnsignedOf<(sizeof(T) < 4 ? 4 : sizeof(T))>::Type;
 
 template <class T> constexpr bool IS_SIGNED = T(-1) < T(0);
@@ -62,7 +62,8 @@ template <class T> RUST_FN T read_only(const T* address) {
 
 alignas(16) static __device__ const u64 ZERO_LANES[4] = {};
 
-// Each lane is read through a call of its own. Those fold into one wide load, since none has a branch.
+// The generated code calls this once for each lane of a row. The calls fold into one wide load, since none
+// has a branch.
 template <class T, int N, int Alignment>
 RUST_FN Lanes<T, N, Alignment> read_only_lanes(bool is_in_bounds, const Lanes<T, N, Alignment>* address) {
     using Row = Lanes<T, N, Alignment>;
@@ -72,7 +73,7 @@ RUST_FN Lanes<T, N, Alignment> read_only_lanes(bool is_in_bounds, const Lanes<T,
     else return *address;
 }
 
-// The rows of an array that are one thread's list. `Spacing` in mod.rs.
+// The rows of an array that are one thread's list. See `Spacing` in mod.rs.
 struct OwnList {
     usize start, stride, len;
 
@@ -101,13 +102,14 @@ template <class T> struct ReadAhead {
         if (list.len > 0) next_item = read_only(column + list.start);
     }
 
-    // `index` is in the list.
+    // `index` must be below the list's length.
     RUST_FN T read(usize index) {
         const T item = index == next_index ? next_item : read_only(column + list.row_of(index));
         next_index = index + 1;
         if (next_index < list.len) next_item = read_only(column + list.row_of(next_index));
 #ifdef __CUDA_ARCH__
-        // One round hides the cache's latency, but not the memory's. A hint cannot fault, wherever it points.
+        // Loading one item ahead hides the cache's latency, but not the memory's. A prefetch cannot fault,
+        // wherever it points.
         asm("prefetch.global.L2 [%0];" : : "l"(u64(column) + list.row_of(index + 5) * sizeof(T)));
 #endif
         return item;
@@ -256,7 +258,7 @@ template <class T> RUST_FN T atomic_max(T* address, T value) {
     else return atomicMax(address, value);
 }
 
-// What a panic gives as its row if it belongs to none. `NO_ROW` in message.rs.
+// The row that a panic reports if it belongs to no row. It equals `NO_ROW` in message.rs.
 constexpr usize NO_ROW = ~0ull - 1;
 
 using device_elt_panics::PanicChannel;

@@ -11,10 +11,11 @@ use super::{Builder, Checked, Contents, Exit, Parameters, Role};
 use crate::kernel::HALF_CONVERSIONS;
 use crate::memory::panics_source;
 
-/// A thread works on as many rows at once as fit these: in registers, and in copies of the code.
+/// A thread works on as many rows at once as fit two limits: the bytes in registers, and the weight of the
+/// code's copies.
 const BYTES_AT_ONCE: usize = 96;
 const WEIGHT_AT_ONCE: usize = 600;
-/// What a row counts as if nothing is fetched for it.
+/// The bytes that a row counts as if nothing is fetched for it.
 const BYTES_UNFETCHED: usize = 16;
 
 pub(crate) struct Printed {
@@ -23,7 +24,7 @@ pub(crate) struct Printed {
     pub(crate) parameters: Parameters,
     /// At least `sizeof(Item)`.
     pub(crate) item_bytes: usize,
-    /// What `fetch` loads for one row.
+    /// The bytes that `fetch` loads for one row.
     pub(crate) input_bytes: usize,
     /// How many rows a thread should fetch before it produces any.
     pub(crate) rows_at_once: usize,
@@ -35,8 +36,8 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     functions.iter_mut().for_each(simplify);
     functions.iter_mut().for_each(prune);
     functions.iter_mut().for_each(mark_counted_loops);
-    // A kernel that only produces has enough threads to hide a load that waits for a branch. But in a loop,
-    // the C++ compiler may repeat one in every round.
+    // A kernel that only produces has enough threads to hide a load that waits for a branch, so it need not
+    // speculate. But in a loop, the C++ compiler may repeat such a load in every round.
     let copies = WEIGHT_AT_ONCE / functions[0].weight().max(1);
     let speculates = (functions.len() > 1 && copies > 1) || functions[0].has_a_loop();
     let fetched = fetch_ahead(&mut builder, &mut functions[0], speculates);
@@ -46,7 +47,7 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     let mut printer = Printer::new(&builder, &fetched);
     let mut bodies = printer.fetch_function();
     for function in &functions {
-        // A pass has dozens of calls of `combine`.
+        // A pass has dozens of calls of `combine`, so a heavy `combine` is not inlined.
         let is_inlined = function.role != Role::Combine || function.weight() < WEIGHT_AT_ONCE / 3;
         bodies += &printer.function(function, is_inlined)?;
     }
