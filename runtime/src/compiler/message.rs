@@ -7,7 +7,7 @@ use device_elt_ir::Style;
 use crate::element::Scalar;
 use crate::error::Error;
 
-/// The row of a panic that belongs to none.
+/// The row that a panic reports if it belongs to no row.
 const NO_ROW: u64 = u64::MAX - 1;
 
 /// One place where code can panic.
@@ -20,14 +20,14 @@ pub(crate) struct PanicSite {
 pub(super) enum Part {
     Text(String),
     Number(Number, Style),
-    /// The parts of the variant that a tag picks.
+    /// An enum: its tag, and the parts to show for each variant.
     Choice(Number, Vec<Vec<Part>>),
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Number {
     Known(Scalar, u128),
-    /// Its index among the recorded numbers. A 128-bit one takes two, the low half first.
+    /// An index into the numbers that the kernel has recorded. A 128-bit number takes two, the low half first.
     Recorded(Scalar, usize),
 }
 

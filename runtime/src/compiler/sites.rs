@@ -1,5 +1,5 @@
-//! What the unreachable copy of a body is written with; the macros' `lower/sites.rs` explains that copy.
-//! The functions here are only typed, and never run. Each site's *type* then implements [`Sites`].
+//! The helpers that a twin's unreachable copy of a body calls; the macros' `lower/sites.rs` explains that
+//! copy. The functions here are only typed, and never run. Each site's *type* then implements [`Sites`].
 
 #![allow(missing_docs, reason = "only generated code names these items")]
 
@@ -50,7 +50,7 @@ pub fn read<T>(_: &T) -> (T,) {
     stop()
 }
 
-/// Sites as a type: one, or a tuple of them.
+/// The type of one site, or of a tuple of sites. It hands the runtime what rustc has found there.
 pub trait Sites {
     fn add_to(sites: &mut Vec<Site>);
 }
@@ -115,7 +115,7 @@ impl<T: ?Sized> Sites for Slot<T> {
 
 // Calls.
 
-/// Has the body twin of the function with this number. `Arguments` tells its instances apart.
+/// Holds the body twin of the function whose name hashes to `NAME`. `Arguments` tells the function's instances apart.
 #[diagnostic::on_unimplemented(
     message = "device code needs to know here that this is a `{Self}`",
     label = "name the type, as in `T::from(..)`"
@@ -128,7 +128,7 @@ site!(Key[T: ?Sized, const NAME: u64, A: ?Sized][T, NAME, A] holds (*const T, *c
     where [T: HasTwin<NAME, A>] => Finding::Twin(T::__twin));
 site!(InLibrary[T: ?Sized][T] holds *const T where [] => Finding::Library(TypeName::of::<T>()));
 
-/// A const parameter of each type, as a type.
+/// A wrapper for each type of const parameter, so that a const argument can be passed as a type.
 #[allow(non_camel_case_types)]
 pub mod constants {
     macro_rules! constants {
@@ -137,9 +137,9 @@ pub mod constants {
     constants!(bool char i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 }
 
-/// A type that has the twins of the library's family with this marker. Each twin offers its callees to the
-/// family `()`, which no type is in, so that rustc gives this message for a missing one. rustc only does so if
-/// all the candidates have failed on the same trait, which is why the families share one.
+/// A type that has the twins of the library's family with this marker. Each twin also declares its callees' names for
+/// the family `()`, which no type is in, so that a missing twin gets the message below. rustc gives that message only
+/// if all candidates have failed on the same trait, which is why all families share this trait.
 #[diagnostic::on_unimplemented(
     message = "device code cannot call this function, which has no twin",
     label = "no twin",
@@ -149,9 +149,9 @@ pub mod constants {
 )]
 pub trait InFamily<Marker> {}
 
-/// Stands in for the type that `#[device_fn]` puts beside a free function.
+/// Stands in for the type that `#[device_fn]` puts beside a free function, where the function has none.
 pub struct NoFunctionTwin;
-/// The same, for a function that may be the library's.
+/// Like `NoFunctionTwin`, for a function whose twin may be in the library.
 pub struct LibraryFunction;
 
 impl NoFunctionTwin {
@@ -178,7 +178,7 @@ impl<T: HasTwin<NAME, A> + ?Sized, const NAME: u64, A: ?Sized> FunctionTwin for 
 #[diagnostic::do_not_recommend]
 impl<T: ?Sized> FunctionTwin for InLibrary<T> {}
 
-/// It counts as a site, so that rustc reports nothing but the missing twin.
+/// `NoFunctionTwin` counts as a site, so that rustc reports nothing but the missing twin.
 impl Sites for NoFunctionTwin {
     fn add_to(_: &mut Vec<Site>) {}
 }
@@ -199,7 +199,7 @@ pub trait First<T> {}
 impl<Function: FnOnce() -> R, R> Signature<(), R> for Function {}
 impl First<()> for () {}
 
-/// Implements both for this many parameters, and for each smaller number.
+/// Implements `Signature` and `First` for this many parameters, and for each smaller number.
 macro_rules! signatures {
     () => {};
     ($first:ident $($other:ident)*) => {
@@ -255,8 +255,8 @@ pub fn unary<const METHOD: u64, T: Operator<METHOD, ()>>(_: Slot<T>) -> T::__Sit
     stop()
 }
 
-// Probes. Method lookup on `&&&probe` tries the impl for `&&Probe` first, then `&Probe`, then `Probe`,
-// and takes the first whose bounds hold.
+// Probes, which ask whether a type has an impl without requiring one. Method lookup on `&&&probe` tries the
+// impl for `&&Probe` first, then `&Probe`, then `Probe`, and takes the first whose bounds hold.
 
 pub fn probe<const METHOD: u64, A: ?Sized, B: ?Sized>(_: Slot<A>, _: Slot<B>) -> Probe<METHOD, A, B> {
     stop()
@@ -398,7 +398,7 @@ pub fn not_on_heap(_: impl NotOnHeap) -> Slot<()> {
     stop()
 }
 
-/// A constant's type. `How` only keeps the impls apart, and is inferred.
+/// A type whose constants can go to a device. `How` only keeps the impls apart, and is inferred.
 #[diagnostic::on_unimplemented(
     message = "a constant of type `{Self}` cannot go to a device",
     label = "not a `DeviceElt`, nor a reference to some"

@@ -1,6 +1,7 @@
 //! An element type as Rust code sees it, and where each of its scalars is stored.
 //!
-//! A *template* is a value of the type whose operands are [`Marker`]s. Replacing those loads an element.
+//! A *template* is a value of the type in which each operand is a [`Marker`] that says where that scalar is
+//! stored. To load an element, each marker is replaced with the scalar that it names.
 
 use std::rc::Rc;
 
@@ -13,13 +14,13 @@ use crate::element::{Form, Kind, LeafType, Node, Scalar, Spelling, StandIn};
 /// The one field of a value that the user's `stored_as` converts. No Rust code can name it.
 pub(super) const CONVERTED: Name = "(stored form)";
 
-/// One scalar of an element.
+/// Where one scalar of an element is stored.
 #[derive(Clone, Copy)]
 pub(super) struct Marker {
     pub(super) ty: Scalar,
     pub(super) leaf: usize,
     pub(super) lane: usize,
-    /// Among the bytes of a row.
+    /// The scalar's offset among the bytes of a row.
     pub(super) offset: usize,
 }
 
@@ -28,7 +29,7 @@ impl Marker {
         Operand::Constant(self.ty, (self.offset as u128) << 64 | (self.leaf as u128) << 2 | self.lane as u128)
     }
 
-    /// `operand` is from a template.
+    /// Unpacks the marker in `operand`, which must be from a template.
     pub(super) fn of(operand: Operand) -> Self {
         let bits = operand.bits().unwrap_or_default();
         Self {
@@ -39,7 +40,7 @@ impl Marker {
         }
     }
 
-    /// Its value in `row`, or zero if the row is too short.
+    /// The scalar's value in `row`, or zero if the row is too short.
     pub(super) fn read(self, row: &[u8]) -> Operand {
         let mut bytes = [0; 16];
         if let Some(stored) = row.get(self.offset..self.offset + self.ty.size()) {
@@ -61,7 +62,7 @@ pub(super) struct Declaration {
 pub(super) struct Template {
     pub(super) value: Value,
     pub(super) row_bytes: usize,
-    /// Of each struct and enum in it, by the type's path.
+    /// The declaration of each struct and enum in the element, by the type's path.
     pub(super) declarations: Vec<(Name, Declaration)>,
     leaf_count: usize,
 }

@@ -20,12 +20,12 @@ pub struct Twin {
     pub(super) self_type: TypeName,
     pub(super) sites: Vec<Site>,
     pub(super) constants: Vec<Constant>,
-    /// The trait, if this stands in for a method of an impl without `#[device_fn]`.
+    /// The trait's name, if this twin only stands in for a method of an impl without `#[device_fn]`.
     pub(super) unmarked_trait: Option<&'static str>,
 }
 
 impl Twin {
-    /// One without sites or constants yet.
+    /// A twin without sites or constants yet.
     pub fn new(code: &'static [u8], file: &'static str, checks_overflow: bool) -> Self {
         let self_type = TypeName::UNIT;
         Self {
@@ -39,12 +39,12 @@ impl Twin {
         }
     }
 
-    /// Stands for a method whose impl for `T` has no twins.
+    /// Stands in for a method of the trait `name`, whose impl for `T` has no twins.
     pub fn unmarked<T: ?Sized>(name: &'static str) -> Self {
         Self { unmarked_trait: Some(name), ..Self::new(&[], "", false).of::<T>() }
     }
 
-    /// Makes it a method of `T`.
+    /// Makes this the twin of a method of `T`.
     pub fn of<T: ?Sized>(self) -> Self {
         Self { self_type: TypeName::of::<T>(), ..self }
     }
@@ -72,7 +72,7 @@ pub(super) enum Finding {
     Twin(fn() -> Twin),
     /// The library has the callee, for this `Self`.
     Library(TypeName),
-    /// The two types of a standard trait's method, and what is known of its impl.
+    /// A standard trait's `Self` and its parameter, and what is known of the impl for those two types.
     Probe {
         this: TypeName,
         other: TypeName,
@@ -109,7 +109,7 @@ pub(super) struct HostComparison {
 pub struct Constant(pub(super) Data);
 
 pub(super) enum Data {
-    /// Its leaves, end to end.
+    /// An element, as the bytes of its leaves end to end.
     Element(ElementType, Vec<u8>),
     Reference(Box<Data>),
     Items(Vec<Data>),
@@ -124,8 +124,8 @@ impl Data {
     }
 }
 
-/// A user's impl of a standard trait's method, for code that meets the type only as a value: inside
-/// another one, behind a generic parameter, or in the library.
+/// A user's impl of a standard trait's method, for code that has no site for the type and meets it only as a
+/// value: inside another type, behind a generic parameter, or in the library.
 pub struct StandardImpl {
     method: u64,
     this: &'static str,
@@ -152,7 +152,7 @@ pub struct Registered(pub fn() -> StandardImpl);
 
 inventory::collect!(Registered);
 
-/// Decodes each piece of code once. There are only as many as the program has functions.
+/// Decodes each function's IR once, and leaks it. The leak is bounded by the number of functions in the program.
 pub(super) fn decoded(code: &'static [u8]) -> Option<&'static ir::Function> {
     type Known = FxHashMap<(usize, usize), &'static ir::Function>;
     static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);

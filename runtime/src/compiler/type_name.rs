@@ -21,7 +21,7 @@ impl TypeName {
         Self(std::any::type_name::<T>())
     }
 
-    /// Without generic arguments.
+    /// The type's name without its generic arguments.
     pub(super) fn path(self) -> &'static str {
         let mut depth = 0;
         for (at, letter) in self.0.char_indices().rev() {
@@ -87,7 +87,7 @@ impl TypeName {
         Scalar::ALL.iter().copied().find(|scalar| scalar.rust_name() == name)
     }
 
-    /// Whether it is a struct or enum of the user's, whose standard traits may be written by hand.
+    /// Whether the type is a struct or enum of the user's, whose standard traits may be written by hand.
     pub(super) fn is_users(self) -> bool {
         const KNOWN: &[&str] = &["", "core", "std", "alloc", "glam", "nalgebra", "num_complex", "half"];
         // Our other types, such as `Random`, are written as a user's are.

@@ -37,17 +37,17 @@ pub(super) struct Record {
 #[derive(Clone)]
 pub(super) enum Role {
     Data,
-    /// Built under a name that is not its type's: an alias of a struct, or else a variant that was imported.
+    /// A record that was built under a name other than its type's: a struct's alias, or else an imported variant.
     Aliased(Name),
     Closure(&'static ir::Closure, Rc<Context>),
     Function(&'static ir::Callee, Rc<Context>),
 }
 
-/// A `&str` is one too, with a variant for each text that it may be.
+/// An enum's value. A `&str` is held as an enum too, with a variant for each text that it may be.
 #[derive(Clone)]
 pub(super) struct Enum {
     pub(super) ty: TypeName,
-    /// A `u32` that indexes `variants`. Past the end, it means the last.
+    /// A `u32` that indexes `variants`. A tag past the end means the last variant.
     pub(super) tag: Operand,
     pub(super) variants: Vec<(Name, Value)>,
 }
@@ -71,13 +71,14 @@ pub(super) struct Place {
 pub(super) struct Target {
     pub(super) root: Root,
     pub(super) path: Vec<Step>,
-    /// If it is a slice of what the path leads to: its start and its length.
+    /// The start and the length, if the target is a slice of the array that `path` leads to.
     pub(super) window: Option<[Operand; 2]>,
 }
 
 #[derive(Clone)]
 pub(super) enum Root {
-    /// A mutable variable: its index among them, and a number that tells it from later ones there.
+    /// A mutable variable: its index in the evaluator's `locals`, and a number that tells it from later
+    /// variables at that index.
     Local(usize, usize),
     /// An immutable variable, or what a shared reference sees. Neither can change, so a copy will do.
     Fixed(Value),
@@ -85,7 +86,7 @@ pub(super) enum Root {
     Temporary(Value),
     /// One of the launch's arrays. The first step picks the row.
     Rows(usize),
-    /// This thread's row of one of them.
+    /// This thread's row of one of the launch's arrays.
     OwnRow(usize),
 }
 
@@ -106,7 +107,7 @@ pub(super) fn position_name(index: usize) -> Name {
     POSITIONS.get(index).copied().unwrap_or_else(|| interned(&index.to_string()))
 }
 
-/// There are only as many names as the program's types have.
+/// Leaks each distinct name once. The leak is bounded by the number of names in the program's types.
 pub(super) fn interned(name: &str) -> Name {
     static NAMES: parking_lot::Mutex<std::collections::BTreeSet<Name>> =
         parking_lot::Mutex::new(std::collections::BTreeSet::new());
@@ -147,7 +148,7 @@ impl Value {
         Self::variant(TypeName::TEXT, text, Vec::new())
     }
 
-    /// A shared reference to it.
+    /// A shared reference to this value.
     pub(super) fn shared(self) -> Self {
         Place::at(Root::Fixed(self)).reference()
     }
@@ -177,8 +178,7 @@ impl Value {
         }
     }
 
-    /// Whether it is only scalars, in structs and short arrays, so that all values of its type are
-    /// shaped alike.
+    /// Whether the value is only scalars, in structs and short arrays, so that all values of its type are shaped alike.
     pub(super) fn is_plain(&self) -> bool {
         match self {
             Self::Scalar(_) => true,
@@ -188,7 +188,7 @@ impl Value {
         }
     }
 
-    /// Its scalars and tags, in order. It does not look into tables or through references.
+    /// The value's scalars and tags, in order, except those in tables or behind references.
     pub(super) fn operands(&self) -> Vec<Operand> {
         let mut operands = Vec::new();
         let Ok(_) = self.map_operands(&mut |operand| {
@@ -234,7 +234,7 @@ impl Value {
         })
     }
 
-    /// Whether a table is in it, other than behind a reference.
+    /// Whether the value holds a table, other than behind a reference.
     pub(super) fn has_table(&self) -> bool {
         match self {
             Self::Table(_) => true,
@@ -261,13 +261,14 @@ impl Place {
         Self { selector: tag(0), targets: vec![target] }
     }
 
-    /// One step further, from a place that is no slice.
+    /// The place that is one step further in. This place must not be a slice.
     pub(super) fn then(mut self, step: Step) -> Self {
         self.targets.iter_mut().for_each(|target| target.path.push(step));
         self
     }
 
-    /// A reference that sees later changes, and through which it can be changed if it can at all.
+    /// A reference to the place itself, and not to a copy: it sees later changes, and can write if the place
+    /// is mutable.
     pub(super) fn reference(self) -> Value {
         Value::Reference(Rc::new(self))
     }

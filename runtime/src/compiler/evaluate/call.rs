@@ -24,7 +24,7 @@ impl Evaluator {
                         return self.call_twin(twin(), arguments);
                     }
                     let result = self.type_at(*result)?;
-                    // A method goes by its receiver's value, since the library's iterators are not std's types.
+                    // A method is found by its receiver's value, since the library's iterators are not std's types.
                     let method = arguments.first().and_then(|first| self.library_method(first, name));
                     match method {
                         Some(method) => self.inline_library(method, ty, result, arguments),
@@ -145,7 +145,7 @@ impl Evaluator {
         }
     }
 
-    /// `references` is how many the method's `Self` starts with.
+    /// `references` is the number of references that the method's `Self` type starts with.
     fn find_method(&self, name: &str, receiver: &Place, references: usize) -> Flow<Method> {
         let sample = self.sample_behind_references(receiver);
         let ty = sample.type_name();
@@ -189,7 +189,7 @@ impl Evaluator {
         }
     }
 
-    /// What `for` goes over.
+    /// The iterator that a `for` makes of `items`.
     pub(super) fn iterator_of(&mut self, items: Value) -> Flow<Value> {
         let ty = self.sample_behind_references(&Place::at(Root::Fixed(items.clone()))).type_name();
         let is_reference = matches!(items, Value::Reference(_));
@@ -299,7 +299,7 @@ impl Evaluator {
     }
 
     pub(super) fn call_value(&mut self, callee: Place, arguments: Vec<Value>) -> Flow<Value> {
-        // A `move` closure may change what it holds.
+        // The callee is borrowed mutably, since a `move` closure may change what it holds.
         let callee = self.behind_references(callee, 0)?;
         let callee = self.borrow_mutably(callee).and_then(|reference| self.referent(reference))?;
         let sample = self.sample(&callee);
@@ -320,7 +320,7 @@ impl Evaluator {
                 }
                 self.inline(&closure.parameters, &closure.body, context, variables, arguments)
             }
-            // Its sites are those of the function that has named it.
+            // The callee's sites belong to the function that has named it, so the call runs in that function's context.
             Role::Function(callee, context) => {
                 self.in_frame(context, FxHashMap::default(), |this| this.call(callee, arguments))
             }

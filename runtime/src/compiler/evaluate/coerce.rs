@@ -6,13 +6,13 @@ use crate::compiler::type_name::TypeName;
 use crate::compiler::value::{Place, Root, Step, Value};
 
 impl Evaluator {
-    /// Takes references off, as Rust does where a type with only `references` of them is declared.
+    /// Dereferences `value` until at most `references` references are left, as Rust does to fit a declared type.
     pub(super) fn coerced(&mut self, value: Value, references: usize) -> Flow<Value> {
         let place = self.behind_references(Place::at(Root::Temporary(value)), references)?;
         self.read(&place)
     }
 
-    /// The place of a `ty`, where `place` has something that Rust has coerced to one.
+    /// Applies the coercion that Rust has made from the value at `place` to the type `ty`.
     pub(super) fn coerced_to(&mut self, place: Place, ty: TypeName) -> Flow<Place> {
         let Some(pointee) = ty.pointee() else { return Ok(place) };
         let place = self.behind_references(place, ty.references())?;
@@ -22,7 +22,7 @@ impl Evaluator {
         }
     }
 
-    /// Follows a `Deref`, where rustc has found the method on `self_type` behind it.
+    /// Follows the receiver's `Deref`, if rustc has found the method on the `self_type` that it leads to.
     pub(super) fn through_deref(&mut self, receiver: Place, self_type: TypeName) -> Flow<Place> {
         match self.field_of_deref(&receiver, self_type)? {
             Some(field) => Ok(self.behind_references(receiver, 0)?.then(field)),
@@ -30,7 +30,8 @@ impl Evaluator {
         }
     }
 
-    /// The field that leads to a `target`, if what is behind the references at `place` is not one itself.
+    /// The field that stands for a `Deref` to `target`, unless the value behind the references at `place` has
+    /// that type.
     fn field_of_deref(&self, place: &Place, target: TypeName) -> Flow<Option<Step>> {
         let ty = self.sample_behind_references(place).type_name();
         if target.pointee().is_some() || ty.path() == target.path() {

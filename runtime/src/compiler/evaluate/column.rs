@@ -12,13 +12,14 @@ struct Part {
     array: usize,
     row: Option<Operand>,
     template: Value,
-    /// How many leaves further on than the template says it may be. `pick` is the index of the right one.
+    /// Each distance, in leaves, that the part may lie past the template's leaves. `pick` indexes these at run time.
     leaf_distances: Vec<usize>,
     pick: Operand,
 }
 
 impl Evaluator {
-    /// The cell of a scalar of `part`, or of the same scalar in each item of an array, which then picks the first.
+    /// The cell of a scalar of `part`. Several `markers` name the same scalar in each item of an array, and
+    /// the cell then picks the first item's.
     fn cell(&mut self, part: &Part, markers: &[Marker]) -> Flow<Cell> {
         let leaves_at = |&distance| markers.iter().map(move |marker| marker.leaf + distance);
         let leaves = part.leaf_distances.iter().flat_map(leaves_at).collect();
@@ -31,8 +32,8 @@ impl Evaluator {
         Ok(Cell::new(part.array, leaves, pick, markers[0].lane, part.row))
     }
 
-    /// Follows a target in one of the launch's arrays. Stops early at a lane that is picked at run time,
-    /// and then gives the index and the rest of the path too.
+    /// Follows a target in one of the launch's arrays. Stops early at a lane that is picked at run time, and
+    /// then also gives the rest of the path, which starts with that lane's index.
     fn part_at<'t>(&mut self, target: &'t Target) -> Flow<(Part, &'t [Step])> {
         let (array, row, mut path) = match (&target.root, &target.path[..]) {
             (Root::OwnRow(array), path) => (*array, None, path),
@@ -101,7 +102,7 @@ impl Evaluator {
     }
 
     pub(super) fn store(&mut self, target: &Target, value: &Value) -> Flow<()> {
-        // All of it is read first, in case it refers to this very row.
+        // The whole value is read first, in case it refers to this very row.
         let value = self.dereferenced(value.clone())?;
         let stored = self.on_part(target, &mut |this, part| {
             this.store_by(&part.template, &value, &|this, markers| {

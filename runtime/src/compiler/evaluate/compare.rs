@@ -14,14 +14,15 @@ use crate::compiler::type_name::TypeName;
 use crate::compiler::value::{Enum, Name, Place, Step, Value};
 use crate::element::Scalar;
 
-/// An outcome of comparing is an `i8`: -1, 0 or 1, or this where the two are unequal but have no order.
+/// The *outcome* of a comparison is an `i8`: -1, 0 or 1, or this value where the operands are unequal but
+/// have no order.
 const UNORDERED: i8 = 2;
 
 fn outcome(code: i8) -> Operand {
     Operand::of(Scalar::I8, code as u128)
 }
 
-/// Which trait is meant.
+/// The trait by which two values are compared.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Relation {
     PartialEq,
@@ -119,7 +120,7 @@ impl Evaluator {
         self.outcome_from(result)
     }
 
-    /// From a `bool`, an `Ordering` or an `Option` of one.
+    /// The outcome that a `bool`, an `Ordering` or an `Option<Ordering>` stands for.
     fn outcome_from(&mut self, result: Value) -> Flow<Operand> {
         let Value::Enum(choice) = &result else {
             let is_equal = self.scalar(result)?;
@@ -218,7 +219,7 @@ impl Evaluator {
         })
     }
 
-    /// The outcome of the first fields that are not equal.
+    /// Compares field by field, and gives the outcome of the first pair that is not equal.
     fn relate_fields(&mut self, relation: Relation, places: &[Place; 2], names: Vec<Name>) -> Flow<Operand> {
         let found = self.breakable(|this, decided| {
             for name in names {
@@ -281,8 +282,8 @@ impl Evaluator {
         self.pick(choice.tag, &discriminants)
     }
 
-    /// Nothing tells a derived impl from one written by hand without `#[device_fn]`. So this tries the host's
-    /// impl on values that differ in one scalar, and in all, and fails if ours would give another outcome.
+    /// A derived impl cannot be told from one written by hand without `#[device_fn]`. So this runs the host's impl on
+    /// pairs of values that differ in one scalar, or in all, and fails if the device's comparison would disagree.
     fn verify(&mut self, relation: Relation, host: HostComparison) -> Flow<()> {
         const MAX_SCALARS: usize = 64;
         if !self.verified_comparisons.insert((host.ty.name, relation == Relation::PartialEq))
@@ -292,7 +293,7 @@ impl Evaluator {
         }
         let template = self.template(host.ty);
         let markers: Vec<_> = template.value.operands().into_iter().map(Marker::of).collect();
-        // Ones and zeros are valid values of most types, tags included. The host passes over the others.
+        // Ones and zeros are valid values of most types, tags included. A pair that is not valid is passed over.
         let row = |is_set: &dyn Fn(usize) -> bool| {
             let mut row = vec![0; template.row_bytes];
             markers.iter().enumerate().for_each(|(index, marker)| row[marker.offset] = is_set(index).into());
@@ -354,7 +355,7 @@ impl Evaluator {
         }
     }
 
-    /// Whether a `clone` of the user's own is in it.
+    /// Whether the value, or any part of it, has a `clone` that the user has written.
     fn has_own_clone(&self, value: &Value) -> bool {
         let ty: TypeName = value.type_name();
         if let Value::Table(table) = value {

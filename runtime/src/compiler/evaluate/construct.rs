@@ -11,7 +11,7 @@ use crate::compiler::twin::Finding;
 use crate::compiler::type_name::TypeName;
 use crate::compiler::value::{Name, Record, Role, Value, position_name};
 
-/// Of the enums that are built without a site.
+/// The declarations of the standard enums, which are built without a site.
 pub(super) fn standard_declarations() -> [(Name, Declaration); 3] {
     let declare = |ty: TypeName, variants: &[(Name, i128, &[Name])]| {
         let variants =
@@ -138,8 +138,8 @@ impl Evaluator {
         Ok(ty)
     }
 
-    /// A tuple struct or variant that is named without its fields has the type of its constructor, whose
-    /// name is its path.
+    /// Calls a tuple struct or variant that was named as a function, as in `.map(Wrapper)`. `function` is the
+    /// constructor's own type, whose name is the path of what it builds.
     pub(super) fn call_constructor(&mut self, function: TypeName, arguments: Vec<Value>) -> Value {
         let function = TypeName(function.path().trim_end_matches("::{{constructor}}"));
         let fields = (0..).map(position_name).zip(arguments).collect();

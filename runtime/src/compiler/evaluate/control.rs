@@ -7,9 +7,9 @@ use super::{Evaluator, Flow, JunctionId, Stop};
 use crate::compiler::flat::Operand;
 use crate::compiler::value::{Place, Root, Step, Value};
 
-/// A `for` of at most this many rounds, known now, is written out, so that its indices are constants.
+/// A `for` that is known to take at most this many rounds is unrolled, so that its indices are constants.
 const MAX_UNROLLED_ROUNDS: usize = 16;
-/// Past this many instructions, the rest of its rounds become a loop.
+/// Once an unrolled `for` has taken this many instructions, the rest of its rounds become a loop.
 const MAX_UNROLLED_INSTRUCTIONS: usize = 4000;
 
 impl Evaluator {
@@ -84,7 +84,7 @@ impl Evaluator {
         self.optional_value(tail)
     }
 
-    /// The variables are made after the paths have parted, so that they outlive the junction.
+    /// The pattern's variables are declared after the junction of the two paths is closed, so that they outlive it.
     fn let_else(
         &mut self,
         pattern: &'static ir::Pattern,
@@ -99,7 +99,7 @@ impl Evaluator {
         self.declare_bound(pattern, &bindings)
     }
 
-    /// Goes on where `condition` holds, with what it binds.
+    /// Goes on where `condition` holds, with the variables that it binds, and otherwise jumps to `failed`.
     pub(super) fn test(&mut self, condition: &'static ir::Expr, failed: JunctionId) -> Flow<()> {
         match &*condition.kind {
             Kind::And(left, right) => self.test(left, failed).and_then(|()| self.test(right, failed)),
@@ -122,7 +122,7 @@ impl Evaluator {
         }
     }
 
-    /// Gives `body` a junction at its own end.
+    /// Runs `body` with a junction at the body's end, which it can jump to in order to leave early.
     pub(super) fn breakable(
         &mut self,
         body: impl FnOnce(&mut Self, JunctionId) -> Flow<Value>,
@@ -171,8 +171,8 @@ impl Evaluator {
         })
     }
 
-    /// Writes out up to `count` rounds, unless they hold loops of their own. Copies of those would only make a
-    /// warp's threads part ways, and the code slow to compile.
+    /// Unrolls up to `count` rounds, unless they hold loops of their own. Copies of an inner loop would only
+    /// make a warp's threads diverge, and the code slow to compile.
     fn unroll(
         &mut self,
         count: usize,
@@ -200,13 +200,13 @@ impl Evaluator {
         Ok(())
     }
 
-    /// Jumps to `exit` if there is none.
+    /// The iterator's next item. Jumps to `exit` if there is none.
     fn next_item(&mut self, iterator: &Place, exit: JunctionId) -> Flow<Value> {
         let option = self.call_method("next", iterator.clone(), Vec::new())?;
         self.some_or_jump(&option, exit)
     }
 
-    /// What the option holds. If it is `None`, `()` goes to `exit`.
+    /// What the option holds. If it is `None`, this jumps to `exit` with the value `()`.
     pub(in crate::compiler) fn some_or_jump(&mut self, option: &Value, exit: JunctionId) -> Flow<Value> {
         let Value::Enum(choice) = option else { return self.unexpected(option, "an `Option`") };
         let is_some =
@@ -218,7 +218,7 @@ impl Evaluator {
         )
     }
 
-    /// Runs the iterator alone, for as long as it is known whether it has another item.
+    /// The number of rounds, if it is small and known during translation. A trial runs the iterator without the body.
     fn known_round_count(&mut self, iterator: &Place) -> Flow<Option<usize>> {
         let trial = self.start_trial();
         let mut count = None;

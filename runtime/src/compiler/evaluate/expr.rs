@@ -21,7 +21,7 @@ pub(super) enum Intent {
 }
 
 impl Evaluator {
-    /// Errors and panics in `work` are at `expr`'s line, unless that is the library's.
+    /// Errors and panics in `work` are reported at `expr`'s line, unless `expr` is the library's code.
     pub(super) fn at<T>(&mut self, expr: &ir::Expr, work: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         self.count_step()?;
         let outer = self.location;

@@ -57,7 +57,7 @@ impl Evaluator {
         self.pointee(Place::at(crate::compiler::value::Root::Temporary(reference)))
     }
 
-    /// Of an array or a slice.
+    /// The length of an array or a slice.
     pub(super) fn len(&mut self, place: &Place) -> Flow<Operand> {
         let len_of = |target: &Target| match target.window {
             Some([_, len]) => Ok(len),
@@ -73,7 +73,7 @@ impl Evaluator {
         self.pick(place.selector, &lens)
     }
 
-    /// Where an index counts from the start of what the target's path leads to.
+    /// Takes the target's window off, and turns an index into that slice into an index into the whole array.
     fn past_window(&mut self, target: &mut Target, index: Operand) -> Flow<Operand> {
         let start = target.window.take().map_or(Operand::index(0), |[start, _]| start);
         self.compute(Operation::Arithmetic(Arithmetic::Add), &[start, index])
@@ -107,7 +107,7 @@ impl Evaluator {
         Ok(place)
     }
 
-    /// A copy of a slice whose length is known now.
+    /// Copies a slice into an array. The slice's length must be known during translation.
     pub(super) fn array_of(&mut self, slice: &Place) -> Flow<Value> {
         let Some(len) = self.len(slice)?.bits() else {
             return self.fail("a slice becomes an array only where its length is a constant");

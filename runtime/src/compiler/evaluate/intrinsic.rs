@@ -26,7 +26,7 @@ impl Evaluator {
         let scalar = |operand| Ok(Value::Scalar(operand));
         let flag = |flag| Ok(Value::Scalar(Operand::flag(flag)));
         match (name, &arguments[..]) {
-            // What the user's call has said, and what is known of a value's type.
+            // What is known of the user's call, and of a value's type.
             ("checks_overflow", []) => flag(self.checks_overflow()),
             ("zero_of_self", []) => self.zero(self.context().self_type),
             ("zero_of_result", []) => self.zero(self.context().result_type),
@@ -75,8 +75,8 @@ impl Evaluator {
                 self.reference_to(part)
             }
             ("array_from_fn", [len, function]) => self.array_from_fn(len, function),
-            // These are written out however long they are, so their indices are constants. The array never
-            // becomes a table, and so is not for the user's code.
+            // These two are unrolled however long they are, so their indices are constants. The array that
+            // `unrolled_map` makes never becomes a table, and so must not reach the user's code.
             ("unrolled_map", [len, function]) => Ok(Value::Array(self.items_from_fn(len, function)?.into())),
             ("unrolled_fold", [len, start, function]) => {
                 let indices = self.known_indices(len)?;
@@ -84,7 +84,8 @@ impl Evaluator {
                 let step = |total, index| self.call_value(function.clone(), vec![total, index]);
                 indices.into_iter().try_fold(start.clone(), step)
             }
-            // An array of all the scalars in a value, and a value like the first with those of the second.
+            // `scalars` gives an array of all the scalars in a value. `with_scalars` fills `shape` with those
+            // of `source`.
             ("scalars", [value]) => self
                 .scalars_of(value)
                 .map(|scalars| Value::Array(scalars.into_iter().map(Value::Scalar).collect())),
@@ -134,7 +135,7 @@ impl Evaluator {
             ("is_constant", [value]) => return Ok(Operand::flag(value.bits().is_some())),
             ("is_float", [like]) => return Ok(Operand::flag(like.ty().is_float())),
             ("is_half", [like]) => return Ok(Operand::flag(like.ty().is_half())),
-            // `value as` the type of `like`, and the bits of `value` as that type.
+            // `cast_like` casts `value` to the type of `like`, and `bits_like` reinterprets its bits as that type.
             ("cast_like", [like, value]) => return self.convert_scalar(*value, like.ty()),
             ("bits_like", [like, value]) => {
                 return self.compute(Operation::Reinterpret(like.ty()), &[*value]);

@@ -9,7 +9,7 @@ use crate::compiler::value::{Value, tag};
 pub(in crate::compiler) struct JunctionId(usize);
 
 pub(super) struct Junction {
-    /// How many mutable variables outlive it.
+    /// How many mutable variables outlive the junction.
     local_count: usize,
     edges: Vec<Edge>,
 }
@@ -30,7 +30,7 @@ pub(super) struct Trial {
 }
 
 impl Evaluator {
-    /// Junctions are closed in the opposite order.
+    /// Opens a junction. Junctions must be closed in the opposite order to their opening.
     pub(in crate::compiler) fn open(&mut self) -> JunctionId {
         self.junctions.push(Junction { local_count: self.locals.len(), edges: Vec::new() });
         JunctionId(self.junctions.len() - 1)
@@ -53,7 +53,7 @@ impl Evaluator {
         Err(Stop::Diverged)
     }
 
-    /// Leads the path that has given `outcome` to a junction, unless it has gone elsewhere.
+    /// Leads the current path to a junction with `outcome` as its value, unless the path has diverged.
     pub(in crate::compiler) fn arrive(&mut self, at: JunctionId, outcome: Flow<Value>) -> Flow<()> {
         match outcome {
             Ok(value) => self.add_edge(at, self.builder.current, value),
@@ -63,7 +63,7 @@ impl Evaluator {
         Ok(())
     }
 
-    /// Goes on only where `condition` holds.
+    /// Goes on where `condition` holds, and jumps to `otherwise` where it does not.
     pub(in crate::compiler) fn require(&mut self, condition: Operand, otherwise: JunctionId) -> Flow<()> {
         match condition.bits() {
             Some(0) => self.jump(otherwise, Value::Unset),
@@ -87,7 +87,7 @@ impl Evaluator {
         self.junctions.drain(junction.0..).next().map(|junction| junction.edges).unwrap_or_default()
     }
 
-    /// Closes the junction, and leaves the blocks that lead to it without an end.
+    /// Closes the junction without merging. The blocks that lead to it keep their default exit, which skips the row.
     pub(in crate::compiler) fn abandon(&mut self, junction: JunctionId) {
         self.take_edges(junction);
         self.locals.clear();
@@ -114,7 +114,7 @@ impl Evaluator {
         Ok(self.enter(merged))
     }
 
-    /// Takes on an edge's variables, and gives its value.
+    /// Makes an edge's mutable variables the current ones, and gives the value that the edge brings.
     fn enter(&mut self, mut values: Vec<Value>) -> Value {
         let value = values.pop().unwrap_or(Value::Unset);
         self.locals = values;
@@ -130,7 +130,8 @@ impl Evaluator {
         Ok(())
     }
 
-    /// `then` if `test` gets through, and `otherwise` from wherever it jumps to the junction that it is given.
+    /// An `if` and its `else`. `then` is given a junction to jump to where its test fails, and `otherwise`
+    /// runs from there.
     pub(in crate::compiler) fn either(
         &mut self,
         then: impl FnOnce(&mut Self, JunctionId) -> Flow<Value>,
@@ -145,7 +146,8 @@ impl Evaluator {
         self.close(done)
     }
 
-    /// The first of `count` attempts that does not jump to the junction that it is given. The last has none.
+    /// Tries `count` attempts in turn. Each is given a junction that leads to the next, except the last,
+    /// which cannot fail.
     pub(super) fn first_of(
         &mut self,
         count: usize,
@@ -166,7 +168,7 @@ impl Evaluator {
         self.close(done)
     }
 
-    /// The case that `selector` picks, or the last if it is past them.
+    /// Branches to the case that `selector` picks, or to the last case if `selector` is too large.
     pub(super) fn switch(
         &mut self,
         selector: Operand,
@@ -192,7 +194,7 @@ impl Evaluator {
         self.compute(Operation::Compare(device_elt_ir::Comparison::Eq), &[operand, number])
     }
 
-    /// `options[selector]`, or the last if it is past them, without a branch.
+    /// `options[selector]`, or the last option if `selector` is too large, without a branch.
     pub(super) fn pick(&mut self, selector: Operand, options: &[Operand]) -> Flow<Operand> {
         let Some((&last, others)) = options.split_last() else { return Err(Stop::Diverged) };
         others.iter().enumerate().rev().try_fold(last, |later, (index, &option)| {
@@ -201,7 +203,7 @@ impl Evaluator {
         })
     }
 
-    /// A tag, as an index into another list of `count` variants or targets.
+    /// `positions[selector]`: turns a tag or selector into an index into another list, of `count` variants or targets.
     pub(super) fn renumbered(
         &mut self,
         selector: Operand,
@@ -233,10 +235,10 @@ impl Evaluator {
         self.panic_sites.truncate(trial.panic_site_count);
     }
 
-    /// Repeats `body`, which leaves by jumping. It is given the junction that starts the next round.
+    /// Makes a loop of `body`, which leaves it by jumping. `body` is given the junction that starts the next round.
     ///
-    /// The body is first evaluated as if nothing changed between rounds. What does change becomes a
-    /// variable of the flat form, and the body is evaluated again, until that covers all.
+    /// The body is first evaluated as if nothing changed between rounds. What does change becomes a variable
+    /// of the flat form, and the body is evaluated again, until no further change is found.
     pub(super) fn repeat<T>(
         &mut self,
         body: &mut dyn FnMut(&mut Self, JunctionId) -> Flow<Value>,

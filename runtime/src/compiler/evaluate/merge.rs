@@ -17,7 +17,7 @@ pub(super) struct Merger {
     has_changed: bool,
 }
 
-/// What one path must copy. All copies read before any writes.
+/// What one path must copy. Every source is read before any destination is written.
 #[derive(Default)]
 struct Copies {
     scalars: Vec<(Variable, Operand)>,
@@ -35,14 +35,14 @@ fn is_identical(first: &Value, second: &Value) -> bool {
     }
 }
 
-/// Whether two targets differ only in their operands. A reference never has two that are alike.
+/// Whether two targets differ only in their operands. A reference never has two such targets.
 pub(super) fn is_alike(first: &Target, second: &Target) -> bool {
     let same_root = match (&first.root, &second.root) {
         (Root::Local(_, first), Root::Local(_, second)) => first == second,
         (Root::Rows(first), Root::Rows(second)) | (Root::OwnRow(first), Root::OwnRow(second)) => {
             first == second
         }
-        // With a path, the two roots may have different types.
+        // Targets of one type may be parts of roots of different types, so the roots' types are compared.
         (Root::Fixed(one) | Root::Temporary(one), Root::Fixed(other) | Root::Temporary(other)) => {
             is_identical(one, other) || have_one_type(one, other)
         }
@@ -56,7 +56,7 @@ pub(super) fn is_alike(first: &Target, second: &Target) -> bool {
         && first.path.iter().zip(&second.path).all(same_step)
 }
 
-/// Whether the two can be merged.
+/// Whether the two values are shaped alike, so that they can be merged.
 fn have_one_type(first: &Value, second: &Value) -> bool {
     let named = |first: &[(Name, Value)], second: &[(Name, Value)]| {
         first
@@ -107,7 +107,7 @@ impl Merger {
         }
     }
 
-    /// Makes the merged values cover `incoming` too. Returns whether they did not already.
+    /// Makes the merged values cover `incoming` too. Returns whether that has changed them.
     pub(super) fn widen(&mut self, evaluator: &mut Evaluator, incoming: &[Value]) -> Flow<bool> {
         self.has_changed = false;
         for (index, incoming) in incoming.iter().enumerate() {
@@ -246,7 +246,7 @@ impl Merger {
         })
     }
 
-    /// Fields, or variants, of which `incoming` may have more.
+    /// Widens a record's fields or an enum's variants. `incoming` may have some that `known` lacks.
     fn widened_parts(
         &mut self,
         evaluator: &mut Evaluator,
@@ -287,7 +287,8 @@ impl Merger {
         Ok(place)
     }
 
-    /// A part that the earlier paths lack. Its variables are replaced, since a loop assigns them anew.
+    /// Takes in a part that the earlier paths lack. Its variables are replaced with fresh ones, since a loop
+    /// assigns the originals anew.
     fn adopted(&mut self, evaluator: &mut Evaluator, value: &Value) -> Flow<Value> {
         self.has_changed = true;
         Ok(match value {
@@ -322,7 +323,7 @@ impl Merger {
         Ok(target)
     }
 
-    /// Writes the copies that give the merged values those of one path.
+    /// Emits the copies that set the merged values' variables to what one path brings.
     pub(super) fn assign(&self, evaluator: &mut Evaluator, incoming: &[Value]) -> Flow<()> {
         let mut copies = Copies::default();
         for (merged, incoming) in self.values.iter().zip(incoming) {
@@ -464,7 +465,7 @@ impl Merger {
 }
 
 impl Target {
-    /// Its indices, and then its window.
+    /// The indices in the target's path, and then its window.
     fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         let indices = self
             .path

@@ -53,9 +53,9 @@ pub(super) type Flow<T> = Result<T, Stop>;
 pub(super) struct Context {
     /// `None` in the library.
     twin: Option<Twin>,
-    /// The library does as its caller does.
+    /// A function of the library takes this from its caller.
     checks_overflow: bool,
-    /// In the library: the types of the user's call that has led here.
+    /// In the library: the `Self` and, below, the result type of the user's call that has led here.
     self_type: TypeName,
     result_type: TypeName,
 }
@@ -74,19 +74,19 @@ pub(super) struct Evaluator {
     pub(super) panic_sites: Vec<PanicSite>,
     /// The template of each of the launch's arrays.
     pub(super) array_templates: Vec<Value>,
-    /// The values of the mutable variables, and the number by which each is told from earlier ones.
+    /// The values of the mutable variables. `local_numbers` tells each from earlier variables at the same index.
     locals: Vec<Value>,
     local_numbers: Vec<usize>,
     frames: Vec<Frame>,
     junctions: Vec<Junction>,
-    /// Of the user's code that is being evaluated, or that has called the library.
+    /// The file and line of the user's code that is being evaluated, or that has called the library.
     pub(super) location: (&'static str, u32),
     templates: FxHashMap<TypeName, Rc<Template>>,
     declarations: FxHashMap<Name, Rc<Declaration>>,
-    /// The types whose `==`, or else `partial_cmp`, has been compared with the host's.
+    /// The types whose comparison has been checked against the host's: `true` for `==`, and `false` for `partial_cmp`.
     verified_comparisons: FxHashSet<(TypeName, bool)>,
-    /// A hash of the expressions and calls that have led here. A loop inside another is evaluated many times, and
-    /// by this it finds what it has learnt before.
+    /// A hash of the expressions and calls that have led here. A loop inside another is evaluated many times,
+    /// and this is the key under which `earlier_loops` and `outer_loops` keep what is known of it.
     route: u64,
     /// What changed between the rounds of each loop.
     earlier_loops: FxHashMap<u64, Merger>,
@@ -195,7 +195,7 @@ impl Evaluator {
         }
     }
 
-    /// A value that is not set is one that control cannot reach.
+    /// Fails because `found` is of the wrong kind. A value that is not set diverges instead: control cannot reach it.
     fn unexpected<T>(&self, found: &Value, expected: &str) -> Flow<T> {
         match found {
             Value::Unset => Err(Stop::Diverged),

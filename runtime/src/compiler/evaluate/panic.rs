@@ -71,7 +71,7 @@ impl Evaluator {
 }
 
 impl Recorder<'_> {
-    /// `None` if there is no room left.
+    /// Records a number for the message. `None` if the panic's record has no room left.
     fn number(&mut self, operand: Operand) -> Flow<Option<Number>> {
         let ty = operand.ty();
         if let Some(bits) = operand.bits() {

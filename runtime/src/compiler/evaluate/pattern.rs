@@ -164,7 +164,8 @@ impl Evaluator {
         }
     }
 
-    /// `by_reference` is set once the pattern has gone through a reference without saying so.
+    /// `by_reference` is set once the pattern has gone through a reference without a `&`, so that names bind
+    /// references.
     fn pattern(
         &mut self,
         pattern: &'static Pattern,
@@ -278,7 +279,7 @@ impl Evaluator {
         self.check(holds, matching)
     }
 
-    /// The place of the fields.
+    /// Tests for the variant `name` if the value is an enum, and gives the place of the variant's or struct's fields.
     fn variant_or_struct(&mut self, name: Option<Name>, place: Place, matching: &Matching) -> Flow<Place> {
         let Some(name) = name else { return Ok(place) };
         match self.sample(&place) {

@@ -8,7 +8,7 @@ use crate::compiler::flat::Operand;
 use crate::compiler::value::{Enum, Name, Place, Record, Root, Step, Target, Value};
 
 impl Evaluator {
-    /// A new mutable variable, which lasts until a junction that is open now is closed.
+    /// A new mutable variable, which lasts until one of the junctions that are already open is closed.
     pub(in crate::compiler) fn new_local(&mut self, value: &Value) -> Flow<Place> {
         let value = self.owned(value)?;
         let index = self.locals.len();
@@ -40,7 +40,7 @@ impl Evaluator {
         })
     }
 
-    /// A copy of what is there.
+    /// A copy of the value at `place`.
     pub(in crate::compiler) fn read(&mut self, place: &Place) -> Flow<Value> {
         self.on_target(place, &mut |this, target| {
             if target.window.is_some() {
@@ -52,7 +52,7 @@ impl Evaluator {
         })
     }
 
-    /// What is at the end of the path, sharing its tables.
+    /// The value at `target`. Unlike `read`, this does not copy a variable's tables.
     fn look(&mut self, target: &Target) -> Flow<Value> {
         match &target.root {
             Root::Fixed(value) | Root::Temporary(value) => self.extract(value, &target.path),
@@ -191,7 +191,8 @@ impl Evaluator {
         place.targets.iter().find_map(of_target).unwrap_or(Value::Unset)
     }
 
-    /// What the reference at `place` points to. Anything else stays, as after a coercion that we have not seen.
+    /// What the reference at `place` points to. A place without a reference stays as it is, since the IR does
+    /// not show every coercion.
     pub(super) fn pointee(&mut self, place: Place) -> Flow<Place> {
         if !matches!(self.sample(&place), Value::Reference(_)) {
             return Ok(place);
@@ -232,8 +233,8 @@ impl Evaluator {
         self.read(&place)
     }
 
-    /// `&place`. It keeps a copy of a variable's value, which cannot change while it is borrowed, so the
-    /// reference can go anywhere. A reference into an array stays a row number.
+    /// `&place`. The reference holds a copy of a variable's value, which cannot change while it is borrowed,
+    /// so the reference can go anywhere. A reference into one of the launch's arrays stays a row number.
     pub(super) fn borrow(&mut self, place: &Place) -> Flow<Value> {
         self.on_target(place, &mut |this, target| {
             let mut target = target.clone();
@@ -273,7 +274,7 @@ impl Evaluator {
         }
     }
 
-    /// Whether it holds the variant at `position`.
+    /// Whether the enum holds the variant at `position`.
     pub(super) fn is_variant(&mut self, choice: &Enum, position: usize) -> Flow<Operand> {
         if position + 1 < choice.variants.len() {
             return self.equals(choice.tag, position);
@@ -281,7 +282,7 @@ impl Evaluator {
         if position == 0 {
             return Ok(Operand::flag(true));
         }
-        // C++ may have left a tag that is past the end.
+        // A C++ kernel may have stored a tag that is past the end, which counts as the last variant.
         self.compare_scalars(device_elt_ir::Comparison::Ge, choice.tag, crate::compiler::value::tag(position))
     }
 }

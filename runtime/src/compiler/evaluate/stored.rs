@@ -1,4 +1,5 @@
-//! Between values and their stored form, whose scalars a template names: columns, items, captured bytes and constants.
+//! Converts between values and their stored forms: columns, items, captured bytes and constants. A template
+//! names the stored scalars.
 //!
 //! The arrays of a wide element are moved by loops. Scalar by scalar, they would take minutes to compile.
 
@@ -17,10 +18,11 @@ use crate::element::{Node, Scalar};
 /// With more scalars than this, an element is wide.
 pub(super) const MAX_NARROW_SCALARS: usize = 64;
 
-/// Gives the address of one scalar, or of the same scalar in each item of an array, which then picks the first.
+/// Gives the address of one scalar. Several markers name the same scalar in each item of an array, and the
+/// address then picks the first item's.
 pub(in crate::compiler) type Locate<'a> = &'a dyn Fn(&mut Evaluator, &[Marker]) -> Flow<Address>;
 
-/// Makes the value of an array's template, if it wants to.
+/// Makes a whole array from its items' templates, or gives `None` to have it assembled item by item.
 type ArrayHook<'a> = &'a dyn Fn(&mut Evaluator, &[Value]) -> Flow<Option<Value>>;
 
 /// Where [`Evaluator::store_by`] puts an element.
@@ -28,7 +30,7 @@ type ArrayHook<'a> = &'a dyn Fn(&mut Evaluator, &[Value]) -> Flow<Option<Value>>
 struct Destination<'a> {
     locate: Locate<'a>,
     is_wide: bool,
-    /// If not, zeros are stored.
+    /// Whether the value holds the variant that this part is in. If not, zeros are stored.
     is_held: Operand,
 }
 
@@ -36,7 +38,7 @@ fn is_wide(template: &Value) -> bool {
     template.operands().len() > MAX_NARROW_SCALARS
 }
 
-/// Whether an array with these templates for items is a table.
+/// Whether an array whose items have these templates becomes a table.
 fn is_table(items: &[Value]) -> bool {
     fn holds_no_table(item: &Value) -> bool {
         let is_short = item.array_len().is_none_or(|len| len <= MAX_SHORT_LEN);
@@ -141,7 +143,7 @@ impl Evaluator {
         })
     }
 
-    /// A table whose items are the stored ones themselves. `items` are their templates.
+    /// A table that reads and writes the stored items in place. `items` are their templates.
     fn table_in_place(&mut self, items: &[Value], locate: Locate<'_>) -> Flow<Table> {
         let markers: Vec<_> = items.iter().map(Value::operands).collect();
         let mut scalar = 0;
@@ -215,7 +217,7 @@ impl Evaluator {
         self.checked(stored)
     }
 
-    /// `value` is a table, or else stands for zeros. `items` are the templates.
+    /// Stores a long array by a loop. `value` is a table, or else stands for zeros. `items` are the items' templates.
     fn store_table(&mut self, items: &[Value], value: &Value, to: Destination<'_>) -> Flow<()> {
         if value.array_len().is_some_and(|len| len != items.len()) {
             return self.unexpected(value, &format!("an array of {} to store", items.len()));

@@ -13,7 +13,7 @@ use crate::compiler::value::{Table, Value};
 use crate::element::Scalar;
 
 pub(super) const MAX_SHORT_LEN: usize = 8;
-/// For an array of enums or references, which cannot be a table, and for one that is built item by item.
+/// The most items in an array that is built item by item, or that cannot be a table since it holds enums or references.
 pub(super) const MAX_SPLIT_LEN: usize = 4096;
 
 fn buffer_of(marker: Operand) -> BufferId {
@@ -63,7 +63,7 @@ impl Evaluator {
         Ok(Value::Table(Rc::new(Table { len: items.len(), buffers })))
     }
 
-    /// Constants and captured values are read where they are.
+    /// A buffer that holds `values`. If all are constants, or all are captured, they are read in place and not copied.
     fn buffer_with(&mut self, values: &[Operand]) -> Flow<BufferId> {
         let offset =
             |value: &Operand| if let Operand::Captured(_, offset) = value { Some(*offset) } else { None };
@@ -101,7 +101,7 @@ impl Evaluator {
         ))
     }
 
-    /// Of items shaped like `item`.
+    /// A local table of `len` items that are shaped like `item`.
     pub(super) fn new_table(&mut self, len: usize, item: &Value) -> Rc<Table> {
         let Ok(buffers) = item.map_operands(&mut |scalar| {
             Ok::<_, Infallible>(Operand::Constant(
@@ -112,7 +112,7 @@ impl Evaluator {
         Rc::new(Table { len, buffers })
     }
 
-    /// Whether it holds the same items whenever it is read.
+    /// Whether the table holds the same items whenever it is read.
     pub(super) fn is_fixed(&self, table: &Table) -> bool {
         table.buffers.operands().into_iter().all(|marker| self.builder.is_fixed(buffer_of(marker)))
     }
@@ -124,7 +124,7 @@ impl Evaluator {
         })
     }
 
-    /// Leaves out the scalars that are still those of `old`.
+    /// Stores `item` at `index`, except the scalars that are unchanged from `old`.
     pub(super) fn set_table_item(
         &mut self,
         table: &Table,

@@ -1,4 +1,4 @@
-//! Atomics. The flat form's are relaxed, so a stronger ordering adds fences.
+//! Atomics. The flat form's atomics are relaxed, so a stronger ordering adds fences.
 
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize};
 

@@ -1,4 +1,4 @@
-//! `f32` and `f64`. Where std's function is plain arithmetic, the twin does the same, and so has its bits.
+//! `f32` and `f64`. Where std's function is plain arithmetic, the twin does the same, and so matches it bit for bit.
 
 use device_elt_macros::library_family;
 

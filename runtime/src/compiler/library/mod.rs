@@ -6,15 +6,16 @@
 //!
 //! - a method is found by its receiver's value, in the families that [`families`] lists for it;
 //! - `Name::function` calls another family, and `intrinsic::name` the compiler (`evaluate/intrinsic.rs`);
-//! - a literal without a suffix has the type of the other operand or of the receiver, and else is a `usize`;
+//! - a literal without a suffix has the type of the other operand or of the receiver, and else is a `usize`,
+//!   or an `f64` if it is a float;
 //! - a struct needs no declaration, and its methods are the family of its name;
 //! - the declared types are only for the reader, except that a constructor must give `Self`, or a
 //!   type around it such as `Option<Self>`;
 //! - a `#[variadic]` function takes all its arguments as one tuple;
-//! - an operator is the function of its method's name, in the families of its first operand that is no
-//!   primitive. `is_equal_to` stands for an `==` that is not the derived one.
+//! - an operator calls the function with its method's name, such as `add`, in the families of the first
+//!   operand that is not a primitive. `is_equal_to` stands for an `==` that is not the derived one.
 //!
-//! The attribute's argument is a marker. Users can call the `pub` functions on the types that have it.
+//! The attribute's argument is a marker type. Users can call a family's `pub` functions on the types with its marker.
 
 mod adapters;
 mod any;
@@ -49,8 +50,8 @@ use super::type_name::TypeName;
 use super::value::{Name, Step, Value};
 use crate::element::Scalar;
 
-/// The traits with the signature twins, for generated code to have in scope. It names those of std's traits,
-/// for a call such as `Ord::max(a, b)`.
+/// The traits with the signature twins, for generated code to have in scope. Those for std's traits are
+/// exported by name, for a call such as `Ord::max(a, b)`.
 pub(crate) mod twins {
     pub use super::adapters::PeekableTwins as _;
     pub use super::any::{
@@ -79,7 +80,7 @@ pub(crate) mod twins {
 
 pub(crate) struct Family {
     name: &'static str,
-    /// Each one's name and IR.
+    /// Each function's name and IR.
     functions: &'static [(&'static str, &'static [u8])],
 }
 
@@ -224,7 +225,7 @@ pub(super) fn real_fields(ty: TypeName, stored: &Value) -> Option<Vec<(Name, Val
     }
 }
 
-/// The fields of a built-in struct, as `template` makes them.
+/// The names and types of a built-in struct's fields, as `template` makes them.
 pub(super) fn field_types(ty: TypeName) -> Option<Vec<(Name, TypeName)>> {
     let item = ty.arguments().first().copied();
     match (ty.crate_name(), ty.ident()) {

@@ -1,5 +1,5 @@
-//! Slices and arrays. A function that gives references serves `&` and `&mut` alike: they are of whichever
-//! kind it was given.
+//! Slices and arrays. One function serves `&` and `&mut` alike: the references that it gives are of the kind
+//! that it was given.
 
 use device_elt_macros::library_family;
 

@@ -1,4 +1,4 @@
-//! What the ends of chains combine their items with.
+//! The functions with which the end of a chain combines items, for a sum that checks for overflow.
 
 use device_elt_macros::library_family;
 

@@ -1,4 +1,4 @@
-//! The functions that each end needs. An item goes from one to the next as its scalars.
+//! The functions that each end of a chain needs. An item goes from one function to the next as its scalars.
 
 use device_elt_ir::Comparison;
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ use crate::error::Result;
 /// The library's family for [`Combination::CheckedSum`].
 const CHECKED_SUM: TypeName = TypeName("CheckedSum");
 
-/// An item that is an element.
+/// The shape of a pass's item whose type is an element, and so has a template.
 struct ItemTemplate {
     template: Value,
     /// The position of each scalar in the item, by its marker's offset.
@@ -30,7 +30,7 @@ impl ItemTemplate {
 }
 
 impl Evaluator {
-    /// Gives whether the end's `combine` commutes.
+    /// Builds the functions that `end` needs, and gives whether its `combine` commutes.
     pub(super) fn functions_of_end(&mut self, steps: Vec<Step>, end: End, output: usize) -> Result<bool> {
         match end {
             End::Store => {

@@ -1,7 +1,7 @@
 //! The functions of `min`, `max` and their `_by_key` forms.
 //!
-//! The best so far is its key, its item and its row. Keys need not be elements, so they have no template, and the
-//! pass's item is shaped as `produce` has made it.
+//! The best candidate so far is held as its key, its item and its row. Keys need not be elements, so they
+//! have no template, and the pass's item takes the shape of the value that `produce` has made.
 
 use std::rc::Rc;
 
@@ -19,7 +19,7 @@ use crate::error::Result;
 type Positions = Rc<[usize]>;
 
 impl Evaluator {
-    /// Gives whether `combine` commutes.
+    /// Builds the functions, and gives whether `combine` commutes.
     pub(super) fn extreme(
         &mut self,
         steps: Vec<Step>,
@@ -85,7 +85,8 @@ impl Evaluator {
             if path.is_empty() && self.builder.access_of(*array) == Access::ReadOwn)
     }
 
-    /// Gives each scalar of `value` a place in the item, adds that to `positions`, and stores it in the result.
+    /// Gives each scalar of `value` a position in the item, adds that to `positions`, and stores the scalar
+    /// in the result.
     fn store_candidate(&mut self, value: &Value, positions: &mut Vec<Positions>) -> Flow<()> {
         let mut place = |this: &mut Self, ty: Scalar, count: usize| {
             let added: Positions = (0..count).map(|_| this.builder.item.add(ty)).collect();
@@ -133,7 +134,7 @@ impl Evaluator {
         shape.map_parts(&mut |part| self.given_candidate(part, item, positions))
     }
 
-    /// A table like `shape` that lies in an item, where `place` says for each scalar of the table's items.
+    /// A table like `shape` that lies in a pass's item. `place` gives the positions for each of the table's buffers.
     fn table_in_item(
         &mut self,
         shape: &Table,

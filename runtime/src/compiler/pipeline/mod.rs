@@ -18,12 +18,12 @@ use crate::error::{Error, Result};
 const STACK_BYTES: usize = 256 << 20;
 
 pub(crate) struct Pipeline {
-    /// The last is the one that the end writes.
+    /// The launch's arrays. The last is the output, which `end` writes.
     pub(crate) arrays: Vec<Array>,
-    /// Each takes its items from a stack, and leaves its own there.
+    /// Each step takes its inputs from a stack of items, and leaves its own item there.
     pub(crate) steps: Vec<Step>,
     pub(crate) end: End,
-    /// Of the call of the end, for errors that belong to no closure.
+    /// The file and line of the call that ends the chain, for errors that belong to no closure.
     pub(crate) location: (&'static str, u32),
 }
 
@@ -43,8 +43,8 @@ pub(crate) enum Step {
     FilterMap(Call),
     /// Pairs the item with what the closure gives for a reference to it.
     WithKey(Call),
-    /// Takes an item and a slice. The closure gets the item, and a `ListWriter` of this type's name over the
-    /// slice. Gives the number of its pushes.
+    /// Takes an item and a slice. The closure gets the item, and a `ListWriter` over the slice, whose type
+    /// has the name given here. The step's item is the number of pushes.
     WriteList(Call, &'static str),
 }
 
@@ -53,11 +53,11 @@ pub(crate) enum End {
     Store,
     /// The items go to the first rows, without gaps.
     Compact,
-    /// The same for the total up to each item.
+    /// Like `Compact`, but each row gets the total up to its item.
     Scan(Combination),
     /// The total of an identity and all items.
     Reduce(Combination, Captured),
-    /// The same for the items of each list.
+    /// Like `Reduce`, with a total for each list.
     ReduceLists(Combination, Captured),
     /// Counts the items of each value. They are integers, and must be below this number.
     Histogram(Captured),
@@ -81,11 +81,11 @@ pub(crate) struct Call {
 
 /// Where a launch has something that a closure captures.
 pub enum Captured {
-    /// Its row starts at this offset among the captured bytes.
+    /// An element, whose bytes start at this offset among the captured bytes.
     Value(ElementType, usize),
-    /// All of this array.
+    /// A slice of all the rows of this array.
     Slice(usize),
-    /// A reference to it.
+    /// A shared reference to the inner capture.
     Reference(Box<Captured>),
     /// A struct with this type's name, and its fields.
     Bundle(&'static str, Vec<(&'static str, Captured)>),
@@ -103,7 +103,7 @@ impl Pipeline {
         let thread = thread::Builder::new().name("device-elt compiler".into()).stack_size(STACK_BYTES);
         let translating =
             thread.spawn(|| self.translate_here()).map_err(Error::io("starting the compiler's thread"))?;
-        // The user's own `default` or `==` has run there, and may have panicked.
+        // The user's own `default` or `==` has run on that thread, and may have panicked.
         translating.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
@@ -119,7 +119,7 @@ impl Pipeline {
 }
 
 impl Evaluator {
-    /// `body` stores the result, or jumps to the junction that it is given to yield none.
+    /// Builds one function. `body` stores the result, or yields none by jumping to the junction that it is given.
     fn function(&mut self, role: Role, body: impl FnOnce(&mut Self, JunctionId) -> Flow<()>) -> Result<()> {
         self.builder.role = role;
         let skipped = self.open();

@@ -7,7 +7,7 @@ use crate::compiler::type_name::TypeName;
 use crate::compiler::value::{self, Place, Root, Target, Value};
 
 impl Evaluator {
-    /// Jumps to `skipped` where the row yields no item.
+    /// Runs the steps, and gives the row's item. Jumps to `skipped` where the row yields no item.
     pub(super) fn item(&mut self, steps: Vec<Step>, skipped: JunctionId) -> Flow<Value> {
         let mut items = Vec::new();
         for step in steps {

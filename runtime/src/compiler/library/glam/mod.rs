@@ -1,4 +1,4 @@
-//! glam's types. The twins add and multiply in glam's order, and so have the host's bits.
+//! glam's types. The twins add and multiply in glam's order, so their results match the host's bit for bit.
 
 mod float_vector;
 mod mask;
@@ -78,12 +78,12 @@ pub(super) fn families(ty: TypeName) -> Vec<&'static str> {
     simd.into_iter().chain(own.iter().copied()).chain(["Casts"]).collect()
 }
 
-/// glam has a module for each.
+/// The name of the lanes' scalar type, taken from the type's path: glam has a module for each scalar type.
 fn lane_type(ty: TypeName) -> &'static str {
     ty.0.split("::").nth(1).unwrap_or_default()
 }
 
-/// The last digit in its name.
+/// The number of lanes or columns, which is the last digit in the type's name.
 fn size(ty: TypeName) -> Option<usize> {
     ty.ident().chars().rev().find_map(|letter| letter.to_digit(5)).map(|digit| digit as usize)
 }

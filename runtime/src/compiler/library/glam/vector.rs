@@ -1,4 +1,4 @@
-//! What all vectors have, and what those of integers add.
+//! The methods of all vectors, and the further methods of integer vectors.
 
 use device_elt_macros::library_family;
 

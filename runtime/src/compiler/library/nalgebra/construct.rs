@@ -1,4 +1,4 @@
-//! The ways to make a matrix. Its size is that of the type that the user's call gives.
+//! The ways to make a matrix. The matrix's size comes from the type of the user's call.
 
 use device_elt_macros::library_family;
 use nalgebra::Unit;

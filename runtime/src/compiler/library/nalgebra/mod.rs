@@ -1,6 +1,7 @@
-//! nalgebra's types of fixed size. The twins add and multiply in nalgebra's order, and so have the host's bits.
+//! nalgebra's types of fixed size. The twins add and multiply in nalgebra's order, so their results match the
+//! host's bit for bit.
 //!
-//! A matrix has the one field `columns`, an array of arrays. A shared view is a copy of what it sees.
+//! In device code, a matrix has the one field `columns`, an array of arrays. A shared view is a copy of its entries.
 
 mod construct;
 mod inverse;
@@ -28,7 +29,7 @@ pub(crate) mod twins {
     pub use super::unit::{UnitComplexTwins as _, UnitTwins as _};
 }
 
-/// The twins take each scalar for an entry, and none for complex.
+/// The entry types that have twins. Complex entries have none, since the twins take each scalar for a whole entry.
 pub trait Real: nalgebra::Scalar {}
 
 macro_rules! reals {

@@ -1,4 +1,4 @@
-//! Quaternions, and those that are rotations.
+//! Quaternions, and the unit quaternions that are rotations.
 
 use device_elt_macros::library_family;
 
