@@ -9,6 +9,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// An error in the arguments changes nothing. A failure midway leaves the source intact and the
 /// destination perhaps partly written.
+///
+/// ```
+/// use device_elt::{Device, DeviceArray, Error};
+///
+/// let device = Device::auto()?;
+/// let array = DeviceArray::<f32>::zeroed(&device, 3)?;
+/// assert!(matches!(array.get(5), Err(Error::IndexOutOfBounds { index: 5, len: 3, .. })));
+/// # Ok::<(), device_elt::Error>(())
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows what its fields hold")]

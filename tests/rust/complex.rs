@@ -1,6 +1,6 @@
 //! `Complex`.
 
-use device_elt::Complex;
+use device_elt::{Complex, device_fn};
 
 use crate::samples::*;
 
@@ -76,4 +76,26 @@ fn a_chain_sums_complex_numbers() {
     let numbers = Vec::from_iter((0..3000).map(|n| Complex::new(n as f32, -0.5)));
     let array = crate::support::upload(&crate::support::device(), &numbers);
     assert_eq!(array.iter().sum().unwrap(), Complex::new(4_498_500.0, -1500.0));
+}
+
+#[device_fn]
+trait Conjugate {
+    fn conj(&self) -> Self;
+}
+
+#[device_fn]
+impl Conjugate for Complex<f32> {
+    fn conj(&self) -> Self {
+        Complex::conj(self)
+    }
+}
+
+#[device_fn]
+fn conjugate<T: Conjugate>(value: T) -> T {
+    value.conj()
+}
+
+#[test]
+fn a_traits_method_forwards_to_the_inherent_one_of_a_generic_type() {
+    same_as_host!([Complex::new(1.0f32, 2.0)], |z| conjugate(z));
 }

@@ -36,7 +36,7 @@ impl Types {
 /// call settles the closure's parameter types, so the tie must pass that expectation on.
 fn result_tie(arguments: &[ir::Expr]) -> Tie {
     let has_closure = arguments.iter().any(|argument| matches!(*argument.kind, ir::Kind::Closure(_)));
-    if has_closure && arguments.len() > 1 { Tie::Expectant } else { Tie::Value }
+    if has_closure && arguments.len() > 1 { Tie::KeepsExpectedType } else { Tie::Value }
 }
 
 /// Borrows a receiver like that of `items[1..4].try_into()`, as Rust does, since a subslice has no size.
@@ -134,8 +134,8 @@ impl Lowering {
         // path, the two twins would be ambiguous; called as a method, the inherent one's twin comes first.
         if is_associated(&path)
             && path.qself.is_none()
-            && self.sibling_methods.contains(&name)
-            && parent.as_ref().is_some_and(|parent| self.sibling_methods.contains(parent))
+            && self.impl_methods.contains(&name)
+            && parent.as_ref().is_some_and(|parent| self.self_type_names.contains(parent))
             && let [receiver, others @ ..] = &slots[..]
         {
             let callee = self.method_callee(name, *receiver, None, Types::new(others, result, span), span);
@@ -214,7 +214,7 @@ impl Lowering {
             // A borrow that is the whole argument is not counted, since Rust can still coerce it after a plain tie.
             let before = self.expectant_count + usize::from(matches!(argument, Expr::Reference(_)));
             let lowered = self.expr(argument);
-            let tie = if self.expectant_count > before { Tie::Expectant } else { Tie::Value };
+            let tie = if self.expectant_count > before { Tie::KeepsExpectedType } else { Tie::Value };
             let slot = match *lowered.kind {
                 // Moving a `&mut` into the slot would make a closure around it `FnOnce`.
                 ir::Kind::Variable(_) | ir::Kind::Field(..) => self.slot_of_borrowed(argument, &lowered),

@@ -4,7 +4,7 @@ use device_elt_ir as ir;
 use quote::{ToTokens, quote};
 use syn::{Block, Expr, ExprTry, Item, Local, Pat, Stmt};
 
-use super::scope::Evident;
+use super::scope::SyntacticType;
 use super::sites::Tie;
 use super::{Lowering, line_of, node};
 
@@ -51,7 +51,7 @@ impl Lowering {
                 let entered = self.scope.enter();
                 let pattern = self.irrefutable_pattern(&mut each.pat);
                 if matches!(*items.kind, ir::Kind::Range { .. }) {
-                    self.note_evident(&pattern, Evident::Primitive);
+                    self.note_evident(&pattern, SyntacticType::Primitive);
                 }
                 let label = self.scope.open_label(each.label.as_ref(), true);
                 let body = self.block_expr(&mut each.body);

@@ -147,7 +147,8 @@ impl Lowering {
         let is_prelude = parent.is_none() && matches!(&*name, "None" | "Some" | "Ok" | "Err");
         let site = (self.is_typed() && !is_prelude).then(|| {
             let is_plain = matches!(expr, Expr::Path(_) | Expr::Struct(_));
-            let slot = self.tie(expr, if is_plain { Tie::Value } else { Tie::Expectant }).at(ident.span());
+            let slot =
+                self.tie(expr, if is_plain { Tie::Value } else { Tie::KeepsExpectedType }).at(ident.span());
             self.sites.add(quote_spanned!(ident.span()=> (&&__type_of(#slot)).__described()))
         });
         ir::Constructor { name, parent, site }

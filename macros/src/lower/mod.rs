@@ -50,8 +50,9 @@ pub(crate) struct Lowering {
     pub(crate) captures: Option<Vec<Captured>>,
     /// The ways in which the function could name itself, such as `Self::step`, to refuse recursion.
     pub(crate) own_names: Vec<String>,
-    /// In an impl of a user's trait: the names of the impl's methods, the name of its type, and `Self`.
-    pub(crate) sibling_methods: Vec<String>,
+    /// Inside an impl of a user's trait: the impl's methods, and the names by which its type goes.
+    pub(crate) impl_methods: Vec<String>,
+    pub(crate) self_type_names: Vec<String>,
     /// How many closures and borrows have been lowered. They need to know the type that is expected of them,
     /// so an argument that raises this count gets an expectant tie.
     expectant_count: usize,
@@ -68,7 +69,8 @@ impl Lowering {
             sites: Sites::default(),
             captures: None,
             own_names: Vec::new(),
-            sibling_methods: Vec::new(),
+            impl_methods: Vec::new(),
+            self_type_names: Vec::new(),
             expectant_count: 0,
             open_results: Vec::new(),
             mistakes: Vec::new(),

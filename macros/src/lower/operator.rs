@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprIndex, ExprUnary, UnOp};
 
 use super::literal::signed_literal;
-use super::scope::Evident;
+use super::scope::SyntacticType;
 use super::sites::Tie;
 use super::{Lowering, Mode, binding, line_of, main_span, node};
 
@@ -53,26 +53,26 @@ fn classify(operator: &BinOp) -> Option<Operator> {
 }
 
 impl Lowering {
-    pub(super) fn evident(&self, expr: &ir::Expr) -> Evident {
+    pub(super) fn evident(&self, expr: &ir::Expr) -> SyntacticType {
         use ir::Kind::*;
         match &*expr.kind {
-            Literal(ir::Literal::Text(_), _) => Evident::Unknown,
-            Literal(..) | Cast(..) | Compare(..) | And(..) | Or(..) => Evident::Primitive,
-            Arithmetic(.., None) | Negate(_, None) | Not(_, None) => Evident::Primitive,
+            Literal(ir::Literal::Text(_), _) => SyntacticType::Unknown,
+            Literal(..) | Cast(..) | Compare(..) | And(..) | Or(..) => SyntacticType::Primitive,
+            Arithmetic(.., None) | Negate(_, None) | Not(_, None) => SyntacticType::Primitive,
             Variable(variable) => self.scope.variables[*variable].evident,
-            Array(_) | Repeat(..) => Evident::Sequence { of_primitives: false },
+            Array(_) | Repeat(..) => SyntacticType::Sequence { of_primitives: false },
             Index { base, index, .. }
-                if self.evident(base) == (Evident::Sequence { of_primitives: true })
+                if self.evident(base) == (SyntacticType::Sequence { of_primitives: true })
                     && self.is_primitive(index) =>
             {
-                Evident::Primitive
+                SyntacticType::Primitive
             }
-            _ => Evident::Unknown,
+            _ => SyntacticType::Unknown,
         }
     }
 
     pub(super) fn is_primitive(&self, expr: &ir::Expr) -> bool {
-        self.evident(expr) == Evident::Primitive
+        self.evident(expr) == SyntacticType::Primitive
     }
 
     pub(super) fn unary_operator(&mut self, unary: &mut ExprUnary, operand: ir::Expr) -> ir::Kind {
@@ -158,7 +158,7 @@ impl Lowering {
 
     pub(super) fn index(&mut self, indexing: &mut ExprIndex) -> ir::Kind {
         let base = self.expr(&mut indexing.expr);
-        if !self.is_typed() || matches!(self.evident(&base), Evident::Sequence { .. }) {
+        if !self.is_typed() || matches!(self.evident(&base), SyntacticType::Sequence { .. }) {
             let literal = self.literal(&mut indexing.index, Some(ir::LiteralType::OfContext));
             let index = literal.unwrap_or_else(|| self.expr(&mut indexing.index));
             return ir::Kind::Index { base, index, shared: None, mutable: None };

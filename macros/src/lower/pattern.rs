@@ -6,7 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::{Expr, ExprPath, Ident, Pat, PatIdent, PatType, Token, Type};
 
 use super::names::{Case, case_of, last_ident, member_name, mentions, text_of};
-use super::scope::Evident;
+use super::scope::SyntacticType;
 use super::{Lowering, line_of, main_span, node};
 
 /// What one pattern binds. The alternatives of `a | b` bind the same variables.
@@ -24,7 +24,7 @@ pub(super) fn declared_references(ty: &Type) -> Option<usize> {
         Type::Group(group) => declared_references(&group.elem),
         Type::Array(_) | Type::Slice(_) | Type::Tuple(_) => Some(0),
         // Any other name could be a generic parameter or an alias.
-        _ => (Evident::of(ty) == Evident::Primitive).then_some(0),
+        _ => (SyntacticType::of(ty) == SyntacticType::Primitive).then_some(0),
     }
 }
 
@@ -51,7 +51,7 @@ impl Lowering {
     }
 
     /// Notes what is known of the value that a plain name is bound to.
-    pub(super) fn note_evident(&mut self, pattern: &ir::Pattern, evident: Evident) {
+    pub(super) fn note_evident(&mut self, pattern: &ir::Pattern, evident: SyntacticType) {
         if let ir::Pattern::Bind { variable, by_reference: false, .. } = pattern {
             self.scope.variables[*variable].evident = evident;
         }
@@ -63,7 +63,7 @@ impl Lowering {
             Pat::Paren(paren) => self.pattern(&paren.pat, bindings),
             Pat::Type(typed) => {
                 let inner = self.pattern(&typed.pat, bindings);
-                self.note_evident(&inner, Evident::of(&typed.ty));
+                self.note_evident(&inner, SyntacticType::of(&typed.ty));
                 match declared_references(&typed.ty) {
                     Some(references @ 1..) => ir::Pattern::Coerce(Box::new(inner), references),
                     None if self.is_typed() && is_named_reference(typed) => {

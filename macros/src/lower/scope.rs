@@ -7,7 +7,7 @@ use super::names::{primitive_name, text_of};
 
 /// What syntax alone shows of a type. Operators on primitives need no site, which spares rustc work.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Evident {
+pub(super) enum SyntacticType {
     Primitive,
     /// An array or slice, perhaps behind references.
     Sequence {
@@ -17,7 +17,7 @@ pub(super) enum Evident {
     Unknown,
 }
 
-impl Evident {
+impl SyntacticType {
     pub(super) fn of(ty: &Type) -> Self {
         let sequence = |item| Self::Sequence { of_primitives: primitive_name(item).is_some() };
         match ty {
@@ -34,7 +34,7 @@ impl Evident {
 
 pub(super) struct Declaration {
     pub(super) mutable: bool,
-    pub(super) evident: Evident,
+    pub(super) evident: SyntacticType,
     /// How many closures are around the declaration.
     depth: usize,
 }
@@ -59,7 +59,11 @@ pub(super) struct Scope {
 impl Scope {
     /// A variable that no name refers to yet.
     pub(super) fn fresh(&mut self, mutable: bool) -> ir::Variable {
-        self.variables.push(Declaration { mutable, evident: Evident::Unknown, depth: self.closures.len() });
+        self.variables.push(Declaration {
+            mutable,
+            evident: SyntacticType::Unknown,
+            depth: self.closures.len(),
+        });
         self.variables.len() - 1
     }
 

@@ -39,7 +39,7 @@ impl Slot {
 pub(super) enum Tie {
     Value,
     /// The expression still learns which type is expected of it, which a borrow needs in order to be coerced.
-    Expectant,
+    KeepsExpectedType,
     /// The expression still learns which bounds it must meet, from which a closure takes its parameters' types.
     Closure,
     /// The expression stays a place, so it is not moved and need not be `Sized`.
@@ -225,7 +225,7 @@ impl Lowering {
         let tokens = mem::replace(expr, Expr::PLACEHOLDER).into_token_stream();
         *expr = Expr::Verbatim(match tie {
             Tie::Value => spanning(tokens, |tokens| (name.into_token_stream(), tokens)),
-            Tie::Expectant => quote!(__expectant(#name, #tokens)),
+            Tie::KeepsExpectedType => quote!(__expectant(#name, #tokens)),
             Tie::Closure => quote!('__tied: { if false { break '__tied __value(#name); } #tokens }),
             Tie::Place => quote!((*__place(#name, &(#tokens)))),
         });

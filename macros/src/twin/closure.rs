@@ -82,9 +82,12 @@ fn expand(runtime: &TokenStream, input: TokenStream) -> Result<TokenStream> {
     let constructor = format_ident!("closure_of_{}", closure.inputs.len());
     let allow_lints = allow_lints();
     // Lowering has written out each field's shorthand, which clippy would blame on the user.
+    let closure = quote! {
+        #[allow(clippy::redundant_field_names)] &move |#(#inputs),*| #output { #see_captures #body }
+    };
     Ok(quote!({
         let (__captures, __types) = #runtime::__private::twin::__ClosureTypes::of(#values);
-        __types.#constructor(__captures, #[allow(clippy::redundant_field_names)] &move |#(#inputs),*| #output { #see_captures #body }, move || {
+        __types.#constructor(__captures, #closure, move || {
             #allow_lints
             let __twin = #twin;
             __twin

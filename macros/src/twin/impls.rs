@@ -6,7 +6,7 @@ use syn::{Error, Generics, Ident, ImplItem, ImplItemFn, ItemFn, ItemImpl, Path};
 
 use super::body::typed_lowering;
 use super::bounds::{first_type_argument, merged, number_of, operator_of};
-use super::signature::{Function, Home, parameter_names};
+use super::signature::{Function, TwinPlacement, parameter_names};
 use super::{Emitter, allow_lints, conditions};
 
 /// The standard traits that are not operators, with the methods whose twins are looked for.
@@ -110,8 +110,11 @@ impl Emitter {
         let number = number_of(&format!("fn {name}"));
         let arguments = self.parameters_as_type(&function.generics);
         let key = quote!(#support::__Key<Self, #number, #arguments>);
-        let signatures =
-            self.signature_twins(function, &Home { vis, name, generics, is_trait: false, key }, conditions);
+        let signatures = self.signature_twins(
+            function,
+            &TwinPlacement { vis, name, generics, is_trait: false, key },
+            conditions,
+        );
         let has_twin = self.has_twin(&merged(generics, &function.generics), ty, &number, &arguments, body);
         (signatures, quote!(#conditions #has_twin))
     }

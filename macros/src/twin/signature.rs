@@ -26,7 +26,7 @@ pub(super) struct Function {
 }
 
 /// Where signature twins stand, and what they return.
-pub(super) struct Home<'a> {
+pub(super) struct TwinPlacement<'a> {
     pub(super) vis: &'a Visibility,
     /// The `f` in the twins' names, as in `__twin_of_f`.
     pub(super) name: &'a str,
@@ -93,7 +93,7 @@ impl Emitter {
     pub(super) fn signature_twins(
         &self,
         function: &Function,
-        home: &Home<'_>,
+        home: &TwinPlacement<'_>,
         attributes: &TokenStream,
     ) -> TokenStream {
         let mut generic_names = parameter_names(home.generics);
@@ -129,7 +129,7 @@ impl Emitter {
             other => other,
         });
         let has_own_generics = !parameter_names(&function.original.generics).is_empty();
-        let Home { vis, key, .. } = home;
+        let TwinPlacement { vis, key, .. } = home;
         let allow_lints = allow_lints();
         let mut twins = TokenStream::new();
         for receiver in [None].into_iter().chain(method_receiver.map(Some)) {

@@ -8,7 +8,7 @@ use syn::{Generics, Ident, ImplItem, ItemImpl, ItemTrait, TraitItem, TraitItemFn
 use super::body::typed_lowering;
 use super::bounds::{merged, number_of};
 use super::impls::functions;
-use super::signature::{Function, Home, parameter_names};
+use super::signature::{Function, TwinPlacement, parameter_names};
 use super::{Emitter, allow_lints, conditions};
 use crate::lower::mentions;
 
@@ -74,7 +74,7 @@ impl Emitter {
         let number = number_of(&function.name);
         let all_generics = merged(&declaration.generics, &function.generics);
         let parameters = self.parameters_as_type(&all_generics);
-        let home = Home {
+        let home = TwinPlacement {
             vis: &Visibility::Inherited,
             name: &function.name,
             generics: &declaration.generics,
@@ -131,12 +131,12 @@ impl Emitter {
 
     pub(super) fn user_trait_impl(&mut self, mut block: ItemImpl) -> TokenStream {
         block.generics = self.with_device_bounds(&block.generics);
-        let mut forwarded: Vec<_> = functions(&block)
+        let methods: Vec<_> = functions(&block)
             .filter(|item| item.sig.receiver().is_some())
             .map(|item| item.sig.ident.to_string())
             .collect();
-        let self_type = block.self_ty.to_token_stream().into_iter().last().map(|token| token.to_string());
-        forwarded.extend(self_type.into_iter().chain(["Self".into()]));
+        let mut self_type_names = vec!["Self".to_owned()];
+        self_type_names.extend(last_path_segment(&block.self_ty));
 
         let mut hidden = vec![quote!(
             #[doc(hidden)]
@@ -147,7 +147,8 @@ impl Emitter {
         for item in functions(&block) {
             let function = self.function(&item.sig);
             let mut lowering = typed_lowering(Vec::new());
-            lowering.sibling_methods = forwarded.clone();
+            lowering.impl_methods = methods.clone();
+            lowering.self_type_names = self_type_names.clone();
             let body = self.body_twin(&function, item.block.clone(), lowering);
             hidden.push(self.trait_body(&function, &function.generics, &conditions(&item.attrs), body));
         }
@@ -175,4 +176,13 @@ fn replace_self_in(generics: &Generics) -> Generics {
     let mut replaced: Generics = parse_quote!(#parameters);
     replaced.where_clause = parse_quote!(#where_clause);
     replaced
+}
+
+/// The name of a type without its path and arguments: `Complex` for `num_complex::Complex<f32>`.
+fn last_path_segment(ty: &syn::Type) -> Option<String> {
+    match ty {
+        syn::Type::Path(path) => path.path.segments.last().map(|segment| segment.ident.to_string()),
+        syn::Type::Group(group) => last_path_segment(&group.elem),
+        _ => None,
+    }
 }

@@ -61,10 +61,41 @@ pub struct ArrayBase<T, S> {
 }
 
 /// An array that owns its columns. See [`ArrayBase`] for its methods.
+///
+/// ```
+/// use device_elt::{Device, DeviceArray};
+///
+/// let device = Device::auto()?;
+/// let mut pairs = DeviceArray::from_slice(&device, &[(1u8, 0.5f32)])?;
+/// pairs.extend(&[(2, 1.5)])?;
+/// assert_eq!(pairs.to_vec()?, [(1, 0.5), (2, 1.5)]);
+/// # Ok::<(), device_elt::Error>(())
+/// ```
 pub type DeviceArray<T> = ArrayBase<T, Owned>;
 /// A read-only view of some rows or a field of an array. It is `Copy`.
+///
+/// ```
+/// use device_elt::{Device, DeviceArray, View};
+///
+/// let device = Device::auto()?;
+/// let pairs = DeviceArray::from_slice(&device, &[('a', 1u32), ('b', 2), ('c', 3)])?;
+/// let later_numbers: View<u32> = pairs.view(1..)?.fields().1;
+/// assert_eq!(later_numbers.iter().sum()?, 5);
+/// # Ok::<(), device_elt::Error>(())
+/// ```
 pub type View<'a, T> = ArrayBase<T, Borrowed<'a>>;
 /// A mutable view of some rows or a field of an array.
+///
+/// ```
+/// use device_elt::{Device, DeviceArray, ViewMut};
+///
+/// let device = Device::auto()?;
+/// let mut pairs = DeviceArray::from_slice(&device, &[('a', 1u32), ('b', 2)])?;
+/// let mut numbers: ViewMut<u32> = pairs.fields_mut().1;
+/// numbers.fill(&7)?;
+/// assert_eq!(pairs.to_vec()?, [('a', 7), ('b', 7)]);
+/// # Ok::<(), device_elt::Error>(())
+/// ```
 pub type ViewMut<'a, T> = ArrayBase<T, BorrowedMut<'a>>;
 /// Read-only access to an entry of a [`MemoryTable`]. The entry is not evicted while it has a lease.
 pub type Lease<T> = ArrayBase<T, Leased>;

@@ -149,6 +149,6 @@ pub(crate) trait Texture: Send + Sync {
 }
 
 /// Downcasts a trait object to the backend's own type.
-fn own<T: Any>(object: &dyn Any) -> &T {
+fn downcast<T: Any>(object: &dyn Any) -> &T {
     object.downcast_ref().expect("an object is only given to the backend that made it")
 }

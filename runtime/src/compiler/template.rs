@@ -79,8 +79,8 @@ impl Template {
         // Device code reaches through a box, as through a reference, and so sees only what it holds.
         let is_box =
             |stand_in: &StandIn| !stand_in.is_converted && TypeName(stand_in.name).crate_name() == "alloc";
-        let stand_ins: Vec<_> = node.1.iter().filter(|stand_in| !is_box(stand_in)).collect();
-        let stored = match &node.0 {
+        let stand_ins: Vec<_> = node.stand_ins.iter().filter(|stand_in| !is_box(stand_in)).collect();
+        let stored = match &node.kind {
             Kind::Leaf(ty) => self.add_leaf(*ty),
             Kind::Array { item, len } => Value::Array((0..*len).map(|_| self.add(item)).collect()),
             Kind::Record { name, members, variants } => {

@@ -24,31 +24,32 @@ pub(crate) struct InFiles {
 impl Node {
     /// Applies the attribute `rename` of the field that has this node.
     pub fn renamed(mut self, name: &'static str) -> Self {
-        self.2.name = Some(name);
+        self.in_files.name = Some(name);
         self
     }
 
     /// Applies the attribute `rename` of an enum's variants.
     pub fn with_variants_renamed(mut self, names: &[Option<&'static str>]) -> Self {
-        self.2.variant_names = names.into();
+        self.in_files.variant_names = names.into();
         self
     }
 
     /// Applies the attribute `unit`: the integers count steps of this many nanoseconds.
     pub fn counting_time(mut self, nanoseconds: u64) -> Self {
-        self.2.unit = Some(Unit::Time { nanoseconds: nanoseconds.max(1) });
+        self.in_files.unit = Some(Unit::Time { nanoseconds: nanoseconds.max(1) });
         self
     }
 
     /// Applies the attribute `decimals`.
     pub fn with_decimals(mut self, places: u8) -> Self {
-        self.2.unit = Some(Unit::Decimal { places: places.min(38) });
+        self.in_files.unit = Some(Unit::Decimal { places: places.min(38) });
         self
     }
 
     /// Applies the attribute `transparent`, if the struct has just one field.
     pub fn transparent(mut self) -> Self {
-        self.2.is_transparent = matches!(&self.0, Kind::Record { members, .. } if members.len() == 1);
+        self.in_files.is_transparent =
+            matches!(&self.kind, Kind::Record { members, .. } if members.len() == 1);
         self
     }
 }

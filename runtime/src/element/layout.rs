@@ -176,7 +176,7 @@ impl Layout {
     }
 
     fn add_leaves(&mut self, node: &Node, path: String, value_offset: usize) {
-        match &node.0 {
+        match &node.kind {
             Kind::Leaf(ty) => {
                 let size = ty.size();
                 let row_offset = self.row_bytes;

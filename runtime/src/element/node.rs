@@ -7,7 +7,11 @@ use super::{InFiles, LeafType};
 
 /// An element type's description.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Node(pub(crate) Kind, pub(crate) Vec<StandIn>, pub(crate) InFiles);
+pub struct Node {
+    pub(crate) kind: Kind,
+    pub(crate) stand_ins: Vec<StandIn>,
+    pub(crate) in_files: InFiles,
+}
 
 /// A Rust type that is stored as the node of another type, as `Wrapping<u8>` is stored as `u8`. A node lists
 /// its stand-ins innermost first.
@@ -80,7 +84,7 @@ impl Name {
 
 impl Node {
     pub(crate) fn new(kind: Kind) -> Self {
-        Self(kind, Vec::new(), InFiles::default())
+        Self { kind, stand_ins: Vec::new(), in_files: InFiles::default() }
     }
 
     /// A struct.
@@ -113,7 +117,7 @@ impl Node {
 
     /// Gives an enum the discriminants that its declaration writes out. The others count on from those.
     pub fn with_discriminants(mut self, written: &[Option<i128>]) -> Self {
-        if let Kind::Record { variants, .. } = &mut self.0 {
+        if let Kind::Record { variants, .. } = &mut self.kind {
             let mut next = 0;
             for (variant, written) in variants.iter_mut().zip(written) {
                 variant.discriminant = written.unwrap_or(next);
@@ -125,13 +129,13 @@ impl Node {
 
     /// Notes that this node stores a `T`, converted by the user's `stored_as`.
     pub fn converted_from<T>(mut self) -> Self {
-        self.1.push(StandIn { name: type_name::<T>(), is_converted: true });
+        self.stand_ins.push(StandIn { name: type_name::<T>(), is_converted: true });
         self
     }
 
     /// Notes that this node stores a `T`, which holds just what the node describes.
     pub(crate) fn standing_for<T>(mut self) -> Self {
-        self.1.push(StandIn { name: type_name::<T>(), is_converted: false });
+        self.stand_ins.push(StandIn { name: type_name::<T>(), is_converted: false });
         self
     }
 
@@ -141,7 +145,7 @@ impl Node {
 
     /// The size and alignment of the C++ value, in which an empty struct takes one byte.
     pub(crate) fn value_layout(&self) -> (usize, usize) {
-        match &self.0 {
+        match &self.kind {
             Kind::Leaf(ty) => (ty.size(), ty.align()),
             Kind::Array { len: 0, .. } => (1, 1),
             Kind::Array { item, len } => {
@@ -155,7 +159,7 @@ impl Node {
     /// The offset of each of a record's members in the C++ value.
     pub(crate) fn member_offsets(&self) -> Vec<usize> {
         let mut offsets = Vec::new();
-        if let Kind::Record { members, .. } = &self.0 {
+        if let Kind::Record { members, .. } = &self.kind {
             place_members(members, |offset| offsets.push(offset));
         }
         offsets

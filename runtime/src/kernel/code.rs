@@ -143,14 +143,17 @@ impl Code {
             Origin::Prebuilt => self.library.wait().variable(marker).map(|variable| variable.is_some()),
         };
         let needs_marker = match parameter.passing {
-            _ if matches!(parameter.layout.root.0, Kind::Leaf(_)) => false,
+            _ if matches!(parameter.layout.root.kind, Kind::Leaf(_)) => false,
             Passing::Flat | Passing::FlatMut => false,
             Passing::Value => has(HEADER_MARKER)?,
             Passing::Array | Passing::ArrayMut | Passing::Texture => true,
         };
         if needs_marker && !has(&layout_marker(&parameter.layout.root))? {
             let name = &parameter.layout.name;
-            return Err(subject.error(format!("was not built with a header that matches {name} as it is now: write the header again and rebuild")));
+            return Err(subject.error(format!(
+                "was not built with a header that matches {name} as it is now: \
+                 write the header again and rebuild"
+            )));
         }
         Ok(())
     }

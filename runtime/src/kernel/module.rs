@@ -15,6 +15,23 @@ use crate::memory::{Device, LoadedCode};
 
 /// Code on a device, from [`Device::compile`] or [`Device::load`]. Its kernels keep it alive, and
 /// share its constants. Clones are the same module.
+///
+/// ```
+/// use device_elt::param::ArrayMut;
+/// use device_elt::{Device, DeviceArray, Program};
+///
+/// type Signature = (ArrayMut<u32>,);
+/// let source = r#"extern "C" __global__ void number(ArrayMut<unsigned> rows) {
+///     if (thread_index() < len(rows)) rows[thread_index()] = thread_index();
+/// }"#;
+/// let device = Device::auto()?;
+/// let module = device.compile(&Program::new(source).kernel::<Signature>("number"))?;
+/// let mut rows = DeviceArray::zeroed(&device, 3)?;
+/// // SAFETY: each thread checks its index, and writes only its own row.
+/// unsafe { module.kernel::<Signature>("number")?.launch(3, (&mut rows,))? };
+/// assert_eq!(rows.to_vec()?, [0, 1, 2]);
+/// # Ok::<(), device_elt::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Module {
     code: Arc<Code>,

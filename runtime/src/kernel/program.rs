@@ -230,9 +230,10 @@ impl Program {
             .enumerate()
             .find(|(index, _)| first_error.starts_with(&format!("{DECLARATIONS}_{index}.cu")));
         match missing {
-            Some((_, subject)) if !is_unbalanced => {
-                subject.error(format!("is not in the source, or is overloaded, or is a template that lacks its arguments ({first_error})"))
-            }
+            Some((_, subject)) if !is_unbalanced => subject.error(format!(
+                "is not in the source, or is overloaded, or is a template that lacks its arguments \
+                     ({first_error})"
+            )),
             _ if first_error.starts_with(Unit::HEADER_NAME) && !log.contains(Unit::SOURCE_NAME) => {
                 Error::Compile {
                     log: format!(

@@ -72,7 +72,7 @@ impl Parameter {
 }
 
 fn add_parts(node: &Node, parts: &mut Vec<Option<usize>>, next_leaf: &mut usize) {
-    match &node.0 {
+    match &node.kind {
         Kind::Leaf(_) => {
             parts.push(Some(*next_leaf));
             *next_leaf += 1;

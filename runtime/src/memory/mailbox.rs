@@ -19,7 +19,7 @@ const MAX_WATCH: Duration = Duration::from_micros(100);
 /// The mailboxes that are not in use, kept because pinning is slow. There are as many mailboxes as threads
 /// have waited for results at once.
 #[derive(Default)]
-struct Idle(Mutex<Vec<Box<dyn Pinned>>>);
+struct IdleMailboxes(Mutex<Vec<Box<dyn Pinned>>>);
 
 impl Stream {
     /// Calls `launch` with a mailbox of 64 KiB, for the work that it queues on this stream to write. Then
@@ -61,7 +61,7 @@ impl Stream {
 
     /// Lends `exchange` a mailbox. If `exchange` succeeds, the work that it queued must have finished with the mailbox.
     fn with_mailbox<R>(&self, exchange: impl FnOnce(Span<'_>) -> Result<R>) -> Result<R> {
-        let idle = self.device_state::<Idle>();
+        let idle = self.device_state::<IdleMailboxes>();
         let kept = idle.0.lock().pop();
         let mailbox = kept.map_or_else(|| self.backend().pinned(MAILBOX_BYTES), Ok)?;
         let tracker = Tracker::new(self);

@@ -16,8 +16,8 @@ use super::{Access, Command, Parameters, Span, Stream, Tracker};
 use crate::backend::Pinned;
 use crate::error::{Error, Result};
 
-/// Each host thread with an unreported panic takes one record.
-const PANIC_RECORDS: usize = 64;
+/// Each host thread with an unreported panic takes one record. Any wait frees them all.
+const PANIC_RECORDS: usize = 1024;
 /// The most 64-bit numbers that a panic's message can show.
 pub(crate) const PANIC_NUMBERS: usize = 24;
 const RECORDS_BYTES: usize = PANIC_RECORDS * size_of::<Record>();
@@ -168,7 +168,7 @@ impl PanicLog {
             }
         }
         // The list is bounded, since a thread that has ended never comes for its error.
-        while state.pending.len() > 16 * PANIC_RECORDS
+        while state.pending.len() > 2 * PANIC_RECORDS
             && let Some(oldest) = state.pending.iter().position(|pending| pending.was_shown)
         {
             state.pending.remove(oldest);

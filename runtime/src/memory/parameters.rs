@@ -18,7 +18,7 @@ pub(crate) struct Parameters<'a> {
     first_uses: ArrayVec<(&'a Tracker, Access), 8>,
     further_uses: Vec<(&'a Tracker, Access)>,
     /// The start and end of each span that is checked for overlaps. Two may overlap only if both are just read.
-    separate: SmallVec<[(u64, u64, Access); 24]>,
+    spans_to_check: SmallVec<[(u64, u64, Access); 24]>,
     addresses: FxHasher,
 }
 
@@ -40,7 +40,7 @@ impl<'a> Parameters<'a> {
     #[inline]
     pub(crate) fn address(&mut self, span: Span<'a>, access: Access) -> u64 {
         if span.bytes() > 0 {
-            self.separate.push((span.address, span.end(), access));
+            self.spans_to_check.push((span.address, span.end(), access));
         }
         self.address_that_may_overlap(span, access)
     }
@@ -75,10 +75,10 @@ impl<'a> Parameters<'a> {
     /// Borrows keep arrays apart, unless a hand-written `DeviceElt` impl gives one column twice.
     #[inline]
     pub(super) fn check_overlaps(&mut self) -> Result<()> {
-        self.separate.sort_unstable();
+        self.spans_to_check.sort_unstable();
         let mut end_of_all = 0;
         let mut end_of_written = 0;
-        for &(start, end, access) in &self.separate {
+        for &(start, end, access) in &self.spans_to_check {
             let conflicts_until = if access == Access::Write { end_of_all } else { end_of_written };
             if start < conflicts_until {
                 return Err(overlap_error(end.min(conflicts_until) - start));

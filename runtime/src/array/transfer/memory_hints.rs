@@ -64,7 +64,7 @@ impl<T: DeviceElt> ColumnPrefetch<T> {
 
     /// Prefetches the lines that belong to the group at row `first` of the tile that starts at row `start`.
     #[inline(always)]
-    pub(super) fn during(&self, start: usize, first: usize) {
+    pub(super) fn prefetch_for_group(&self, start: usize, first: usize) {
         let rest = self
             .lines
             .get((first >> self.group_rows.trailing_zeros()) * self.lines_per_group..)

@@ -29,11 +29,11 @@ pub(crate) fn read_into<T: DeviceElt>(source: &dyn ColumnSource, records: &mut [
 }
 
 pub(crate) fn read_to_vec<T: DeviceElt>(source: &dyn ColumnSource) -> Result<Vec<T>> {
-    read_to_room(source, room_for(source.chunks().len)?)
+    read_into_reserved(source, reserve_records(source.chunks().len)?)
 }
 
 /// An empty vector that can take `len` records.
-pub(super) fn room_for<T>(len: usize) -> Result<Vec<T>> {
+pub(super) fn reserve_records<T>(len: usize) -> Result<Vec<T>> {
     let mut records = Vec::new();
     let no_room = Error::OutOfHostMemory { requested: len.saturating_mul(size_of::<T>()) };
     records.try_reserve_exact(len).map_err(|_| no_room)?;
@@ -41,8 +41,11 @@ pub(super) fn room_for<T>(len: usize) -> Result<Vec<T>> {
     Ok(records)
 }
 
-/// Fills `records`, which is from [`room_for`].
-pub(super) fn read_to_room<T: DeviceElt>(source: &dyn ColumnSource, mut records: Vec<T>) -> Result<Vec<T>> {
+/// Fills `records`, which is from [`reserve_records`].
+pub(super) fn read_into_reserved<T: DeviceElt>(
+    source: &dyn ColumnSource,
+    mut records: Vec<T>,
+) -> Result<Vec<T>> {
     assert!(records.is_empty());
     let chunks = source.chunks();
     let slots = &mut records.spare_capacity_mut()[..chunks.len];
@@ -102,7 +105,7 @@ fn merge_tiles<T: DeviceElt>(
         for (first, len) in groups {
             // This one bounds check lets the loop over the group be vectorised.
             assert!(first + len <= Tile::<T>::ROWS);
-            prefetch.during(start, first);
+            prefetch.prefetch_for_group(start, first);
             let appended = destination.append(
                 len,
                 #[inline(always)]
@@ -137,7 +140,7 @@ impl<T: DeviceElt> VariantGroupReader<T> {
         let cause = Cause::default();
         let read = tile.reader(&cause);
         for (number, group) in order.chunks(group_rows::<T>()).enumerate() {
-            prefetch.during(rows.start, number * group_rows::<T>());
+            prefetch.prefetch_for_group(rows.start, number * group_rows::<T>());
             for &row in group {
                 records[usize::from(row)].write(read(row.into()).ok()?);
             }

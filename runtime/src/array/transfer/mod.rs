@@ -50,13 +50,13 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// Downloads all elements. If some are invalid, the error names the first.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let rows = self.rows()?;
-        let mut records = merge::room_for(rows.len())?;
+        let mut records = merge::reserve_records(rows.len())?;
         if whole::download(&rows, &mut records.spare_capacity_mut()[..rows.len()], false)? {
             // SAFETY: the download has written a valid record to each of these slots.
             unsafe { records.set_len(rows.len()) };
             return Ok(records);
         }
-        merge::read_to_room(&rows, records)
+        merge::read_into_reserved(&rows, records)
     }
 
     /// Downloads into `records`, which has the same length. That spares the page faults of a new `Vec`.

@@ -78,7 +78,7 @@ impl<T: DeviceElt> Splitter<T> {
         let mut write = self.tile.writer();
         for first in (0..records.len()).step_by(Self::GROUP) {
             let rows = first..records.len().min(first + Self::GROUP);
-            self.prefetch.during(self.start, filled + first);
+            self.prefetch.prefetch_for_group(self.start, filled + first);
             prefetch_records(&raw const records[first], Self::GROUP, distance);
             match order {
                 Some(order) => {

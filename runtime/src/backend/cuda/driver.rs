@@ -143,7 +143,7 @@ impl Context {
 }
 
 /// `Ok(true)` if `result` is a success, and `Ok(false)` if it is the driver's error `code`. Other errors pass through.
-pub(super) fn unless(code: i32, result: Result<()>) -> Result<bool> {
+pub(super) fn false_on_code(code: i32, result: Result<()>) -> Result<bool> {
     match result {
         Err(Error::Backend { code: actual, .. }) if actual == code => Ok(false),
         other => other.map(|()| true),

@@ -8,7 +8,7 @@ use arrayvec::ArrayVec;
 
 use super::Cuda;
 use super::driver::Context;
-use crate::backend::toolkit::{Found, Search, functions};
+use crate::backend::toolkit::{LibraryCache, Search, functions};
 use crate::backend::{FftBuffers, FftKind, FftPlan, Queue, Transform};
 use crate::error::{Error, Result};
 
@@ -34,7 +34,7 @@ functions!(Api {
 });
 
 fn api(cuda: &Cuda) -> Result<&'static Api> {
-    static FOUND: Found<Api> = Found::new();
+    static FOUND: LibraryCache<Api> = LibraryCache::new();
     FOUND.get("cuFFT", cuda.target, || {
         // The number in cuFFT's file name is one below the major version of its CUDA.
         let files: Vec<_> = cuda.target.majors().map(|major| format!("libcufft.so.{}", major - 1)).collect();

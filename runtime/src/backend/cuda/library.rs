@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::api::{self, KernelArguments, Raw};
-use super::driver::{Context, Handle, INVALID_VALUE, NOT_FOUND, unless};
-use crate::backend::{Function, Geometry, Launch, Library, own};
+use super::driver::{Context, Handle, INVALID_VALUE, NOT_FOUND, false_on_code};
+use crate::backend::{Function, Geometry, Launch, Library, downcast};
 use crate::error::{Error, Result};
 
 pub(super) struct Module {
@@ -59,7 +59,7 @@ impl Library for Module {
         let mut raw = ptr::null_mut();
         let _loading = self.context.loading.lock();
         // SAFETY: the module is live, the pointer valid and the string terminated.
-        if !unless(NOT_FOUND, unsafe {
+        if !false_on_code(NOT_FOUND, unsafe {
             call!(self.context, cuModuleGetFunction(&mut raw, self.raw.0, name.as_ptr()))
         })? {
             return Ok(None);
@@ -86,7 +86,7 @@ impl Library for Module {
         let result = unsafe {
             call!(self.context, cuModuleGetGlobal_v2(&mut address, &mut bytes, self.raw.0, name.as_ptr()))
         };
-        Ok(unless(NOT_FOUND, result)?.then_some((address, bytes)))
+        Ok(false_on_code(NOT_FOUND, result)?.then_some((address, bytes)))
     }
 }
 
@@ -110,7 +110,7 @@ pub(super) fn with_arguments(
     launch: &Launch<'_>,
     queue: impl FnOnce(&KernelArguments) -> Result<()>,
 ) -> Result<()> {
-    let kernel: &Kernel = own(launch.function);
+    let kernel: &Kernel = downcast(launch.function);
     let Geometry { grid, block, shared_bytes } = launch.geometry;
     kernel.allow_shared_bytes(shared_bytes)?;
     let start = launch.parameters.as_ptr().cast_mut();
@@ -175,7 +175,7 @@ impl Function for Kernel {
                 get(self.raw.0, sizes.len(), &mut offset, &mut size)
             });
             // The only way to count the parameters is to ask for each, until the driver refuses an index.
-            if !unless(INVALID_VALUE, result)? {
+            if !false_on_code(INVALID_VALUE, result)? {
                 return Ok(Some(sizes));
             }
             sizes.push(size);

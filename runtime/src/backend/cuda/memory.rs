@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::api::{self, PoolProperties, Raw};
-use super::driver::{Context, Handle, OUT_OF_MEMORY, unless};
+use super::driver::{Context, Handle, OUT_OF_MEMORY, false_on_code};
 use crate::backend::Pinned;
 use crate::error::{Error, Result};
 
@@ -67,13 +67,14 @@ impl Pool {
             // SAFETY: the pointer is valid, and the pool and stream are live.
             let result =
                 unsafe { call!(self.context, cuMemAllocFromPoolAsync(&mut address, bytes, pool.0, stream)) };
-            if unless(OUT_OF_MEMORY, result)? {
+            if false_on_code(OUT_OF_MEMORY, result)? {
                 return Ok(Some(address));
             }
         }
         // A pool can run out long before the memory does, as on a Jetson.
         // SAFETY: the pointer is valid.
-        if !unless(OUT_OF_MEMORY, unsafe { call!(self.context, cuMemAlloc_v2(&mut address, bytes)) })? {
+        if !false_on_code(OUT_OF_MEMORY, unsafe { call!(self.context, cuMemAlloc_v2(&mut address, bytes)) })?
+        {
             return Ok(None);
         }
         self.unpooled.lock().insert(address, bytes);
@@ -132,7 +133,7 @@ impl PinnedMemory {
         // SAFETY: the pointer is valid.
         let result =
             unsafe { call!(context, cuMemHostAlloc(&mut raw, bytes, api::CU_MEMHOSTALLOC_PORTABLE)) };
-        if !unless(OUT_OF_MEMORY, result)? {
+        if !false_on_code(OUT_OF_MEMORY, result)? {
             return Err(Error::OutOfHostMemory { requested: bytes });
         }
         // SAFETY: the driver has just given us these bytes, and does not promise their contents.

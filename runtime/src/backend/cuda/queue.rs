@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use super::Cuda;
 use super::api::{self, PitchedCopy, Raw};
-use super::driver::{Context, Handle, INVALID_VALUE, NOT_READY, unless};
+use super::driver::{Context, Handle, INVALID_VALUE, NOT_READY, false_on_code};
 use super::library::with_arguments;
 use super::memory::Pool;
 use super::recent::RecentBlocks;
-use crate::backend::{Copy2d, Launch, Pattern, Queue, Signal, own};
+use crate::backend::{Copy2d, Launch, Pattern, Queue, Signal, downcast};
 use crate::error::{Error, Result};
 
 /// From this width on, a 2-D copy goes run by run: the extra calls cost next to nothing, and plain copies are faster.
@@ -134,7 +134,7 @@ impl Queue for Stream {
         // SAFETY: the caller vouches for every run.
         let result = unsafe { call!(self.context, cuMemcpy2DAsync_v2(&description, self.raw.0)) };
         // The driver's manual lets a 2-D copy refuse any pitch that `cuMemAllocPitch` did not give.
-        if unless(INVALID_VALUE, result)? { Ok(()) } else { run_by_run() }
+        if false_on_code(INVALID_VALUE, result)? { Ok(()) } else { run_by_run() }
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
@@ -161,17 +161,17 @@ impl Queue for Stream {
 
     fn record(&self, signal: &dyn Signal) -> Result<()> {
         // SAFETY: the event and the stream are live.
-        unsafe { call!(self.context, cuEventRecord(own::<Event>(signal).raw.0, self.raw.0)) }
+        unsafe { call!(self.context, cuEventRecord(downcast::<Event>(signal).raw.0, self.raw.0)) }
     }
 
     fn wait(&self, signal: &dyn Signal) -> Result<()> {
         // SAFETY: the event and the stream are live. The driver takes the event's state now, and does not keep it.
-        unsafe { call!(self.context, cuStreamWaitEvent(self.raw.0, own::<Event>(signal).raw.0, 0)) }
+        unsafe { call!(self.context, cuStreamWaitEvent(self.raw.0, downcast::<Event>(signal).raw.0, 0)) }
     }
 
     fn is_idle(&self) -> Result<bool> {
         // SAFETY: the stream is live.
-        unless(NOT_READY, unsafe { call!(self.context, cuStreamQuery(self.raw.0)) })
+        false_on_code(NOT_READY, unsafe { call!(self.context, cuStreamQuery(self.raw.0)) })
     }
 
     fn synchronize(&self) -> Result<()> {
@@ -226,7 +226,7 @@ impl Event {
 impl Signal for Event {
     fn is_reached(&self) -> Result<bool> {
         // SAFETY: the event is live.
-        unless(NOT_READY, unsafe { call!(self.context, cuEventQuery(self.raw.0)) })
+        false_on_code(NOT_READY, unsafe { call!(self.context, cuEventQuery(self.raw.0)) })
     }
 
     fn wait(&self) -> Result<()> {
@@ -246,7 +246,7 @@ impl Signal for Event {
         unsafe {
             call!(
                 self.context,
-                cuEventElapsedTime(&mut milliseconds, own::<Self>(earlier).raw.0, self.raw.0)
+                cuEventElapsedTime(&mut milliseconds, downcast::<Self>(earlier).raw.0, self.raw.0)
             )?
         };
         Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).unwrap_or_default())

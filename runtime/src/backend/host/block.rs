@@ -12,7 +12,7 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::library::Entry;
 use super::stacks::Stacks;
-use crate::backend::{Launch, cores, in_parallel, own};
+use crate::backend::{Launch, cores, downcast, in_parallel};
 
 const THREADS_PER_WORKER: u64 = 2048;
 const WARP: usize = 32;
@@ -70,7 +70,7 @@ impl Grid {
     pub(super) fn new(launch: &Launch<'_>) -> Self {
         let parameters = launch.parameters.to_vec();
         let offsets = launch.offsets.to_vec();
-        let run_threads = own::<Entry>(launch.function).run_threads;
+        let run_threads = downcast::<Entry>(launch.function).run_threads;
         Self { run_threads, grid: launch.geometry.grid, block: launch.geometry.block, parameters, offsets }
     }
 

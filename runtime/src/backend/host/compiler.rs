@@ -143,7 +143,7 @@ fn explain_cuda_header(error: Error) -> Error {
     match MISSING.captures(log).map(|found| found.extract()) {
         Some((_, [place, name])) if standard::is_cuda_header(name) => Error::Compile {
             log: format!(
-                "{place} error: {name} is one of CUDA's headers, and needs a GPU: the host backend has none"
+                "{place} error: {name} was not found. If it is one of CUDA's headers, it needs a GPU"
             ),
         },
         _ => error,

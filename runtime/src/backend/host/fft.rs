@@ -13,7 +13,7 @@ use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
 
 use super::memory::{Block, pointer};
 use super::queue::Worker;
-use crate::backend::{FftBuffers, FftKind, FftPlan, Queue, Transform, cores, in_parallel, own};
+use crate::backend::{FftBuffers, FftKind, FftPlan, Queue, Transform, cores, downcast, in_parallel};
 use crate::error::{Error, Result};
 
 /// Transforming fewer values takes less time than starting a thread does.
@@ -96,7 +96,7 @@ impl<T: FftNum + Pod> FftPlan for Plan<T> {
 
     unsafe fn execute(&self, queue: &dyn Queue, buffers: FftBuffers) -> Result<()> {
         let passes = self.0.clone();
-        own::<Worker>(queue).run(move || {
+        downcast::<Worker>(queue).run(move || {
             // SAFETY: the caller keeps the buffers valid, and to this job alone, until it has run.
             let run = || passes.iter().for_each(|pass| unsafe { pass.run(buffers) });
             // A panic in another crate's code would end the stream's thread, and hang its waiters.

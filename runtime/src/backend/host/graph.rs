@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::State;
 use super::block::Grid;
 use super::queue::Worker;
-use crate::backend::{Launch, LaunchGraph, Queue, own};
+use crate::backend::{Launch, LaunchGraph, Queue, downcast};
 use crate::error::Result;
 
 pub(super) struct Graph {
@@ -30,6 +30,6 @@ impl LaunchGraph for Graph {
     unsafe fn run(&mut self, queue: &dyn Queue) -> Result<()> {
         let grids = self.grids.clone();
         // SAFETY: the caller vouches for the kernels, and keeps their libraries loaded.
-        own::<Worker>(queue).run(move || grids.iter().try_for_each(|grid| unsafe { grid.run() }))
+        downcast::<Worker>(queue).run(move || grids.iter().try_for_each(|grid| unsafe { grid.run() }))
     }
 }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::State;
 use super::block::Grid;
 use super::memory::{Block, pointer};
-use crate::backend::{Copy2d, Launch, Pattern, Pinned, Queue, Signal, own};
+use crate::backend::{Copy2d, Launch, Pattern, Pinned, Queue, Signal, downcast};
 use crate::error::{Error, Result};
 
 const MAX_POISONED_BYTES: usize = 1 << 20;
@@ -137,13 +137,13 @@ impl Queue for Worker {
 
     fn record(&self, signal: &dyn Signal) -> Result<()> {
         self.state.call()?;
-        *own::<Marker>(signal).latest.lock() = self.arrival();
+        *downcast::<Marker>(signal).latest.lock() = self.arrival();
         Ok(())
     }
 
     fn wait(&self, signal: &dyn Signal) -> Result<()> {
         self.state.call()?;
-        let arrival = own::<Marker>(signal).arrival();
+        let arrival = downcast::<Marker>(signal).arrival();
         self.push(move || _ = arrival.wait());
         Ok(())
     }
@@ -198,6 +198,6 @@ impl Signal for Marker {
 
     fn elapsed_since(&self, earlier: &dyn Signal) -> Result<Duration> {
         self.state.call()?;
-        Ok(self.arrival().wait().duration_since(*own::<Self>(earlier).arrival().wait()))
+        Ok(self.arrival().wait().duration_since(*downcast::<Self>(earlier).arrival().wait()))
     }
 }

@@ -4,7 +4,7 @@ use std::env;
 use std::path::PathBuf;
 
 use super::program::Api;
-use crate::backend::toolkit::{self, Found, Search, Target, Version};
+use crate::backend::toolkit::{self, LibraryCache, Search, Target, Version};
 use crate::error::{Error, Result};
 
 pub(super) struct Choice {
@@ -17,7 +17,7 @@ pub(super) struct Choice {
 
 impl Choice {
     pub(super) fn for_target(target: Target) -> Result<&'static Self> {
-        static FOUND: Found<Choice> = Found::new();
+        static FOUND: LibraryCache<Choice> = LibraryCache::new();
         let limit = env::var("DEVICE_ELT_MAX_ARCH").ok().map(|name| capability_of(&name)).transpose()?;
         FOUND.get("NVRTC", target, || Self::search(target, target.capability.min(limit.unwrap_or(u32::MAX))))
     }

@@ -79,7 +79,7 @@ pub(super) const CPP_HEADERS: [(&str, &str); 6] =
 /// The part of `<algorithm>` that kernels use. libcu++ has none before CUDA 13.
 pub(super) const ALGORITHM: (&str, &str) = ("algorithm", include_str!("algorithm.h"));
 
-/// Whether this is the name of one of the toolkit's headers.
+/// Whether this name starts as the toolkit's headers do. A user's own header may too.
 pub(super) fn is_cuda_header(name: &str) -> bool {
     const STARTS: [&str; 14] = [
         "cuda",

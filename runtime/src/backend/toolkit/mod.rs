@@ -49,9 +49,9 @@ pub(super) fn install_advice(major: u32, conda_packages: &str, pip_extras: &str)
 }
 
 /// A library that is looked for once for each target.
-pub(super) struct Found<A: 'static>(Mutex<BTreeMap<Target, Result<&'static A, String>>>);
+pub(super) struct LibraryCache<A: 'static>(Mutex<BTreeMap<Target, Result<&'static A, String>>>);
 
-impl<A> Found<A> {
+impl<A> LibraryCache<A> {
     pub(super) const fn new() -> Self {
         Self(Mutex::new(BTreeMap::new()))
     }

@@ -178,7 +178,7 @@ impl Evaluator {
         count: usize,
         round: &mut dyn FnMut(&mut Self, JunctionId) -> Flow<Value>,
     ) -> Flow<()> {
-        if self.outer_loops.contains(&self.route) {
+        if self.outer_loops.contains(&self.call_path_hash) {
             return Ok(());
         }
         let loop_count = self.builder.loop_count();
@@ -187,7 +187,7 @@ impl Evaluator {
         let holds_a_loop = self.builder.loop_count() > loop_count;
         self.undo(trial);
         if holds_a_loop {
-            self.outer_loops.insert(self.route);
+            self.outer_loops.insert(self.call_path_hash);
             return Ok(());
         }
         let limit = self.builder.instruction_count() + MAX_UNROLLED_INSTRUCTIONS;

@@ -28,10 +28,10 @@ impl Evaluator {
         if let Some(twin) = &self.context().twin {
             self.location = (twin.file, expr.line);
         }
-        let outer_route = self.route;
-        self.route = FxBuildHasher.hash_one((outer_route, std::ptr::from_ref(expr)));
+        let outer_route = self.call_path_hash;
+        self.call_path_hash = FxBuildHasher.hash_one((outer_route, std::ptr::from_ref(expr)));
         let outcome = work(self);
-        self.route = outer_route;
+        self.call_path_hash = outer_route;
         self.location = outer;
         outcome
     }

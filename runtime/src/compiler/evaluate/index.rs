@@ -74,7 +74,7 @@ impl Evaluator {
     }
 
     /// Takes the target's window off, and turns an index into that slice into an index into the whole array.
-    fn past_window(&mut self, target: &mut Target, index: Operand) -> Flow<Operand> {
+    fn index_in_whole_array(&mut self, target: &mut Target, index: Operand) -> Flow<Operand> {
         let start = target.window.take().map_or(Operand::index(0), |[start, _]| start);
         self.compute(Operation::Arithmetic(Arithmetic::Add), &[start, index])
     }
@@ -92,7 +92,7 @@ impl Evaluator {
         }
         let mut place = place.clone();
         for target in &mut place.targets {
-            let index = self.past_window(target, index)?;
+            let index = self.index_in_whole_array(target, index)?;
             target.path.push(Step::Index(index));
         }
         Ok(place)
@@ -102,7 +102,7 @@ impl Evaluator {
     pub(super) fn subslice(&mut self, place: &Place, start: Operand, len: Operand) -> Flow<Place> {
         let mut place = place.clone();
         for target in &mut place.targets {
-            target.window = Some([self.past_window(target, start)?, len]);
+            target.window = Some([self.index_in_whole_array(target, start)?, len]);
         }
         Ok(place)
     }

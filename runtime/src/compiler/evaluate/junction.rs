@@ -245,7 +245,7 @@ impl Evaluator {
     ) -> Flow<T> {
         let entry = self.edge(self.builder.current, self.locals.len(), Value::Unset);
         let mut merger = Merger::new(entry.values.clone(), true);
-        if let Some(earlier) = self.earlier_loops.remove(&self.route) {
+        if let Some(earlier) = self.earlier_loops.remove(&self.call_path_hash) {
             merger.widen_like(self, &earlier);
         }
         loop {
@@ -267,7 +267,7 @@ impl Evaluator {
                 }
                 edges.push(entry);
                 self.lead_to(head, &merger, &edges)?;
-                self.earlier_loops.insert(self.route, merger);
+                self.earlier_loops.insert(self.call_path_hash, merger);
                 return Err(Stop::Diverged);
             }
             self.undo(trial);

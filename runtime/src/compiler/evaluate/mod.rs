@@ -87,7 +87,7 @@ pub(super) struct Evaluator {
     verified_comparisons: FxHashSet<(TypeName, bool)>,
     /// A hash of the expressions and calls that have led here. A loop inside another is evaluated many times,
     /// and this is the key under which `earlier_loops` and `outer_loops` keep what is known of it.
-    route: u64,
+    call_path_hash: u64,
     /// What changed between the rounds of each loop.
     earlier_loops: FxHashMap<u64, Merger>,
     /// The `for`s that have turned out to hold another loop.
@@ -109,7 +109,7 @@ impl Evaluator {
             templates: FxHashMap::default(),
             declarations: FxHashMap::default(),
             verified_comparisons: FxHashSet::default(),
-            route: 0,
+            call_path_hash: 0,
             earlier_loops: FxHashMap::default(),
             outer_loops: FxHashSet::default(),
             steps: 0,
@@ -118,7 +118,7 @@ impl Evaluator {
             evaluator.declarations.insert(name, Rc::new(variants));
         }
         for array in arrays {
-            let template = evaluator.learn(&array.layout.root).value;
+            let template = evaluator.register_template(&array.layout.root).value;
             let is_atomic = array.access == super::flat::Access::Atomic;
             evaluator.array_templates.push(if is_atomic {
                 super::template::atomic(&template)

@@ -46,14 +46,14 @@ impl Evaluator {
             if target.window.is_some() {
                 return this.fail("a slice is used where device code needs a value of known size");
             }
-            let value = this.look(target)?;
+            let value = this.read_sharing_tables(target)?;
             // The variable's tables may change while the copy is in use.
             if let Root::Local(..) = target.root { this.owned(&value) } else { Ok(value) }
         })
     }
 
     /// The value at `target`. Unlike `read`, this does not copy a variable's tables.
-    fn look(&mut self, target: &Target) -> Flow<Value> {
+    fn read_sharing_tables(&mut self, target: &Target) -> Flow<Value> {
         match &target.root {
             Root::Fixed(value) | Root::Temporary(value) => self.extract(value, &target.path),
             Root::Local(index, number) => self.extract(&self.local(*index, *number)?.clone(), &target.path),
@@ -239,7 +239,11 @@ impl Evaluator {
         self.on_target(place, &mut |this, target| {
             let mut target = target.clone();
             if !matches!(target.root, Root::Rows(_) | Root::OwnRow(_)) {
-                target = Target { root: Root::Fixed(this.look(&target)?), path: Vec::new(), ..target };
+                target = Target {
+                    root: Root::Fixed(this.read_sharing_tables(&target)?),
+                    path: Vec::new(),
+                    ..target
+                };
             }
             Ok(Place::of(target).reference())
         })
@@ -268,7 +272,7 @@ impl Evaluator {
 
     /// The tag of the enum at `place`, and the variants that it indexes.
     pub(super) fn read_enum(&mut self, place: &Place) -> Flow<Rc<Enum>> {
-        match self.on_target(place, &mut |this, target| this.look(target))? {
+        match self.on_target(place, &mut |this, target| this.read_sharing_tables(target))? {
             Value::Enum(choice) => Ok(choice),
             other => self.unexpected(&other, "an enum"),
         }

@@ -52,7 +52,7 @@ fn is_table(items: &[Value]) -> bool {
 
 impl Evaluator {
     /// Makes the template, and remembers the declarations in it.
-    pub(in crate::compiler) fn learn(&mut self, node: &Node) -> Template {
+    pub(in crate::compiler) fn register_template(&mut self, node: &Node) -> Template {
         let mut template = Template::new(node);
         let declarations = template.declarations.drain(..);
         self.declarations.extend(declarations.map(|(path, declaration)| (path, Rc::new(declaration))));
@@ -63,7 +63,7 @@ impl Evaluator {
         if let Some(known) = self.templates.get(&ty.name) {
             return known.clone();
         }
-        let template = Rc::new(self.learn(&(ty.describe)()));
+        let template = Rc::new(self.register_template(&(ty.describe)()));
         self.templates.insert(ty.name, template.clone());
         template
     }
@@ -151,7 +151,7 @@ impl Evaluator {
             let of_each_item = Vec::from_iter(markers.iter().map(|item| Marker::of(item[scalar])));
             scalar += 1;
             let address = locate(self, &of_each_item)?;
-            let buffer = self.builder.buffer(first.ty(), items.len(), Contents::Elsewhere(address));
+            let buffer = self.builder.buffer(first.ty(), items.len(), Contents::AliasOf(address));
             Ok(Operand::Constant(first.ty(), buffer as u128))
         })?;
         Ok(Table { len: items.len(), buffers })

@@ -72,7 +72,7 @@ impl Facts {
         })
     }
 
-    fn pass_over(&mut self, instruction: &Instruction) {
+    fn update_for(&mut self, instruction: &Instruction) {
         let Some(result) = instruction.result() else { return };
         self.0.retain(|fact| !fact.mentions(result));
         let Instruction::Set(_, operation, operands) = instruction else { return };
@@ -101,7 +101,7 @@ fn facts_on_entry(blocks: &[Block]) -> Vec<Option<Facts>> {
     let mut pending = std::collections::BTreeSet::from([0]);
     while let Some(block) = pending.pop_first() {
         let mut facts: Facts = on_entry[block].clone().unwrap_or_default();
-        blocks[block].instructions.iter().for_each(|instruction| facts.pass_over(instruction));
+        blocks[block].instructions.iter().for_each(|instruction| facts.update_for(instruction));
         let mut lead_to = |target: usize, facts: Facts| {
             let has_changed = match &mut on_entry[target] {
                 Some(known) => known.narrow_to(&facts),
@@ -136,7 +136,7 @@ pub(super) fn drop_settled_checks(function: &mut Function) {
                 let Cell { array, row, .. } = *cell;
                 cell.is_in_bounds = row.is_some_and(|row| facts.is_less([row, Operand::Length(array)]));
             }
-            facts.pass_over(instruction);
+            facts.update_for(instruction);
         }
         if let Exit::Branch(condition, [yes, _]) = block.exit
             && facts.tested_by(condition).is_some_and(|pair| facts.is_less(pair))

@@ -134,7 +134,7 @@ impl Builder {
     /// A new buffer. `len` must not be zero, and must equal the number of values if `contents` lists them.
     pub(in crate::compiler) fn buffer(&mut self, ty: Scalar, len: usize, mut contents: Contents) -> BufferId {
         // The row and the pick are copied, so that the buffer does not move if their variables are assigned later.
-        if let Contents::Elsewhere(Address::Column(cell)) = &mut contents {
+        if let Contents::AliasOf(Address::Column(cell)) = &mut contents {
             for operand in
                 cell.row.iter_mut().chain([&mut cell.pick]).filter(|operand| operand.bits().is_none())
             {
@@ -143,7 +143,7 @@ impl Builder {
             }
         }
         assert!(match &contents {
-            Contents::Local | Contents::Elsewhere(_) => len > 0,
+            Contents::Local | Contents::AliasOf(_) => len > 0,
             Contents::Constant(values) => len > 0 && values.len() == len,
             Contents::Captured(offsets) => len > 0 && offsets.len() == len,
         });
@@ -158,14 +158,14 @@ impl Builder {
 
     /// Whether any buffer lies in columns or in an item, as the long arrays of a wide element do.
     pub(in crate::compiler) fn has_buffers_elsewhere(&self) -> bool {
-        self.buffers.iter().any(|buffer| matches!(buffer.contents, Contents::Elsewhere(_)))
+        self.buffers.iter().any(|buffer| matches!(buffer.contents, Contents::AliasOf(_)))
     }
 
     /// Turns an address in a buffer that lies elsewhere into the column or item that it means. Any other
     /// stays as it is.
     fn resolved(&mut self, address: Address) -> Checked<Address> {
         let Address::Buffer { buffer, index } = address else { return Ok(address) };
-        let Contents::Elsewhere(first) = &self.buffers[buffer].contents else { return Ok(address) };
+        let Contents::AliasOf(first) = &self.buffers[buffer].contents else { return Ok(address) };
         let mut real = first.clone();
         let pick = real.pick_mut();
         *pick = self.compute(Operation::Arithmetic(Arithmetic::Add), &[*pick, index])?;
@@ -212,7 +212,7 @@ impl Builder {
                 Contents::Captured(offsets) => {
                     offsets.get(index as usize).map(|&at| Operand::Captured(ty, at))
                 }
-                Contents::Local | Contents::Elsewhere(_) => None,
+                Contents::Local | Contents::AliasOf(_) => None,
             };
             if let Some(known) = known {
                 return Ok(known);

@@ -15,7 +15,7 @@ struct Holders {
 }
 
 impl Holders {
-    fn pass_over(&mut self, instruction: &Instruction, step: Arithmetic) {
+    fn update_for(&mut self, instruction: &Instruction, step: Arithmetic) {
         let Some(result) = instruction.result() else { return };
         let is_in =
             |list: &[Variable], operand| matches!(operand, Operand::Variable(held) if list.contains(&held));
@@ -80,7 +80,7 @@ fn counts(blocks: &[Block], head: BlockId, counter: Variable, step: Arithmetic) 
     let mut on_entry = std::collections::BTreeMap::new();
     let mut pending = vec![(head, Holders { unchanged: vec![counter], stepped: Vec::new() })];
     while let Some((block, mut holders)) = pending.pop() {
-        blocks[block].instructions.iter().for_each(|instruction| holders.pass_over(instruction, step));
+        blocks[block].instructions.iter().for_each(|instruction| holders.update_for(instruction, step));
         let edges = match blocks[block].exit {
             Exit::Jump(target) => vec![(target, holders)],
             Exit::Branch(_, [yes, no]) if block == head => vec![(yes, holders), (no, Holders::default())],

@@ -245,7 +245,7 @@ pub(super) enum Contents {
     /// Offsets among the bytes of the captured values.
     Captured(Vec<usize>),
     /// The buffer stands for columns or for an item's scalars. An index into it is added to this address's `pick`.
-    Elsewhere(Address),
+    AliasOf(Address),
 }
 
 /// What a kernel may do with an array. A launch makes sure that columns which are written overlap no others.

@@ -327,7 +327,7 @@ impl<'a> Printer<'a> {
                 locals.buffers.insert(id);
                 format!("array{id}[{index}]")
             }
-            Contents::Elsewhere(_) => unreachable!("the builder has resolved it"),
+            Contents::AliasOf(_) => unreachable!("the builder has resolved it"),
             Contents::Constant(_) => {
                 self.constants.insert(id);
                 format!("reinterpret<{}>(table{id}[{index}])", stored_type(buffer.ty))

@@ -25,7 +25,7 @@ impl Known {
         }
     }
 
-    fn pass_over(&mut self, instructions: &[Instruction]) {
+    fn update_for(&mut self, instructions: &[Instruction]) {
         for instruction in instructions {
             let Some(result) = instruction.result() else { continue };
             let value = match instruction {
@@ -89,11 +89,11 @@ fn loop_heads(blocks: &mut [Block]) -> Vec<bool> {
 fn skip_settled_branches(blocks: &mut [Block], start: BlockId, is_loop_head: &[bool]) {
     let Exit::Jump(mut next) = blocks[start].exit else { return };
     let mut known = Known::default();
-    known.pass_over(&blocks[start].instructions);
+    known.update_for(&blocks[start].instructions);
     let mut copied = Vec::new();
     while !is_loop_head[next] && copied.len() + blocks[next].instructions.len() <= MAX_COPIED {
         copied.extend_from_slice(&blocks[next].instructions);
-        known.pass_over(&blocks[next].instructions);
+        known.update_for(&blocks[next].instructions);
         match blocks[next].exit {
             Exit::Jump(target) => next = target,
             Exit::Branch(condition, [yes, no]) => {

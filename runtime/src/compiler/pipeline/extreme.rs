@@ -142,7 +142,7 @@ impl Evaluator {
         place: &mut dyn FnMut(&mut Self, Scalar) -> Positions,
     ) -> Flow<Table> {
         let buffers = shape.buffers.map_operands(&mut |scalar| {
-            let contents = Contents::Elsewhere(Address::in_item(role, place(self, scalar.ty())));
+            let contents = Contents::AliasOf(Address::in_item(role, place(self, scalar.ty())));
             Ok(Operand::Constant(scalar.ty(), self.builder.buffer(scalar.ty(), shape.len, contents) as u128))
         })?;
         Ok(Table { len: shape.len, buffers })

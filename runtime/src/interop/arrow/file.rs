@@ -52,7 +52,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         for start in (0..self.len()).step_by(batch_rows) {
             let rows = self.as_view().view(start..self.len().min(start.saturating_add(batch_rows)))?;
             writer
-                .write(&rows.to_record_batch().map_err(|error| in_later_rows(error, start))?)
+                .write(&rows.to_record_batch().map_err(|error| offset_error_row(error, start))?)
                 .map_err(failed)?;
         }
         writer
@@ -113,7 +113,7 @@ fn file_error(action: &'static str, path: &Path, error: ArrowError) -> Error {
 }
 
 /// Counts an invalid value's row from the start of the array, and not of its batch.
-fn in_later_rows(mut error: Error, start: usize) -> Error {
+fn offset_error_row(mut error: Error, start: usize) -> Error {
     if let Error::InvalidValue { row, .. } = &mut error {
         *row += start;
     }

@@ -203,15 +203,15 @@ impl Builder {
     /// A node without columns gets no array, since Parquet cannot store an empty struct or list.
     fn node(&mut self, node: &Node, name: &str) -> Option<Mapping> {
         let outer_unit = self.unit;
-        self.unit = node.2.unit.or(outer_unit);
-        let mapping = match &node.0 {
+        self.unit = node.in_files.unit.or(outer_unit);
+        let mapping = match &node.kind {
             Kind::Leaf(ty) => self.leaf(*ty, name),
             Kind::Array { len: 0, .. } => None,
             Kind::Array { item, len } => self.list(name, *len, |builder, name| builder.node(item, name)),
-            Kind::Record { members, .. } if node.2.is_transparent => self.node(&members[0].node, name),
+            Kind::Record { members, .. } if node.in_files.is_transparent => self.node(&members[0].node, name),
             Kind::Record { members, variants, .. } if variants.is_empty() => self.record(node, name, members),
             Kind::Record { name: spelling, members, variants } => {
-                Some(self.choice(name, &spelling.0, members, variants, &node.2.variant_names))
+                Some(self.choice(name, &spelling.0, members, variants, &node.in_files.variant_names))
             }
         };
         self.unit = outer_unit;
@@ -219,10 +219,13 @@ impl Builder {
     }
 
     fn record(&mut self, node: &Node, name: &str, members: &[Member]) -> Option<Mapping> {
-        let is_duration =
-            node.1.first().is_some_and(|rust| !rust.is_converted && rust.name == type_name::<Duration>());
+        let is_duration = node
+            .stand_ins
+            .first()
+            .is_some_and(|rust| !rust.is_converted && rust.name == type_name::<Duration>());
         self.unit = self.unit.filter(|_| !is_duration);
-        let field = |member: &Member| self.node(&member.node, member.node.2.name.unwrap_or(&member.name));
+        let field =
+            |member: &Member| self.node(&member.node, member.node.in_files.name.unwrap_or(&member.name));
         let fields: Vec<_> = members.iter().filter_map(field).collect();
         (!fields.is_empty()).then(|| Mapping { is_duration, ..Mapping::new(name, Form::Struct(fields)) })
     }

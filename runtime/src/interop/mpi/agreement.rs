@@ -105,7 +105,7 @@ impl<'a> Participants<'a> {
 
     /// Gives `ready`'s value and every member's shape, if `ready` is `Ok` on all members, and all make matching calls
     /// with the same layout.
-    pub(super) fn open<R>(
+    pub(super) fn agree_on_call<R>(
         &self,
         call: Call,
         layout: &Layout,
@@ -131,7 +131,7 @@ impl<'a> Participants<'a> {
             }
             if opening[FINGERPRINT..SHAPE] != model[FINGERPRINT..SHAPE] {
                 return Err(signature::difference(
-                    [first, member].map(|rank| (rank, self.hear(rank, &signature))),
+                    [first, member].map(|rank| (rank, self.broadcast_text(rank, &signature))),
                 ));
             }
         }
@@ -150,7 +150,8 @@ impl<'a> Participants<'a> {
         let Some((failed, _)) = self.members().zip(failures).find(|&(_, failure)| failure != 0) else {
             return outcome;
         };
-        let cause = self.hear(failed, &outcome.as_ref().err().map(Error::to_string).unwrap_or_default());
+        let cause =
+            self.broadcast_text(failed, &outcome.as_ref().err().map(Error::to_string).unwrap_or_default());
         outcome.and(Err(Error::RankFailed { rank: failed, cause }))
     }
 
@@ -195,7 +196,7 @@ impl<'a> Participants<'a> {
     }
 
     /// Gives every member the `text` that the member `speaker` has passed.
-    fn hear(&self, speaker: Rank, text: &str) -> String {
+    fn broadcast_text(&self, speaker: Rank, text: &str) -> String {
         let spread = |bytes: &mut [u8]| match self.partner {
             None => self.ranks.communicator.process_at_rank(speaker).broadcast_into(bytes),
             Some(partner) if partner == speaker => {

@@ -85,7 +85,8 @@ impl<'u> Ranks<'u> {
     /// [`receive`](Self::receive) or [`receive_into`](Self::receive_into).
     pub fn send<T: DeviceElt>(&self, array: &ArrayBase<T, impl Storage>, to: Rank) -> Result<()> {
         let participants = self.pair(to)?;
-        let (rows, _) = participants.open(Call::Send, Layout::of::<T>(), array.shape(), array.rows())?;
+        let (rows, _) =
+            participants.agree_on_call(Call::Send, Layout::of::<T>(), array.shape(), array.rows())?;
         participants.agree_on_outcome(Ok(()))?;
         participants
             .agree_on_outcome(pieces::exchange(self, [Round { send: Some((to, rows)), receive: None }]))
@@ -94,7 +95,7 @@ impl<'u> Ranks<'u> {
     /// A new array on `stream`, with the elements and shape of the one that rank `from` sends.
     pub fn receive<T: DeviceElt>(&self, stream: &Stream, from: Rank) -> Result<DeviceArray<T>> {
         let participants = self.pair(from)?;
-        let ((), shapes) = participants.open(Call::Receive, Layout::of::<T>(), &[], Ok(()))?;
+        let ((), shapes) = participants.agree_on_call(Call::Receive, Layout::of::<T>(), &[], Ok(()))?;
         participants.fill(DeviceArray::unwritten(stream, shapes.of(from)), |rows| {
             pieces::exchange(self, [Round { send: None, receive: Some((from, rows.clone())) }])
         })
@@ -108,7 +109,8 @@ impl<'u> Ranks<'u> {
         from: Rank,
     ) -> Result<()> {
         let participants = self.pair(from)?;
-        let (rows, shapes) = participants.open(Call::Receive, Layout::of::<T>(), &[], array.rows())?;
+        let (rows, shapes) =
+            participants.agree_on_call(Call::Receive, Layout::of::<T>(), &[], array.rows())?;
         participants.agree_on_outcome(same_len(rows.len(), shapes.of(from).iter().product()))?;
         participants
             .agree_on_outcome(pieces::exchange(self, [Round { send: None, receive: Some((from, rows)) }]))
@@ -120,7 +122,7 @@ impl<'u> Ranks<'u> {
         let participants = Participants::all(self);
         let ready = self.check_rank(root).and_then(|()| array.rows());
         let (own, shapes) =
-            participants.open(Call::Broadcast(root), Layout::of::<T>(), array.shape(), ready)?;
+            participants.agree_on_call(Call::Broadcast(root), Layout::of::<T>(), array.shape(), ready)?;
         if self.rank == root {
             participants.agree_on_outcome(Ok(()))?;
             return participants.agree_on_outcome(pieces::broadcast(self, root, &own));
@@ -136,7 +138,8 @@ impl<'u> Ranks<'u> {
     pub fn all_gather<T: DeviceElt>(&self, array: &ArrayBase<T, impl Storage>) -> Result<DeviceArray<T>> {
         let participants = Participants::all(self);
         let shape = if array.shape().is_empty() { &[1] } else { array.shape() };
-        let (own, shapes) = participants.open(Call::AllGather, Layout::of::<T>(), shape, array.rows())?;
+        let (own, shapes) =
+            participants.agree_on_call(Call::AllGather, Layout::of::<T>(), shape, array.rows())?;
         let room = joined(shape, shapes.iter()).and_then(|all| DeviceArray::unwritten(array.stream(), &all));
         participants.fill(room, |all| {
             let lens = shapes.iter().map(|shape| shape.iter().product());
@@ -169,7 +172,7 @@ impl<'u> Ranks<'u> {
         let participants = Participants::all(self);
         let size = self.size as usize;
         let grouped = Grouped::new(array.as_view(), destinations.as_view(), size);
-        let (grouped, _) = participants.open(Call::Migrate, Layout::of::<T>(), &[], grouped)?;
+        let (grouped, _) = participants.agree_on_call(Call::Migrate, Layout::of::<T>(), &[], grouped)?;
         let mut arriving = vec![0usize; size];
         self.communicator.all_to_all_into(&grouped.counts[..], &mut arriving[..]);
 

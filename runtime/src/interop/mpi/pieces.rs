@@ -78,23 +78,23 @@ fn run<'s, 'r>(
     carry: impl Fn(Message<'_>, Message<'_>) -> Result<()>,
 ) -> Result<()> {
     let mut steps = rounds.into_iter().flat_map(Round::steps);
-    let mut progress = Progress(Ok(()));
-    let mut start_next = |progress: &mut Progress| {
+    let mut first_failure = FirstFailure(Ok(()));
+    let mut start_next = |first_failure: &mut FirstFailure| {
         let Round { send, receive } = steps.next()?;
-        Some((send.map(|(to, rows)| Piece::download(to, rows, progress)), receive))
+        Some((send.map(|(to, rows)| Piece::download(to, rows, first_failure)), receive))
     };
-    let mut ahead = start_next(&mut progress);
+    let mut ahead = start_next(&mut first_failure);
     while let Some((mut outgoing, receive)) = ahead {
-        ahead = start_next(&mut progress);
-        let mut incoming = receive.map(|(from, rows)| Piece::new(from, rows, &mut progress));
+        ahead = start_next(&mut first_failure);
+        let mut incoming = receive.map(|(from, rows)| Piece::new(from, rows, &mut first_failure));
         let carried = carry(
-            outgoing.as_mut().map(|piece| piece.message(&mut progress)),
-            incoming.as_mut().map(|piece| piece.message(&mut progress)),
+            outgoing.as_mut().map(|piece| piece.message(&mut first_failure)),
+            incoming.as_mut().map(|piece| piece.message(&mut first_failure)),
         );
-        progress.attempt(|| carried);
-        progress.attempt(|| incoming.map_or(Ok(()), Piece::upload));
+        first_failure.attempt(|| carried);
+        first_failure.attempt(|| incoming.map_or(Ok(()), Piece::upload));
     }
-    progress.0
+    first_failure.0
 }
 
 impl<'s, 'r> Round<'s, 'r> {
@@ -116,9 +116,9 @@ fn cut((rank, rows): (Rank, Rows<'_>)) -> impl Iterator<Item = (Rank, Rows<'_>)>
 }
 
 /// Keeps the first failure. After a failure, `attempt` runs nothing more, so the device is left alone.
-struct Progress(Result<()>);
+struct FirstFailure(Result<()>);
 
-impl Progress {
+impl FirstFailure {
     fn attempt<R>(&mut self, work: impl FnOnce() -> Result<R>) -> Option<R> {
         self.0.as_ref().ok()?;
         work().map_err(|error| self.0 = Err(error)).ok()
@@ -136,16 +136,16 @@ struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
-    fn new(rank: Rank, rows: Rows<'a>, progress: &mut Progress) -> Self {
+    fn new(rank: Rank, rows: Rows<'a>, first_failure: &mut FirstFailure) -> Self {
         let size = Staged::place(&rows).expect("a piece is small").bytes;
         let stage = || Staged::extra(rows.clone());
-        Self { rank, size, staged: progress.attempt(stage).flatten(), rows, plain: Vec::new() }
+        Self { rank, size, staged: first_failure.attempt(stage).flatten(), rows, plain: Vec::new() }
     }
 
-    fn download(rank: Rank, rows: Rows<'a>, progress: &mut Progress) -> Self {
-        progress.attempt(|| rows.stream.rule_out_panics());
-        let mut piece = Self::new(rank, rows, progress);
-        progress.attempt(|| match &mut piece.staged {
+    fn download(rank: Rank, rows: Rows<'a>, first_failure: &mut FirstFailure) -> Self {
+        first_failure.attempt(|| rows.stream.rule_out_panics());
+        let mut piece = Self::new(rank, rows, first_failure);
+        first_failure.attempt(|| match &mut piece.staged {
             Some(staged) => staged.zero_gaps().and_then(|()| staged.copy(Direction::Download)),
             None => {
                 let mut staged = Staged::new(piece.rows.clone())?;
@@ -158,8 +158,8 @@ impl<'a> Piece<'a> {
     }
 
     /// The other rank and the message's bytes. It waits for the piece's download, if there is one.
-    fn message(&mut self, progress: &mut Progress) -> (Rank, &mut [u8]) {
-        let pinned = self.staged.as_mut().and_then(|staged| progress.attempt(|| staged.buffer.bytes()));
+    fn message(&mut self, first_failure: &mut FirstFailure) -> (Rank, &mut [u8]) {
+        let pinned = self.staged.as_mut().and_then(|staged| first_failure.attempt(|| staged.buffer.bytes()));
         let bytes = pinned.unwrap_or_else(|| {
             self.plain.resize(self.size, 0);
             &mut self.plain

@@ -16,7 +16,7 @@ pub(super) fn of(layout: &Layout) -> String {
 
 /// The columns alone do not say which variant a tag stands for.
 fn add_enums<'a>(node: &'a Node, path: &mut Vec<&'a str>, lines: &mut Vec<String>) {
-    let children = match &node.0 {
+    let children = match &node.kind {
         Kind::Leaf(_) => return,
         Kind::Array { item, .. } => vec![("*", &**item)],
         Kind::Record { members, variants, .. } => {

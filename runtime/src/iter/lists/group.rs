@@ -55,7 +55,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     /// ```
     pub fn binned<K: BinKey>(&self, keys: &ArrayBase<K, impl Storage>, bins: usize) -> Result<Ragged<T>> {
         let keys = self.keys_on_same_stream(keys)?;
-        let offset_count = offsets::one_more(bins)?;
+        let offset_count = offsets::count_for_lists(bins)?;
         let (sorted, values) = ops::sorted_with_keys(self.as_view(), keys)?;
         let start = device!(|bin| sorted.partition_point(|key| key.widened() < bin as i128));
         let offsets = self.stream().indices(offset_count).map(start).collect()?;

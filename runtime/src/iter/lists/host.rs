@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Ragged;
-use super::offsets::one_more;
+use super::offsets::count_for_lists;
 use crate::array::DeviceArray;
 use crate::element::{DeviceElt, Layout};
 use crate::error::{Error, Result, in_bounds};
@@ -17,7 +17,7 @@ impl<T: DeviceElt> Ragged<T> {
 
     fn from_slices<'a>(stream: &Stream, lists: impl ExactSizeIterator<Item = &'a [T]>) -> Result<Self> {
         let mut slices = with_capacity(lists.len())?;
-        let mut offsets = with_capacity(one_more(lists.len())?)?;
+        let mut offsets = with_capacity(count_for_lists(lists.len())?)?;
         let mut end = 0usize;
         offsets.push(end);
         for list in lists {

@@ -20,10 +20,10 @@ impl Offsets<'_> {
 
 /// The offsets of `count` empty lists, which are all zero.
 pub(super) fn of_empty_lists(stream: &Stream, count: usize) -> Result<DeviceArray<usize>> {
-    DeviceArray::zeroed(stream, one_more(count)?)
+    DeviceArray::zeroed(stream, count_for_lists(count)?)
 }
 
-pub(super) fn one_more(list_count: usize) -> Result<usize> {
+pub(super) fn count_for_lists(list_count: usize) -> Result<usize> {
     list_count.checked_add(1).ok_or(Error::TooLarge { rows: list_count, row_bytes: size_of::<usize>() })
 }
 

@@ -43,7 +43,7 @@ impl<'a> Definition<'a> {
             _ if is_template && index > 0 => format!("::device_elt::Tuple<T{}>", index - 1),
             _ => qualified(&members[index].node),
         };
-        let field_types = |index: usize| match &members[index].node.0 {
+        let field_types = |index: usize| match &members[index].node.kind {
             Kind::Record { members, .. } if !is_template => {
                 members.iter().map(|field| qualified(&field.node)).collect()
             }

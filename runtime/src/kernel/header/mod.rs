@@ -87,7 +87,7 @@ struct Header {
 impl Header {
     /// Adds `node` after all that it is made of.
     fn add(&mut self, node: &Node) -> Result<()> {
-        if let Kind::Leaf(ty) = node.0 {
+        if let Kind::Leaf(ty) = node.kind {
             self.global_names
                 .extend(matches!(ty.scalar, Scalar::F16 | Scalar::Bf16).then(|| ty.scalar.cpp_name()));
             self.global_names.extend((ty.form == Form::Complex).then_some("Complex"));
@@ -99,7 +99,7 @@ impl Header {
         }
 
         let mut own = String::new();
-        match &node.0 {
+        match &node.kind {
             Kind::Leaf(_) => {}
             Kind::Array { item, .. } => {
                 self.add(item)?;
@@ -152,7 +152,7 @@ fn layout_assertions(node: &Node, marker: &str) -> String {
         text,
         "static_assert(sizeof(Type) == {size} && alignof(Type) == {align}, \"the layout differs from Rust's\");"
     );
-    if let Kind::Record { members, .. } = &node.0 {
+    if let Kind::Record { members, .. } = &node.kind {
         for (member, offset) in member_names(members).iter().zip(node.member_offsets()) {
             _ = writeln!(
                 text,
@@ -167,7 +167,7 @@ fn layout_assertions(node: &Node, marker: &str) -> String {
 /// these types in this order. Code that users have built holds it, so it must not change.
 pub(super) fn layout_marker(node: &Node) -> String {
     fn describe(node: &Node) -> String {
-        match &node.0 {
+        match &node.kind {
             Kind::Leaf(ty) => leaf_name(*ty),
             Kind::Array { item, len } => format!("[{};{len}]", describe(item)),
             Kind::Record { members, variants, .. } => {

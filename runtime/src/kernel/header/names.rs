@@ -97,7 +97,7 @@ pub(super) fn qualified(node: &Node) -> String {
 
 fn write_type(node: &Node, qualify: bool) -> String {
     let (global, ours) = if qualify { ("::", "::device_elt::") } else { ("", "") };
-    match &node.0 {
+    match &node.kind {
         Kind::Leaf(ty) => match (ty.scalar, ty.form) {
             (Scalar::Isize | Scalar::Usize, _) if qualify => format!("::{}", ty.scalar.cpp_name()),
             (Scalar::F16 | Scalar::Bf16, _) | (_, Form::Complex) => format!("{ours}{}", leaf_name(*ty)),
@@ -125,7 +125,7 @@ pub(super) fn template_arguments<'a>(
     members: &'a [Member],
 ) -> impl Iterator<Item = &'a Node> {
     let is_tuple = *spelling == Spelling::Tuple;
-    members.iter().filter_map(move |member| match &member.node.0 {
+    members.iter().filter_map(move |member| match &member.node.kind {
         _ if is_tuple => Some(&member.node),
         Kind::Record { members, .. } => members.first().map(|field| &field.node),
         _ => None,

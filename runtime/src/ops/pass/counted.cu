@@ -9,5 +9,5 @@ extern "C" __global__ void __launch_bounds__(device_elt_grid::THREADS)
     const size_t first = (size_t(blockIdx.x) * grid::WARPS + grid::warp()) * grid::WARP_ROWS;
     if (first >= len) return;
     const size_t start = device_elt_pass::items_before(p, first);
-    stage.empty(p, start, stage.fill(p, first, grid::rows_from(first, len)));
+    stage.consume_all(p, start, stage.fill(p, first, grid::rows_from(first, len)));
 }

@@ -95,7 +95,7 @@ extern "C" __global__ void __launch_bounds__(device_elt_grid::THREADS)
 #endif
 
     const size_t start = grid::FILTERS ? before.count : first;
-    stage.empty(p, start, filled);
+    stage.consume_all(p, start, filled);
 #if DEVICE_ELT_PASS_FILTERS
     if (board.ticket == gridDim.x - 1 && threadIdx.x == grid::THREADS - 1)
         device_elt_pass::consume_count(p, start + filled);

@@ -91,7 +91,7 @@ struct Stage {
     }
 
     // Consumes the items, at the indices from `start` on.
-    __device__ __forceinline__ void empty(const Parameters& p, size_t start, unsigned filled) const {
+    __device__ __forceinline__ void consume_all(const Parameters& p, size_t start, unsigned filled) const {
         for_slots<32>(lane(), filled, [&](unsigned slot) { get(slot).consume(p, start + slot); });
     }
 

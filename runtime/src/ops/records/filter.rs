@@ -74,13 +74,21 @@ fn compact<T: DeviceElt, const LISTS_ROWS: bool>(
     let pass = mask.stream.loaded::<(Compact<LISTS_ROWS>, T), _>("", || {
         let layout = Layout::of::<T>();
         let source = format!(
-            "{}namespace device_elt_pass {{ using Item = {}; constexpr bool LISTS_ROWS = {LISTS_ROWS}; }}\n{}",
+            "{}namespace device_elt_pass {{ using Item = {}; \
+             constexpr bool LISTS_ROWS = {LISTS_ROWS}; }}\n{}",
             record::SOURCE,
             record::cpp_type(layout),
             include_str!("filter.cuh"),
         );
         let item_bytes = record::size_within(layout, MAX_CARRIED_BYTES).unwrap_or(MAX_CARRIED_BYTES);
-        let recipe = Recipe { algorithm: Algorithm::CompactCounted, source: &source, item_bytes, filters: true, rows_at_once: usize::MAX, cuda_options: &[] };
+        let recipe = Recipe {
+            algorithm: Algorithm::CompactCounted,
+            source: &source,
+            item_bytes,
+            filters: true,
+            rows_at_once: usize::MAX,
+            cuda_options: &[],
+        };
         // SAFETY: the source has no initialisers.
         unsafe { Pass::compile(mask.stream, &recipe) }
     })?;

@@ -6,6 +6,15 @@ use crate::array::volume;
 use crate::error::{Error, Result};
 
 /// What a slice takes of one axis.
+///
+/// ```
+/// use device_elt::{Axis, Device, DeviceArray};
+///
+/// let device = Device::auto()?;
+/// let matrix = DeviceArray::from_slice(&device, &[1, 2, 3, 4, 5, 6])?.reshape(&[2, 3])?;
+/// assert_eq!(matrix.slice(&[Axis::All, Axis::At(1)])?.to_vec()?, [2, 5]);
+/// # Ok::<(), device_elt::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Axis {

@@ -45,7 +45,7 @@ struct Move<'a> {
 
 impl Direction {
     /// Gives the source and the destination, in that order. Given those two, it gives the whole and the dense array.
-    fn ends<E>(self, whole: E, dense: E) -> (E, E) {
+    fn source_and_destination<E>(self, whole: E, dense: E) -> (E, E) {
         match self {
             Self::Take => (whole, dense),
             Self::Assign => (dense, whole),
@@ -62,7 +62,7 @@ pub(super) fn copy(plan: &SlicePlan, whole: &Rows<'_>, dense: &Rows<'_>, directi
     assert!(
         std::ptr::eq(whole.layout, dense.layout) && plan.stays_within(whole.len()) && plan.len == dense.len()
     );
-    let (_, stream) = direction.ends(whole.stream, dense.stream);
+    let (_, stream) = direction.source_and_destination(whole.stream, dense.stream);
 
     // A 2-D copy cannot have a pitch below its width, such as the zero pitch of a replication.
     let is_one_copy = plan.copies().len() == 1 && plan.steps.iter().all(|step| step.stride >= plan.width);
@@ -78,7 +78,7 @@ pub(super) fn copy(plan: &SlicePlan, whole: &Rows<'_>, dense: &Rows<'_>, directi
 /// No pitch of the plan is below its width.
 fn by_copies(Move { plan, whole, dense, size, direction, stream }: Move<'_>) -> Result<()> {
     plan.copies().try_for_each(|copy| {
-        let (from, to) = direction.ends(
+        let (from, to) = direction.source_and_destination(
             Pitched { span: whole.skip(copy.from * size), pitch: copy.from_pitch * size },
             Pitched { span: dense.skip(copy.to * size), pitch: copy.to_pitch * size },
         );
@@ -89,7 +89,7 @@ fn by_copies(Move { plan, whole, dense, size, direction, stream }: Move<'_>) -> 
 /// # Safety
 /// The plan stays within `whole`, and `dense` has the plan's length.
 unsafe fn by_kernel(Move { plan, whole, dense, size, direction, stream }: Move<'_>) -> Result<()> {
-    let (to_whole, to_dense) = direction.ends(Access::Read, Access::Write);
+    let (to_whole, to_dense) = direction.source_and_destination(Access::Read, Access::Write);
     let mut reached = Parameters::default();
     let strided = reached.address(whole, to_whole) + (plan.offset * size) as u64;
     let dense = reached.address(dense, to_dense);
