@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprIndex, ExprUnary, UnOp};
 
 use super::literal::signed_literal;
-use super::scope::Evident;
+use super::scope::SyntacticType;
 use super::sites::Tie;
 use super::{Lowering, Mode, binding, line_of, main_span, node};
 
@@ -53,26 +53,26 @@ fn classify(operator: &BinOp) -> Option<Operator> {
 }
 
 impl Lowering {
-    pub(super) fn evident(&self, expr: &ir::Expr) -> Evident {
+    pub(super) fn evident(&self, expr: &ir::Expr) -> SyntacticType {
         use ir::Kind::*;
         match &*expr.kind {
-            Literal(ir::Literal::Text(_), _) => Evident::Unknown,
-            Literal(..) | Cast(..) | Compare(..) | And(..) | Or(..) => Evident::Primitive,
-            Arithmetic(.., None) | Negate(_, None) | Not(_, None) => Evident::Primitive,
+            Literal(ir::Literal::Text(_), _) => SyntacticType::Unknown,
+            Literal(..) | Cast(..) | Compare(..) | And(..) | Or(..) => SyntacticType::Primitive,
+            Arithmetic(.., None) | Negate(_, None) | Not(_, None) => SyntacticType::Primitive,
             Variable(variable) => self.scope.variables[*variable].evident,
-            Array(_) | Repeat(..) => Evident::Sequence { of_primitives: false },
+            Array(_) | Repeat(..) => SyntacticType::Sequence { of_primitives: false },
             Index { base, index, .. }
-                if self.evident(base) == (Evident::Sequence { of_primitives: true })
+                if self.evident(base) == (SyntacticType::Sequence { of_primitives: true })
                     && self.is_primitive(index) =>
             {
-                Evident::Primitive
+                SyntacticType::Primitive
             }
-            _ => Evident::Unknown,
+            _ => SyntacticType::Unknown,
         }
     }
 
     pub(super) fn is_primitive(&self, expr: &ir::Expr) -> bool {
-        self.evident(expr) == Evident::Primitive
+        self.evident(expr) == SyntacticType::Primitive
     }
 
     pub(super) fn unary_operator(&mut self, unary: &mut ExprUnary, operand: ir::Expr) -> ir::Kind {
@@ -124,7 +124,7 @@ impl Lowering {
         self.is_typed() && !(self.is_primitive(left) && self.is_primitive(right))
     }
 
-    /// A literal beside a primitive has that one's type, and so needs no site.
+    /// Lowers both operands. A literal beside a primitive has that primitive's type, and so needs no site.
     fn operands(&mut self, left: &mut Expr, right: &mut Expr, is_shift: bool) -> (ir::Expr, ir::Expr) {
         let beside = |this: &mut Self, other: &ir::Expr, expr: &mut Expr| {
             let open_type = (!is_shift && this.is_primitive(other)).then_some(ir::LiteralType::OfContext);
@@ -140,7 +140,7 @@ impl Lowering {
         }
     }
 
-    /// A user's comparison has its own type on both sides, so one primitive rules it out.
+    /// A user's comparison has the user's type on both sides, so no site is needed if either side is a primitive.
     pub(super) fn comparison_site(
         &mut self,
         comparison: Comparison,
@@ -158,7 +158,7 @@ impl Lowering {
 
     pub(super) fn index(&mut self, indexing: &mut ExprIndex) -> ir::Kind {
         let base = self.expr(&mut indexing.expr);
-        if !self.is_typed() || matches!(self.evident(&base), Evident::Sequence { .. }) {
+        if !self.is_typed() || matches!(self.evident(&base), SyntacticType::Sequence { .. }) {
             let literal = self.literal(&mut indexing.index, Some(ir::LiteralType::OfContext));
             let index = literal.unwrap_or_else(|| self.expr(&mut indexing.index));
             return ir::Kind::Index { base, index, shared: None, mutable: None };
@@ -215,7 +215,7 @@ impl Lowering {
         }
     }
 
-    /// Call it before `place` is lowered.
+    /// Refuses a change to a captured variable. Call this before `place` is lowered, which may rename the capture.
     pub(super) fn refuse_changed_capture(&mut self, place: &Expr) {
         let mut root = place;
         loop {

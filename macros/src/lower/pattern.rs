@@ -6,7 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::{Expr, ExprPath, Ident, Pat, PatIdent, PatType, Token, Type};
 
 use super::names::{Case, case_of, last_ident, member_name, mentions, text_of};
-use super::scope::Evident;
+use super::scope::SyntacticType;
 use super::{Lowering, line_of, main_span, node};
 
 /// What one pattern binds. The alternatives of `a | b` bind the same variables.
@@ -16,7 +16,7 @@ struct Bindings {
     variables: Vec<(Ident, ir::Variable)>,
 }
 
-/// How many references a declared type starts with, if what follows is surely not another one.
+/// How many references a declared type starts with. `None` if the type behind them could be a reference too.
 pub(super) fn declared_references(ty: &Type) -> Option<usize> {
     match ty {
         Type::Reference(reference) => Some(1 + declared_references(&reference.elem)?),
@@ -24,11 +24,11 @@ pub(super) fn declared_references(ty: &Type) -> Option<usize> {
         Type::Group(group) => declared_references(&group.elem),
         Type::Array(_) | Type::Slice(_) | Type::Tuple(_) => Some(0),
         // Any other name could be a generic parameter or an alias.
-        _ => (Evident::of(ty) == Evident::Primitive).then_some(0),
+        _ => (SyntacticType::of(ty) == SyntacticType::Primitive).then_some(0),
     }
 }
 
-/// Whether it declares a reference, whose type can be repeated elsewhere.
+/// Whether the declared type is a reference without a `_` in it, so that a site can repeat the type.
 fn is_named_reference(typed: &PatType) -> bool {
     let is_inferred = mentions(&typed.ty.to_token_stream(), &|word| word == "_");
     matches!(*typed.ty, Type::Reference(_)) && !is_inferred
@@ -51,7 +51,7 @@ impl Lowering {
     }
 
     /// Notes what is known of the value that a plain name is bound to.
-    pub(super) fn note_evident(&mut self, pattern: &ir::Pattern, evident: Evident) {
+    pub(super) fn note_evident(&mut self, pattern: &ir::Pattern, evident: SyntacticType) {
         if let ir::Pattern::Bind { variable, by_reference: false, .. } = pattern {
             self.scope.variables[*variable].evident = evident;
         }
@@ -63,7 +63,7 @@ impl Lowering {
             Pat::Paren(paren) => self.pattern(&paren.pat, bindings),
             Pat::Type(typed) => {
                 let inner = self.pattern(&typed.pat, bindings);
-                self.note_evident(&inner, Evident::of(&typed.ty));
+                self.note_evident(&inner, SyntacticType::of(&typed.ty));
                 match declared_references(&typed.ty) {
                     Some(references @ 1..) => ir::Pattern::Coerce(Box::new(inner), references),
                     None if self.is_typed() && is_named_reference(typed) => {
@@ -144,7 +144,7 @@ impl Lowering {
         }
     }
 
-    /// A literal or a constant. The pattern itself stays as it is, so `value` is a copy.
+    /// Lowers a literal or a constant in a pattern. A pattern must not be rewritten, so callers pass a copy.
     fn pattern_value(&mut self, value: &mut Expr) -> ir::Expr {
         let line = line_of(main_span(value));
         self.literal(value, Some(ir::LiteralType::OfContext))

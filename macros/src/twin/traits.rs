@@ -8,7 +8,7 @@ use syn::{Generics, Ident, ImplItem, ItemImpl, ItemTrait, TraitItem, TraitItemFn
 use super::body::typed_lowering;
 use super::bounds::{merged, number_of};
 use super::impls::functions;
-use super::signature::{Function, Home, parameter_names};
+use super::signature::{Function, TwinPlacement, parameter_names};
 use super::{Emitter, allow_lints, conditions};
 use crate::lower::mentions;
 
@@ -19,7 +19,8 @@ fn body_name(function: &Function) -> Ident {
 impl Emitter {
     pub(super) fn trait_declaration(&mut self, mut declaration: ItemTrait) -> TokenStream {
         self.require_device_bounds(&mut declaration);
-        // Its impls of `HasTwin` lead from a signature twin to the body twin of each implementor.
+        // The holder is an empty struct, whose `HasTwin` impls lead from a signature twin to each
+        // implementor's body twin.
         let holder = format_ident!("__DeviceFn{}", declaration.ident, span = Span::call_site());
         let mut hidden = vec![quote! {
             #[doc(hidden)]
@@ -39,7 +40,8 @@ impl Emitter {
         quote!(#declaration #[doc(hidden)] #allow_lints #vis struct #holder {} #outside)
     }
 
-    /// What generic code may assume of an implementor, the device must be able to do too.
+    /// Adds device bounds to the trait, since the device must be able to do all that generic code may assume
+    /// of an implementor.
     fn require_device_bounds(&self, declaration: &mut ItemTrait) {
         let runtime = &self.runtime;
         declaration.generics = self.with_device_bounds(&declaration.generics);
@@ -59,7 +61,7 @@ impl Emitter {
         }
     }
 
-    /// The method's twins inside the trait, and the impl outside it.
+    /// The method's twins, which go inside the trait, and the holder's `HasTwin` impl, which goes outside.
     fn trait_method(
         &mut self,
         declaration: &ItemTrait,
@@ -72,7 +74,7 @@ impl Emitter {
         let number = number_of(&function.name);
         let all_generics = merged(&declaration.generics, &function.generics);
         let parameters = self.parameters_as_type(&all_generics);
-        let home = Home {
+        let home = TwinPlacement {
             vis: &Visibility::Inherited,
             name: &function.name,
             generics: &declaration.generics,
@@ -95,7 +97,7 @@ impl Emitter {
         let body_name = body_name(&function);
         let arguments = parameter_names(&function.generics);
         let text = name.to_string();
-        // An impl without the attribute may have replaced a provided method, unseen by us.
+        // An impl without `#[device_fn]` may have replaced a provided method, so the provided twin cannot stand for it.
         let body = quote! {
             if <__This as #name #trait_arguments>::__is_device_fn_trait() {
                 <__This as #name #trait_arguments>::#body_name::<#(#arguments),*>()
@@ -129,12 +131,12 @@ impl Emitter {
 
     pub(super) fn user_trait_impl(&mut self, mut block: ItemImpl) -> TokenStream {
         block.generics = self.with_device_bounds(&block.generics);
-        let mut forwarded: Vec<_> = functions(&block)
+        let methods: Vec<_> = functions(&block)
             .filter(|item| item.sig.receiver().is_some())
             .map(|item| item.sig.ident.to_string())
             .collect();
-        let self_type = block.self_ty.to_token_stream().into_iter().last().map(|token| token.to_string());
-        forwarded.extend(self_type.into_iter().chain(["Self".into()]));
+        let mut self_type_names = vec!["Self".to_owned()];
+        self_type_names.extend(last_path_segment(&block.self_ty));
 
         let mut hidden = vec![quote!(
             #[doc(hidden)]
@@ -145,7 +147,8 @@ impl Emitter {
         for item in functions(&block) {
             let function = self.function(&item.sig);
             let mut lowering = typed_lowering(Vec::new());
-            lowering.sibling_methods = forwarded.clone();
+            lowering.impl_methods = methods.clone();
+            lowering.self_type_names = self_type_names.clone();
             let body = self.body_twin(&function, item.block.clone(), lowering);
             hidden.push(self.trait_body(&function, &function.generics, &conditions(&item.attrs), body));
         }
@@ -173,4 +176,13 @@ fn replace_self_in(generics: &Generics) -> Generics {
     let mut replaced: Generics = parse_quote!(#parameters);
     replaced.where_clause = parse_quote!(#where_clause);
     replaced
+}
+
+/// The name of a type without its path and arguments: `Complex` for `num_complex::Complex<f32>`.
+fn last_path_segment(ty: &syn::Type) -> Option<String> {
+    match ty {
+        syn::Type::Path(path) => path.path.segments.last().map(|segment| segment.ident.to_string()),
+        syn::Type::Group(group) => last_path_segment(&group.elem),
+        _ => None,
+    }
 }

@@ -1,4 +1,4 @@
-//! The bytes that a kernel receives. An address gets into them only together with its use.
+//! The bytes that a kernel receives. Whenever an address is added, the kernel's use of that memory is noted too.
 
 use std::hash::Hasher;
 
@@ -14,11 +14,11 @@ use crate::error::{Error, Result};
 #[derive(Clone, Default)]
 pub(crate) struct Parameters<'a> {
     pub(crate) words: SmallVec<[u64; 64]>,
-    /// With `further_uses`, a small vector. A real `SmallVec` would keep `'a` from being shortened.
+    /// This and `further_uses` together act as a small vector. A real `SmallVec` would keep `'a` from being shortened.
     first_uses: ArrayVec<(&'a Tracker, Access), 8>,
     further_uses: Vec<(&'a Tracker, Access)>,
-    /// The start and end of each span that may overlap the others only if both are read.
-    separate: SmallVec<[(u64, u64, Access); 24]>,
+    /// The start and end of each span that is checked for overlaps. Two may overlap only if both are just read.
+    spans_to_check: SmallVec<[(u64, u64, Access); 24]>,
     addresses: FxHasher,
 }
 
@@ -40,7 +40,7 @@ impl<'a> Parameters<'a> {
     #[inline]
     pub(crate) fn address(&mut self, span: Span<'a>, access: Access) -> u64 {
         if span.bytes() > 0 {
-            self.separate.push((span.address, span.end(), access));
+            self.spans_to_check.push((span.address, span.end(), access));
         }
         self.address_that_may_overlap(span, access)
     }
@@ -49,7 +49,7 @@ impl<'a> Parameters<'a> {
     #[inline]
     pub(crate) fn address_that_may_overlap(&mut self, span: Span<'a>, access: Access) -> u64 {
         assert!(access == Access::Read || span.memory != Memory::PinnedReadOnly);
-        // An array's columns come in a row, and mostly share their allocation.
+        // Only the last use is compared: an array's columns come one after another, and mostly share an allocation.
         let is_known =
             |&(tracker, known): &(&Tracker, Access)| std::ptr::eq(tracker, span.tracker) && known >= access;
         if !self.further_uses.last().or(self.first_uses.last()).is_some_and(is_known)
@@ -75,10 +75,10 @@ impl<'a> Parameters<'a> {
     /// Borrows keep arrays apart, unless a hand-written `DeviceElt` impl gives one column twice.
     #[inline]
     pub(super) fn check_overlaps(&mut self) -> Result<()> {
-        self.separate.sort_unstable();
+        self.spans_to_check.sort_unstable();
         let mut end_of_all = 0;
         let mut end_of_written = 0;
-        for &(start, end, access) in &self.separate {
+        for &(start, end, access) in &self.spans_to_check {
             let conflicts_until = if access == Access::Write { end_of_all } else { end_of_written };
             if start < conflicts_until {
                 return Err(overlap_error(end.min(conflicts_until) - start));

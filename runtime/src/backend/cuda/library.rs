@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::api::{self, KernelArguments, Raw};
-use super::driver::{Context, Handle, INVALID_VALUE, NOT_FOUND, unless};
-use crate::backend::{Function, Geometry, Launch, Library, own};
+use super::driver::{Context, Handle, INVALID_VALUE, NOT_FOUND, false_on_code};
+use crate::backend::{Function, Geometry, Launch, Library, downcast};
 use crate::error::{Error, Result};
 
 pub(super) struct Module {
@@ -20,7 +20,8 @@ impl Module {
     /// # Safety
     /// A cubin or fatbin is whole: the driver takes no length, and follows the offsets in it.
     pub(super) unsafe fn load(context: &'static Context, image: &[u8]) -> Result<Self> {
-        // Words, since a fatbin must be aligned; and one more, since PTX must end in a NUL.
+        // The image is copied into words, since a fatbin must be aligned. A zero word follows,
+        // since PTX must end in a NUL.
         let mut words: Vec<u64> = bytemuck::pod_collect_to_vec(image);
         words.push(0);
         let mut log = vec![0u8; 16 << 10];
@@ -28,7 +29,7 @@ impl Module {
         let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
         let mut raw = ptr::null_mut();
         let _loading = context.loading.lock();
-        // SAFETY: the image is the caller's promise, and the log has the size that is announced.
+        // SAFETY: the caller vouches for the image, and the log has the size that is announced.
         let result = unsafe {
             call!(
                 context,
@@ -58,7 +59,7 @@ impl Library for Module {
         let mut raw = ptr::null_mut();
         let _loading = self.context.loading.lock();
         // SAFETY: the module is live, the pointer valid and the string terminated.
-        if !unless(NOT_FOUND, unsafe {
+        if !false_on_code(NOT_FOUND, unsafe {
             call!(self.context, cuModuleGetFunction(&mut raw, self.raw.0, name.as_ptr()))
         })? {
             return Ok(None);
@@ -85,13 +86,13 @@ impl Library for Module {
         let result = unsafe {
             call!(self.context, cuModuleGetGlobal_v2(&mut address, &mut bytes, self.raw.0, name.as_ptr()))
         };
-        Ok(unless(NOT_FOUND, result)?.then_some((address, bytes)))
+        Ok(false_on_code(NOT_FOUND, result)?.then_some((address, bytes)))
     }
 }
 
 impl Drop for Module {
     fn drop(&mut self) {
-        // SAFETY: it is not used again, and its owner has seen every launch end.
+        // SAFETY: the module is not used again, and its owner has seen every launch end.
         _ = unsafe { call!(self.context, cuModuleUnload(self.raw.0)) };
     }
 }
@@ -103,13 +104,13 @@ struct Kernel {
     static_shared_bytes: usize,
 }
 
-/// Calls `queue` with a launch as the driver takes it. Its pointers are valid during the call.
+/// Calls `queue` with `launch` in the driver's form, whose pointers are valid only during that call.
 #[inline]
 pub(super) fn with_arguments(
     launch: &Launch<'_>,
     queue: impl FnOnce(&KernelArguments) -> Result<()>,
 ) -> Result<()> {
-    let kernel: &Kernel = own(launch.function);
+    let kernel: &Kernel = downcast(launch.function);
     let Geometry { grid, block, shared_bytes } = launch.geometry;
     kernel.allow_shared_bytes(shared_bytes)?;
     let start = launch.parameters.as_ptr().cast_mut();
@@ -131,7 +132,7 @@ impl Kernel {
         if bytes + self.static_shared_bytes <= 48 << 10 {
             return Ok(());
         }
-        // The limit only rises, since another thread may be about to launch with the present one.
+        // The limit only rises, since another thread may be about to launch with the present limit.
         static RAISING: Mutex<()> = Mutex::new(());
         let _raising = RAISING.lock();
         let limit = api::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -156,7 +157,7 @@ impl Function for Kernel {
     fn parameter_sizes(&self) -> Result<Option<Vec<usize>>> {
         type GetParamInfo = unsafe extern "C" fn(Raw, usize, *mut usize, *mut usize) -> i32;
         let mut address = ptr::null_mut();
-        // SAFETY: the string is terminated and the pointer valid. Before 12.4 it stays null.
+        // SAFETY: the string is terminated and the pointer valid. Before CUDA 12.4, `address` stays null.
         unsafe {
             (self.context.api.cuGetProcAddress)(c"cuFuncGetParamInfo".as_ptr(), &mut address, 12_040, 0)
         };
@@ -173,8 +174,8 @@ impl Function for Kernel {
             let result = self.context.call("cuFuncGetParamInfo", || unsafe {
                 get(self.raw.0, sizes.len(), &mut offset, &mut size)
             });
-            // An index past the last parameter is the only way to learn their number.
-            if !unless(INVALID_VALUE, result)? {
+            // The only way to count the parameters is to ask for each, until the driver refuses an index.
+            if !false_on_code(INVALID_VALUE, result)? {
                 return Ok(Some(sizes));
             }
             sizes.push(size);

@@ -6,17 +6,17 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::api::{self, PoolProperties, Raw};
-use super::driver::{Context, Handle, OUT_OF_MEMORY, unless};
+use super::driver::{Context, Handle, OUT_OF_MEMORY, false_on_code};
 use crate::backend::Pinned;
 use crate::error::{Error, Result};
 
 /// A pool of our own, so that its settings and its reserve are not another library's.
 pub(super) struct Pool {
     context: &'static Context,
-    /// `None` where the driver makes no pool, or `DEVICE_ELT_POOL=0`. Then each allocation is the
-    /// driver's own, whose bounds compute-sanitizer can see.
+    /// `None` where the driver makes no pool, or `DEVICE_ELT_POOL=0`. Then each allocation comes straight
+    /// from the driver, so that compute-sanitizer can see its bounds.
     raw: Option<Handle<Raw>>,
-    /// The address and size of each allocation that is the driver's own.
+    /// The address and size of each allocation that came straight from the driver.
     unpooled: Mutex<FxHashMap<u64, usize>>,
 }
 
@@ -67,13 +67,14 @@ impl Pool {
             // SAFETY: the pointer is valid, and the pool and stream are live.
             let result =
                 unsafe { call!(self.context, cuMemAllocFromPoolAsync(&mut address, bytes, pool.0, stream)) };
-            if unless(OUT_OF_MEMORY, result)? {
+            if false_on_code(OUT_OF_MEMORY, result)? {
                 return Ok(Some(address));
             }
         }
         // A pool can run out long before the memory does, as on a Jetson.
         // SAFETY: the pointer is valid.
-        if !unless(OUT_OF_MEMORY, unsafe { call!(self.context, cuMemAlloc_v2(&mut address, bytes)) })? {
+        if !false_on_code(OUT_OF_MEMORY, unsafe { call!(self.context, cuMemAlloc_v2(&mut address, bytes)) })?
+        {
             return Ok(None);
         }
         self.unpooled.lock().insert(address, bytes);
@@ -98,7 +99,7 @@ impl Pool {
         let mut pooled = 0u64;
         let setting = api::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT;
         if let Some(pool) = self.raw {
-            // SAFETY: the pool is live and this value is a `u64`. A lost context leaves it zero.
+            // SAFETY: the pool is live and this attribute is a `u64`. A lost context leaves `pooled` zero.
             _ = unsafe {
                 call!(self.context, cuMemPoolGetAttribute(pool.0, setting, (&raw mut pooled).cast()))
             };
@@ -115,7 +116,7 @@ impl Pool {
 impl Drop for Pool {
     fn drop(&mut self) {
         if let Some(pool) = self.raw {
-            // SAFETY: it is not used again. The driver keeps it until its queued frees have run.
+            // SAFETY: the pool is not used again. The driver keeps it until its queued frees have run.
             _ = unsafe { call!(self.context, cuMemPoolDestroy(pool.0)) };
         }
     }
@@ -132,7 +133,7 @@ impl PinnedMemory {
         // SAFETY: the pointer is valid.
         let result =
             unsafe { call!(context, cuMemHostAlloc(&mut raw, bytes, api::CU_MEMHOSTALLOC_PORTABLE)) };
-        if !unless(OUT_OF_MEMORY, result)? {
+        if !false_on_code(OUT_OF_MEMORY, result)? {
             return Err(Error::OutOfHostMemory { requested: bytes });
         }
         // SAFETY: the driver has just given us these bytes, and does not promise their contents.
@@ -149,7 +150,7 @@ impl Pinned for PinnedMemory {
 
 impl Drop for PinnedMemory {
     fn drop(&mut self) {
-        // SAFETY: it is ours, and its owner has seen every copy end.
+        // SAFETY: the memory is ours, and its owner has seen every copy end.
         _ = unsafe { call!(self.context, cuMemFreeHost(self.raw.0)) };
     }
 }

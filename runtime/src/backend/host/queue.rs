@@ -10,19 +10,19 @@ use parking_lot::Mutex;
 use super::State;
 use super::block::Grid;
 use super::memory::{Block, pointer};
-use crate::backend::{Copy2d, Launch, Pattern, Pinned, Queue, Signal, own};
+use crate::backend::{Copy2d, Launch, Pattern, Pinned, Queue, Signal, downcast};
 use crate::error::{Error, Result};
 
 const MAX_POISONED_BYTES: usize = 1 << 20;
 
 type Job = Box<dyn FnOnce() + Send>;
-/// Set when a queue reaches it.
+/// A point in a queue. Its time is set when the queue's thread gets there.
 type Arrival = Arc<OnceLock<Instant>>;
 
 pub(super) struct Worker {
     state: Arc<State>,
     jobs: mpsc::Sender<Job>,
-    /// Jobs other than arrivals that have not ended.
+    /// How many jobs have not ended. Arrivals are not counted.
     unfinished: Arc<AtomicUsize>,
 }
 
@@ -50,7 +50,7 @@ impl Worker {
         });
     }
 
-    /// Queues work, which a fault cancels. Its own error becomes the device's fault.
+    /// Queues work, which a fault cancels. An error from `work` becomes the device's fault.
     pub(super) fn run(
         &self,
         work: impl FnOnce() -> std::result::Result<(), String> + Send + 'static,
@@ -84,7 +84,8 @@ impl Queue for Worker {
         self.state.call()?;
         Ok(Block::new(bytes).map(|block| {
             let address = block.address();
-            // As on a GPU, new memory holds no zeros that a bug could live on. Most of a large block stays untouched.
+            // New memory is poisoned, so that a bug that relies on zeros fails as on a GPU. Only the start of
+            // a large block is poisoned, so that most of its pages stay untouched.
             // SAFETY: the block is new, and has at least these bytes.
             unsafe { pointer(address).write_bytes(0xcd, bytes.min(MAX_POISONED_BYTES)) };
             self.state.blocks.lock().insert(address, block);
@@ -136,13 +137,13 @@ impl Queue for Worker {
 
     fn record(&self, signal: &dyn Signal) -> Result<()> {
         self.state.call()?;
-        *own::<Marker>(signal).latest.lock() = self.arrival();
+        *downcast::<Marker>(signal).latest.lock() = self.arrival();
         Ok(())
     }
 
     fn wait(&self, signal: &dyn Signal) -> Result<()> {
         self.state.call()?;
-        let arrival = own::<Marker>(signal).arrival();
+        let arrival = downcast::<Marker>(signal).arrival();
         self.push(move || _ = arrival.wait());
         Ok(())
     }
@@ -159,7 +160,7 @@ impl Queue for Worker {
     }
 
     fn drain(&self) {
-        // Always through the queue, so that arrivals before this one are set too.
+        // This goes through the queue even if no job is unfinished, so that earlier arrivals are set too.
         self.arrival().wait();
     }
 
@@ -197,6 +198,6 @@ impl Signal for Marker {
 
     fn elapsed_since(&self, earlier: &dyn Signal) -> Result<Duration> {
         self.state.call()?;
-        Ok(self.arrival().wait().duration_since(*own::<Self>(earlier).arrival().wait()))
+        Ok(self.arrival().wait().duration_since(*downcast::<Self>(earlier).arrival().wait()))
     }
 }

@@ -21,17 +21,17 @@ pub(super) enum Intent {
 }
 
 impl Evaluator {
-    /// Errors and panics in `work` are at `expr`'s line, unless that is the library's.
+    /// Errors and panics in `work` are reported at `expr`'s line, unless `expr` is the library's code.
     pub(super) fn at<T>(&mut self, expr: &ir::Expr, work: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         self.count_step()?;
         let outer = self.location;
         if let Some(twin) = &self.context().twin {
             self.location = (twin.file, expr.line);
         }
-        let outer_route = self.route;
-        self.route = FxBuildHasher.hash_one((outer_route, std::ptr::from_ref(expr)));
+        let outer_route = self.call_path_hash;
+        self.call_path_hash = FxBuildHasher.hash_one((outer_route, std::ptr::from_ref(expr)));
         let outcome = work(self);
-        self.route = outer_route;
+        self.call_path_hash = outer_route;
         self.location = outer;
         outcome
     }

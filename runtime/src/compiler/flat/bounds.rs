@@ -8,7 +8,7 @@ use device_elt_ir::Comparison;
 use super::{Address, Block, Cell, Exit, Function, Instruction, Operand, Operation, Variable};
 use crate::element::Scalar;
 
-/// Beyond these the oldest are forgotten, which keeps the work linear.
+/// Beyond this many facts the oldest are forgotten, which keeps the work linear.
 const MAX_FACTS: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +44,8 @@ impl Facts {
         self.0.push(fact);
     }
 
-    /// The operand, what it is a copy of, and so on. Assigning a variable forgets its copies, so this ends.
+    /// The operand, what it is a copy of, and so on. The chain has no cycle, since assigning a variable
+    /// forgets its copies.
     fn equals_of(&self, operand: Operand) -> impl Iterator<Item = Operand> {
         std::iter::successors(Some(operand), |&operand| {
             self.0.iter().find_map(|fact| match *fact {
@@ -54,7 +55,7 @@ impl Facts {
         })
     }
 
-    /// Each way to say that the first is less than the second.
+    /// Each fact that means `low < high`, where either side may be replaced with what it is a copy of.
     fn ways_to_say_less(&self, [low, high]: [Operand; 2]) -> impl Iterator<Item = Fact> {
         self.equals_of(low).flat_map(move |low| self.equals_of(high).map(move |high| Fact::Less([low, high])))
     }
@@ -71,7 +72,7 @@ impl Facts {
         })
     }
 
-    fn pass_over(&mut self, instruction: &Instruction) {
+    fn update_for(&mut self, instruction: &Instruction) {
         let Some(result) = instruction.result() else { return };
         self.0.retain(|fact| !fact.mentions(result));
         let Instruction::Set(_, operation, operands) = instruction else { return };
@@ -85,7 +86,7 @@ impl Facts {
         }
     }
 
-    /// Keeps what `other` knows too, and says whether that has lost anything.
+    /// Keeps only the facts that `other` has too, and says whether any were lost.
     fn narrow_to(&mut self, other: &Self) -> bool {
         let count = self.0.len();
         self.0.retain(|fact| other.0.contains(fact));
@@ -100,7 +101,7 @@ fn facts_on_entry(blocks: &[Block]) -> Vec<Option<Facts>> {
     let mut pending = std::collections::BTreeSet::from([0]);
     while let Some(block) = pending.pop_first() {
         let mut facts: Facts = on_entry[block].clone().unwrap_or_default();
-        blocks[block].instructions.iter().for_each(|instruction| facts.pass_over(instruction));
+        blocks[block].instructions.iter().for_each(|instruction| facts.update_for(instruction));
         let mut lead_to = |target: usize, facts: Facts| {
             let has_changed = match &mut on_entry[target] {
                 Some(known) => known.narrow_to(&facts),
@@ -135,7 +136,7 @@ pub(super) fn drop_settled_checks(function: &mut Function) {
                 let Cell { array, row, .. } = *cell;
                 cell.is_in_bounds = row.is_some_and(|row| facts.is_less([row, Operand::Length(array)]));
             }
-            facts.pass_over(instruction);
+            facts.update_for(instruction);
         }
         if let Exit::Branch(condition, [yes, _]) = block.exit
             && facts.tested_by(condition).is_some_and(|pair| facts.is_less(pair))

@@ -1,8 +1,8 @@
 //! Straightens the control flow, so that the C++ compiler recognises its loops.
 //!
-//! A `for` asks its iterator for an `Option`, and then tests that. The two paths meet in between, which hides
-//! from NVIDIA's compiler that the counter rises in every round. It then unrolls nothing, and keeps each
-//! bounds check.
+//! A `for` asks its iterator for an `Option`, and then tests that. The paths for `Some` and `None` meet
+//! before the test, which hides from NVIDIA's compiler that the counter rises in every round. That compiler
+//! then unrolls nothing, and keeps each bounds check.
 
 use rustc_hash::FxHashMap;
 
@@ -25,7 +25,7 @@ impl Known {
         }
     }
 
-    fn pass_over(&mut self, instructions: &[Instruction]) {
+    fn update_for(&mut self, instructions: &[Instruction]) {
         for instruction in instructions {
             let Some(result) = instruction.result() else { continue };
             let value = match instruction {
@@ -84,16 +84,16 @@ fn loop_heads(blocks: &mut [Block]) -> Vec<bool> {
     is_head
 }
 
-/// Where the constants that `start` assigns settle a branch shortly after it, it takes a copy of the
-/// instructions in between, and jumps straight to the outcome.
+/// Where the constants that the block `start` assigns settle a branch shortly after it, `start` gets a copy
+/// of the instructions in between, and jumps straight to the branch's outcome.
 fn skip_settled_branches(blocks: &mut [Block], start: BlockId, is_loop_head: &[bool]) {
     let Exit::Jump(mut next) = blocks[start].exit else { return };
     let mut known = Known::default();
-    known.pass_over(&blocks[start].instructions);
+    known.update_for(&blocks[start].instructions);
     let mut copied = Vec::new();
     while !is_loop_head[next] && copied.len() + blocks[next].instructions.len() <= MAX_COPIED {
         copied.extend_from_slice(&blocks[next].instructions);
-        known.pass_over(&blocks[next].instructions);
+        known.update_for(&blocks[next].instructions);
         match blocks[next].exit {
             Exit::Jump(target) => next = target,
             Exit::Branch(condition, [yes, no]) => {
@@ -107,7 +107,7 @@ fn skip_settled_branches(blocks: &mut [Block], start: BlockId, is_loop_head: &[b
     }
 }
 
-/// The others keep their order.
+/// The remaining blocks keep their order.
 fn remove_unreachable(blocks: &mut Vec<Block>) {
     let mut is_reached = vec![false; blocks.len()];
     let mut pending = vec![0];

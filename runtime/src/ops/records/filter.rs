@@ -7,14 +7,14 @@ use crate::error::Result;
 use crate::memory::{Access, Parameters};
 use crate::ops::{Algorithm, Pass, Recipe};
 
-/// Wider records are gathered through a list of their rows.
+/// The widest record that the compaction carries itself. Wider ones are gathered through a list of their rows.
 const MAX_CARRIED_BYTES: usize = 32;
 /// Carrying reads every record. If fewer than one in this many are kept, a gather reads less.
 const MAX_ROWS_PER_KEPT: usize = 16;
 /// As in `count.cuh`.
 const GROUP_ROWS: usize = 32;
 
-/// Both are on one stream, and of one length.
+/// `source` and `mask` are on one stream, and of one length.
 pub(super) fn filter<T: DeviceElt>(source: View<'_, T>, mask: View<'_, bool>) -> Result<DeviceArray<T>> {
     let mask = mask.rows()?;
     let counts = count(&mask)?;
@@ -26,7 +26,7 @@ pub(super) fn filter<T: DeviceElt>(source: View<'_, T>, mask: View<'_, bool>) ->
     }
 }
 
-/// Of a mask's true rows.
+/// The counts of a mask's true rows.
 struct Counts {
     total: usize,
     /// For each whole group of rows, the count up to its end.
@@ -74,13 +74,21 @@ fn compact<T: DeviceElt, const LISTS_ROWS: bool>(
     let pass = mask.stream.loaded::<(Compact<LISTS_ROWS>, T), _>("", || {
         let layout = Layout::of::<T>();
         let source = format!(
-            "{}namespace device_elt_pass {{ using Item = {}; constexpr bool LISTS_ROWS = {LISTS_ROWS}; }}\n{}",
+            "{}namespace device_elt_pass {{ using Item = {}; \
+             constexpr bool LISTS_ROWS = {LISTS_ROWS}; }}\n{}",
             record::SOURCE,
             record::cpp_type(layout),
             include_str!("filter.cuh"),
         );
         let item_bytes = record::size_within(layout, MAX_CARRIED_BYTES).unwrap_or(MAX_CARRIED_BYTES);
-        let recipe = Recipe { algorithm: Algorithm::CompactCounted, source: &source, item_bytes, filters: true, rows_at_once: usize::MAX, cuda_options: &[] };
+        let recipe = Recipe {
+            algorithm: Algorithm::CompactCounted,
+            source: &source,
+            item_bytes,
+            filters: true,
+            rows_at_once: usize::MAX,
+            cuda_options: &[],
+        };
         // SAFETY: the source has no initialisers.
         unsafe { Pass::compile(mask.stream, &recipe) }
     })?;
