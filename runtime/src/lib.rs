@@ -28,7 +28,12 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg_attr(
     not(all(feature = "arrow", feature = "cuda", feature = "dlpack", feature = "mpi", feature = "ndarray")),
-    allow(dead_code, unused_imports, reason = "the layers serve `interop` whichever of its features are on")
+    allow(
+        dead_code,
+        unreachable_pub,
+        unused_imports,
+        reason = "the layers serve `interop` whichever of its features are on"
+    )
 )]
 
 #[cfg(not(all(unix, target_pointer_width = "64")))]

@@ -1,6 +1,6 @@
 //! `Complex`.
 
-use device_elt::{Complex, device_fn};
+use device_elt::Complex;
 
 use crate::samples::*;
 
@@ -78,24 +78,25 @@ fn a_chain_sums_complex_numbers() {
     assert_eq!(array.iter().sum().unwrap(), Complex::new(4_498_500.0, -1500.0));
 }
 
-#[device_fn]
-trait Conjugate {
-    fn conj(&self) -> Self;
-}
+mod forwarding {
+    use device_elt::device_fn;
 
-#[device_fn]
-impl Conjugate for Complex<f32> {
-    fn conj(&self) -> Self {
-        Complex::conj(self)
+    use super::*;
+
+    #[device_fn]
+    trait Norm {
+        fn norm(self) -> f32;
     }
-}
 
-#[device_fn]
-fn conjugate<T: Conjugate>(value: T) -> T {
-    value.conj()
-}
+    #[device_fn]
+    impl Norm for Complex<f32> {
+        fn norm(self) -> f32 {
+            Complex::norm(self)
+        }
+    }
 
-#[test]
-fn a_traits_method_forwards_to_the_inherent_one_of_a_generic_type() {
-    same_as_host!([Complex::new(1.0f32, 2.0)], |z| conjugate(z));
+    #[test]
+    fn a_traits_method_forwards_to_the_inherent_one_of_a_generic_type() {
+        same_as_host!([Complex::new(0.0f32, 2.0)], |z| Norm::norm(z));
+    }
 }

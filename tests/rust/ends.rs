@@ -297,3 +297,13 @@ fn wide_items_are_filtered_and_combined() {
     assert_eq!(total, std::array::from_fn(|lane| expected().map(|row| row[lane]).sum()));
     assert_eq!(even.max().unwrap(), expected().max());
 }
+
+/// The host watches for one-word results in memory that starts as all ones.
+#[test]
+fn a_result_of_all_ones_arrives_too() {
+    let device = device();
+    let halves = upload(&device, &[u64::MAX << 32, u64::MAX >> 32]);
+    assert_eq!(halves.iter().copied().reduce(0, device!(|a, b| a | b)).unwrap(), u64::MAX);
+    let bytes = upload(&device, &[-2i8, 1]);
+    assert_eq!(bytes.iter().copied().reduce(0, device!(|a, b| a | b)).unwrap(), -1);
+}

@@ -332,3 +332,50 @@ fn large_offsets_pass_32_bits() {
     assert_eq!(greatest.to_vec().unwrap(), [250, *tail.iter().max().unwrap()]);
     assert_eq!(ragged.filter(&upload(&device, &[false, true])).unwrap().to_vecs().unwrap(), [tail]);
 }
+
+#[device_fn]
+fn push_by_digits(mut number: u32, list: &mut ListWriter<(u16, f64, u8)>) {
+    let mut last = 0u16;
+    for position in 0..8u8 {
+        let digit = (number & 15) as u16;
+        if digit > 5 && digit != last {
+            list.push((last, f64::from(digit), position));
+            last = digit;
+        }
+        number >>= 4;
+    }
+}
+
+#[device_fn]
+fn push_either_way(number: u32, list: &mut ListWriter<u32>) {
+    let mut kept = number;
+    for bit in 0..12 {
+        if number >> bit & 1 == 1 {
+            list.push(kept);
+        } else {
+            kept ^= bit;
+        }
+    }
+}
+
+/// Short conditional pushes are compiled without their branches.
+#[test]
+fn a_push_happens_only_on_its_own_path() {
+    fn on_host<T: Default + Copy>(number: u32, push: fn(u32, &mut ListWriter<T>)) -> Vec<T> {
+        let mut room = [T::default(); 12];
+        let mut list = ListWriter::new(&mut room);
+        push(number, &mut list);
+        let len = list.len();
+        room[..len].to_vec()
+    }
+    let numbers: Vec<_> = (0..500).map(noise).collect();
+    let array = upload(&device(), &numbers);
+
+    let lists = array.iter().collect_lists(device!(|&number, list| push_by_digits(number, list))).unwrap();
+    assert_eq!(lists.to_vecs().unwrap(), Vec::from_iter(numbers.iter().map(|&n| on_host(n, push_by_digits))));
+    let lists = array.iter().collect_lists(device!(|&number, list| push_either_way(number, list))).unwrap();
+    assert_eq!(
+        lists.to_vecs().unwrap(),
+        Vec::from_iter(numbers.iter().map(|&n| on_host(n, push_either_way)))
+    );
+}

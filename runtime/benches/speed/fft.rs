@@ -1,7 +1,6 @@
 //! Transforms beside bare cuFFT and CuPy, and the host backend's beside a loop over rustfft.
 
 use std::ffi::{c_int, c_void};
-use std::process::Command;
 use std::{env, ptr};
 
 use anyhow::{Context, Result, ensure};
@@ -11,7 +10,7 @@ use libloading::Library;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use crate::harness::{report, run_peer, time, time_each};
+use crate::harness::{report, run_python, time, time_each};
 
 type C32 = Complex<f32>;
 
@@ -30,7 +29,7 @@ const R2C: c_int = 0x2a;
 const C2R: c_int = 0x2c;
 
 pub fn run(device: &Device) -> Result<()> {
-    let cupy = run_peer(Command::new("python3").args(["-c", include_str!("fft_peers.py")]))?;
+    let cupy = run_python(include_str!("fft_peers.py"), &[])?;
     let mut rng = SmallRng::seed_from_u64(1);
     let values: Vec<_> =
         (0..LEN).map(|_| C32::new(rng.random(), rng.random()) - C32::new(0.5, 0.5)).collect();
@@ -55,7 +54,9 @@ pub fn run(device: &Device) -> Result<()> {
         report(&format!("{name}, half to real"), ours, "a copy and cuFFT", bare.time(C2R, &half, &signal)?);
 
         let ours = time_each(CALLS, || Ok(fft.forward_real(&real, Spectrum::Full)?))?;
-        report(&format!("{name}, real to full"), ours, "CuPy's fftn", cupy[name]);
+        if let Some(cupy) = &cupy {
+            report(&format!("{name}, real to full"), ours, "CuPy's fftn", cupy[name]);
+        }
         fft.forward_into(&fft::interleave(&real, &zeroed(device, shape)?)?, &mut spectrum)?;
         check(&fft.forward_real(&real, Spectrum::Full)?.to_vec()?, &spectrum.to_vec()?)?;
     }

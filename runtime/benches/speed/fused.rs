@@ -45,8 +45,12 @@ pub fn run(device: &Device) -> Result<()> {
 
     let ours = time(|| Ok(chain.sum()?))?;
     let mut peers = cuda_peer("fused")?;
-    peers.extend(python_peers(&["fused"])?);
-    for peer in ["Thrust on structs", "CuPy", "PyTorch"] {
+    let mut names = vec!["Thrust on structs"];
+    if let Some(in_python) = python_peers(&["fused"])? {
+        peers.extend(in_python);
+        names.extend(["CuPy", "PyTorch"]);
+    }
+    for peer in names {
         ensure!((peers[&format!("{peer} sum")] / expected - 1.0).abs() < 1e-9, "{peer} finds another sum");
         report("filter, map and `sum`", ours, peer, peers[peer]);
     }

@@ -11,7 +11,7 @@ const MAX_RUNS: usize = 201;
 const BUDGET: Duration = Duration::from_millis(300);
 const QUICK_BUDGET: Duration = Duration::from_millis(20);
 
-/// The argument for fewer repeats, and no sizes past the standard array.
+/// The argument for fewer repeats, smaller transfers, and no peers in Python.
 pub const QUICK: &str = "--quick";
 
 pub fn is_quick() -> bool {
@@ -103,7 +103,12 @@ pub fn run_peer(command: &mut Command) -> Result<HashMap<String, f64>> {
     String::from_utf8(output.stdout)?.lines().map(parse).collect()
 }
 
+/// Runs peers in Python, except in a quick run: merely importing their libraries takes many seconds.
+pub fn run_python(source: &str, arguments: &[&str]) -> Result<Option<HashMap<String, f64>>> {
+    (!is_quick()).then(|| run_peer(Command::new("python3").args(["-c", source]).args(arguments))).transpose()
+}
+
 /// Runs a section of `peers.py`, which needs CuPy and PyTorch. Its name is the first argument.
-pub fn python_peers(arguments: &[&str]) -> Result<HashMap<String, f64>> {
-    run_peer(Command::new("python3").args(["-c", include_str!("peers.py")]).args(arguments))
+pub fn python_peers(arguments: &[&str]) -> Result<Option<HashMap<String, f64>>> {
+    run_python(include_str!("peers.py"), arguments)
 }

@@ -8,7 +8,7 @@ use device_elt::{Device, DeviceArray, Ragged, device};
 use crate::cuda_peers::cuda_peer;
 use crate::harness::{medians, once, report, time};
 use crate::ops::mix;
-use crate::transfers::{ROWS, standard_records};
+use crate::transfers::{ROWS, standard_records, transfer_rows};
 
 pub fn run(device: &Device) -> Result<()> {
     let cub = cuda_peer("lists")?;
@@ -100,9 +100,11 @@ fn by_list(
 }
 
 fn upload(device: &Device) -> Result<()> {
-    let records = standard_records(ROWS);
-    let lists: Vec<_> =
-        offsets(100, 100).array_windows().map(|&[start, end]| records[start..end].to_vec()).collect();
+    let records = standard_records(transfer_rows());
+    let mut offsets = offsets(100, 100);
+    offsets.retain(|&offset| offset < records.len());
+    offsets.push(records.len());
+    let lists: Vec<_> = offsets.array_windows().map(|&[start, end]| records[start..end].to_vec()).collect();
     let [ragged, flat] = medians([&mut || once(|| Ok(Ragged::from_lists(device, &lists)?)), &mut || {
         once(|| Ok(DeviceArray::from_slice(device, &records)?))
     }])?;

@@ -62,6 +62,10 @@ pub fn run(device: &Device) -> Result<()> {
         (6, time(|| Ok(forgone_revenue(&items)?))?, revenue.parse::<f64>()? * 1e4),
     ];
     for (number, ours, checksum) in queries {
+        let Some(peers) = &peers else {
+            report(&format!("query {number}"), ours, "a copy of the table", time(|| Ok(items.try_clone()?))?);
+            continue;
+        };
         for peer in ["CuPy", "PyTorch"] {
             let theirs = peers[&format!("{peer} {number} sum")];
             ensure!((theirs / checksum - 1.0).abs() < 1e-9, "{peer} answers query {number} with {theirs}");

@@ -1,7 +1,7 @@
 //! Records to columns and back, beside the link and the peers.
 
 use std::hint::black_box;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use anyhow::{Result, ensure};
@@ -15,6 +15,23 @@ use crate::corpus::*;
 use crate::harness::{is_quick, medians, once, python_peers, report, time};
 
 pub const ROWS: usize = 1 << 24;
+
+/// How many standard records a transfer is timed with.
+pub fn transfer_rows() -> usize {
+    if is_quick() { ROWS / 8 } else { ROWS }
+}
+
+/// The upload and download times of CuPy and of PyTorch. They are measured once, for all sections.
+pub fn python_transfers() -> Result<Option<[[f64; 2]; 2]>> {
+    static TIMES: OnceLock<Option<[[f64; 2]; 2]>> = OnceLock::new();
+    if let Some(times) = TIMES.get() {
+        return Ok(*times);
+    }
+    let times = python_peers(&["transfers"])?.map(|times| {
+        ["CuPy", "PyTorch"].map(|peer| ["upload", "download"].map(|way| times[&format!("{peer} {way}")]))
+    });
+    Ok(*TIMES.get_or_init(|| times))
+}
 
 #[derive(DeviceElt, Clone, Copy, Default, PartialEq)]
 pub struct Standard {
@@ -143,8 +160,8 @@ fn rust_peers(records: &[Standard], back: &mut [Standard]) -> Result<[[f64; 2]; 
     Ok([cust, cudarc])
 }
 
-fn faster_of([cust, cudarc]: [[f64; 2]; 2]) -> [f64; 2] {
-    [cust[0].min(cudarc[0]), cust[1].min(cudarc[1])]
+pub fn faster_of([first, second]: [[f64; 2]; 2]) -> [f64; 2] {
+    [first[0].min(second[0]), first[1].min(second[1])]
 }
 
 /// New memory, of which all cores have touched each page, in huge pages where the system has them.
@@ -165,8 +182,8 @@ fn fault_in(bytes: usize) -> Result<Vec<u8>> {
 }
 
 pub fn standard(device: &Device) -> Result<()> {
-    let records = standard_records(ROWS);
-    let mut back = vec![Standard::default(); ROWS];
+    let records = standard_records(transfer_rows());
+    let mut back = vec![Standard::default(); records.len()];
     let link = link_times(size_of_val(&records[..]))?;
     let times = ours(device, &records, &mut back)?;
     report_both("", times, "the link", link);
@@ -192,14 +209,9 @@ pub fn standard(device: &Device) -> Result<()> {
     }
     device.set_transfer_threads(thread::available_parallelism()?.get());
 
-    let python = python_peers(&["transfers"])?;
-    for peer in ["CuPy", "PyTorch"] {
-        report_both(
-            "",
-            times,
-            peer,
-            [python[&format!("{peer} upload")], python[&format!("{peer} download")]],
-        );
+    if let Some([cupy, torch]) = python_transfers()? {
+        report_both("", times, "CuPy", cupy);
+        report_both("", times, "PyTorch", torch);
     }
     Ok(())
 }
@@ -235,15 +247,22 @@ fn in_cache<T: DeviceElt + Clone>(device: &Device, records: &[T]) -> Result<[f64
 /// Each type takes turns with as many bytes of plain `u64`. Nothing is split there, so that is what the
 /// host's memory allows a staged transfer at the moment.
 pub fn corpus(device: &Device) -> Result<()> {
-    const BYTES: usize = ROWS * size_of::<Standard>();
-    fn run<T: DeviceElt + Random + Clone + PartialEq>(device: &Device, name: &str) -> Result<()> {
-        let len = BYTES / size_of::<T>().max(Layout::of::<T>().row_bytes());
+    /// The records repeat after this many, which is far more than a branch predictor can learn.
+    const DISTINCT: usize = 300_007;
+    fn run<T: DeviceElt + Random + Clone + PartialEq>(
+        device: &Device,
+        name: &str,
+        link: [f64; 2],
+    ) -> Result<()> {
+        let bytes = transfer_rows() * size_of::<Standard>();
+        let len = bytes / size_of::<T>().max(Layout::of::<T>().row_bytes());
         let mut rng = SmallRng::seed_from_u64(1);
-        let records: Vec<_> = (0..len).map(|_| T::random(&mut rng)).collect();
+        let distinct: Vec<_> = (0..DISTINCT).map(|_| T::random(&mut rng)).collect();
+        let records: Vec<_> = (0..len).map(|row| distinct[row % DISTINCT].clone()).collect();
         let mut back = vec![records[0].clone(); len];
         let mut array = DeviceArray::zeroed(device, len)?;
-        let mut words = vec![1u64; BYTES / 8];
-        let mut plain = DeviceArray::zeroed(device, BYTES / 8)?;
+        let mut words = vec![1u64; bytes / 8];
+        let mut plain = DeviceArray::zeroed(device, bytes / 8)?;
         let [up, plain_up] = medians([&mut || once(|| Ok(array.copy_from(&records)?)), &mut || {
             once(|| Ok(plain.copy_from(&words)?))
         }])?;
@@ -251,20 +270,21 @@ pub fn corpus(device: &Device) -> Result<()> {
             once(|| Ok(plain.copy_to(&mut words)?))
         }])?;
         ensure!(back == records && words.iter().all(|&word| word == 1), "other records came back");
-        report_both(&format!(", {name}"), [up, down], "the link", link_times(BYTES)?);
+        report_both(&format!(", {name}"), [up, down], "the link", link);
         report_both(&format!(", {name}"), [up, down], "plain `u64`", [plain_up, plain_down]);
         report_both(&format!(", {name}"), [up, down], "the same work in cache", in_cache(device, &records)?);
         Ok(())
     }
-    run::<Standard>(device, "standard")?;
-    run::<MaterialPoint>(device, "material point")?;
-    run::<MolecularPair>(device, "molecular pair")?;
-    run::<Atom>(device, "atom")?;
-    run::<Ray>(device, "ray")?;
-    run::<Material>(device, "material")?;
-    run::<Jones<f32>>(device, "complex matrix")?;
-    run::<LidarPoint>(device, "LiDAR point")?;
-    run::<LineItem>(device, "line item")
+    let link = link_times(transfer_rows() * size_of::<Standard>())?;
+    run::<Standard>(device, "standard", link)?;
+    run::<MaterialPoint>(device, "material point", link)?;
+    run::<MolecularPair>(device, "molecular pair", link)?;
+    run::<Atom>(device, "atom", link)?;
+    run::<Ray>(device, "ray", link)?;
+    run::<Material>(device, "material", link)?;
+    run::<Jones<f32>>(device, "complex matrix", link)?;
+    run::<LidarPoint>(device, "LiDAR point", link)?;
+    run::<LineItem>(device, "line item", link)
 }
 
 fn resident_bytes() -> Result<usize> {
@@ -274,7 +294,7 @@ fn resident_bytes() -> Result<usize> {
 
 /// From one row to four times the standard array, and then ten times, which takes about 16 GiB of host memory.
 pub fn sizes(device: &Device) -> Result<()> {
-    let most_rows = if is_quick() { 1 << 22 } else { 10 * ROWS };
+    let most_rows = if is_quick() { transfer_rows() } else { 10 * ROWS };
     let records = standard_records(most_rows);
     let mut back = vec![Standard { id: 1, ..Standard::default() }; most_rows];
     if !is_quick() {
@@ -306,7 +326,8 @@ fn tenfold(device: &Device, records: &[Standard], back: &mut [Standard]) -> Resu
     let stats = device.memory_stats();
     let payload = 10 * ROWS * Layout::of::<Standard>().row_bytes();
     eprintln!(
-        "At ten times the rows: {} MiB of columns, {} MiB at the device's peak, {} MiB of staging, {} MiB more resident on the host.",
+        "At ten times the rows: {} MiB of columns, {} MiB at the device's peak, {} MiB of staging, \
+         {} MiB more resident on the host.",
         payload >> 20,
         stats.peak_bytes >> 20,
         stats.staging_bytes >> 20,

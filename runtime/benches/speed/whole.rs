@@ -4,14 +4,15 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use cust::context::CurrentContext;
-use cust::memory::{AsyncCopyDestination, DeviceBuffer, LockedBuffer};
+use cust::memory::{AsyncCopyDestination, CopyDestination, DeviceBuffer, LockedBuffer};
 use cust::stream::{Stream, StreamFlags};
 use device_elt::{Device, DeviceArray, DeviceElt, PinnedVec};
 
-use crate::harness::{python_peers, time};
-use crate::transfers::{ROWS, Standard, link_times, ours, report_both, standard_records};
+use crate::harness::{medians, once, time};
+use crate::transfers::{
+    Standard, faster_of, link_times, ours, python_transfers, report_both, standard_records, transfer_rows,
+};
 
-const BYTES: usize = ROWS * size_of::<Standard>();
 const STAGE_BYTES: usize = 4 << 20;
 
 /// The standard record, which a skipped field keeps from being plain.
@@ -19,47 +20,66 @@ const STAGE_BYTES: usize = 4 << 20;
 struct SplitByThreads(Standard, #[device_elt(skip)] ());
 
 pub fn run(device: &Device) -> Result<()> {
-    let link = link_times(BYTES)?;
-    let records = standard_records(ROWS);
-    report_both(", `PinnedVec`", pinned(device, &records)?, "the link", link);
+    let records = standard_records(transfer_rows());
+    let byte_count = size_of_val(&records[..]);
+    pinned(device, &records)?;
 
-    let python = python_peers(&["transfers"])?;
-    let faster_peer = ["upload", "download"]
-        .map(|way| python[&format!("CuPy {way}")].min(python[&format!("PyTorch {way}")]));
     let not_plain = Vec::from_iter(records.iter().map(|&record| SplitByThreads(record, ())));
-    let mut back = vec![Standard::default(); ROWS];
+    let mut back = vec![Standard::default(); records.len()];
     let mut not_plain_back = not_plain.clone();
-    let mut bytes = vec![1; BYTES];
-    for threads in [1, 2, 4, 8, 16] {
+    let mut bytes = vec![1; byte_count];
+    for threads in [1, 2, 4] {
         device.set_transfer_threads(threads);
         let case = format!(", threads: {threads}");
         let times = ours(device, &records, &mut back)?;
-        report_both(&case, times, "CuPy or PyTorch", faster_peer);
+        if let Some(peers) = python_transfers()? {
+            report_both(&case, times, "CuPy or PyTorch", faster_of(peers));
+        }
+        if threads == 1 {
+            report_both(&case, times, "the driver's copy of a `Vec`", pageable_times(&mut bytes)?);
+        }
         report_both(&case, times, "only copying the bytes", bytes_through_staging(&mut bytes, threads)?);
         report_both(&case, times, "splitting on the host", ours(device, &not_plain, &mut not_plain_back)?);
     }
     device.set_transfer_threads(thread::available_parallelism()?.get());
 
-    report_both(", `[f32; 64]`", wide::<64>(device)?, "the link", link);
-    report_both(", `[f32; 768]`", wide::<768>(device)?, "the link", link);
-    report_both(", `[f32; 1024]`", wide::<1024>(device)?, "the link", link);
+    let link = link_times(byte_count)?;
+    report_both(", `[f32; 64]`", wide::<64>(device, byte_count)?, "the link", link);
+    report_both(", `[f32; 768]`", wide::<768>(device, byte_count)?, "the link", link);
+    report_both(", `[f32; 1024]`", wide::<1024>(device, byte_count)?, "the link", link);
     Ok(())
 }
 
-fn pinned(device: &Device, records: &[Standard]) -> Result<[f64; 2]> {
+/// Takes turns with the link, since on a shared host the link's own time drifts by more than the two differ.
+fn pinned(device: &Device, records: &[Standard]) -> Result<()> {
     let mut pinned = PinnedVec::from_slice(device, records)?;
     let mut array = DeviceArray::zeroed(device, records.len())?;
-    let upload = time(|| Ok(array.copy_from_pinned(&pinned, ..)?))?;
+    let mut host_words = LockedBuffer::new(&1u64, size_of_val(records) / 8)?;
+    let mut device_words = DeviceBuffer::from_slice(&host_words)?;
+    let [upload, link_up] =
+        medians([&mut || once(|| Ok(array.copy_from_pinned(&pinned, ..)?)), &mut || {
+            once(|| Ok(device_words.copy_from(&host_words[..])?))
+        }])?;
     pinned.fill(Standard::default());
-    let download = time(|| Ok(array.copy_to_pinned(&mut pinned, ..)?))?;
+    let [download, link_down] =
+        medians([&mut || once(|| Ok(array.copy_to_pinned(&mut pinned, ..)?)), &mut || {
+            once(|| Ok(device_words.copy_to(&mut host_words[..])?))
+        }])?;
     ensure!(pinned[..] == *records, "other records came back");
-    Ok([upload, download])
+    report_both(", `PinnedVec`", [upload, download], "the link", [link_up, link_down]);
+    Ok(())
 }
 
-fn wide<const WIDTH: usize>(device: &Device) -> Result<[f64; 2]> {
-    let len = BYTES / size_of::<[f32; WIDTH]>();
+fn wide<const WIDTH: usize>(device: &Device, byte_count: usize) -> Result<[f64; 2]> {
+    let len = byte_count / size_of::<[f32; WIDTH]>();
     let records = Vec::from_iter((0..len).map(|row| std::array::from_fn(|item| (row + item) as f32)));
     ours::<[f32; WIDTH]>(device, &records, &mut vec![[0.0; WIDTH]; len])
+}
+
+/// The copies that CuPy and PyTorch make, but on a `Vec`'s small pages. NumPy asks for huge ones.
+fn pageable_times(bytes: &mut [u8]) -> Result<[f64; 2]> {
+    let mut buffer = DeviceBuffer::from_slice(bytes)?;
+    Ok([time(|| Ok(buffer.copy_from(bytes)?))?, time(|| Ok(buffer.copy_to(bytes)?))?])
 }
 
 /// One thread's share of a copy, with two pinned buffers that it uses in turn.
@@ -112,7 +132,7 @@ fn bytes_through_staging(bytes: &mut [u8], threads: usize) -> Result<[f64; 2]> {
     let stage =
         || anyhow::Ok((LockedBuffer::new(&0, STAGE_BYTES)?, Stream::new(StreamFlags::NON_BLOCKING, None)?));
     let mut shares = Vec::new();
-    for host in bytes.chunks_mut(BYTES / threads) {
+    for host in bytes.chunks_mut(bytes.len() / threads) {
         shares.push(Share { device: DeviceBuffer::from_slice(host)?, host, stages: [stage()?, stage()?] });
     }
     let context = cust::context::Context::new(cust::device::Device::get_device(0)?)?;

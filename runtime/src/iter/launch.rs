@@ -5,8 +5,6 @@ use std::marker::PhantomData;
 use std::panic::Location;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::DeviceIter;
 use super::chain::Chain;
 use super::ending::Ending;
@@ -99,9 +97,18 @@ impl<'a, T: DeviceElt> Launch<'a, T> {
 
     /// Runs an end that gives one value, and waits for it.
     pub(super) fn receive(&self) -> Result<T> {
-        self.extent()
-            .stream
-            .receive(|mailbox| self.run(Target::Mailbox(mailbox), Target::Nowhere), ops::decode)
+        let stream = self.extent().stream;
+        let run = |mailbox: Span<'_>| self.run(Target::Mailbox(mailbox), Target::Nowhere);
+        let is_one_store = matches!(
+            Layout::of::<T>().leaves(),
+            [leaf] if leaf.ty.lanes() == 1 && leaf.size() <= size_of::<u64>() && leaf.value_offset == 0
+        );
+        // Only the end of a kernel shows that none of its threads has panicked.
+        if is_one_store && self.compiled.panic_number.is_none() {
+            ops::decode(&stream.receive_word(run)?.to_ne_bytes())
+        } else {
+            stream.receive(run, ops::decode)
+        }
     }
 }
 
@@ -145,15 +152,15 @@ impl<'a> Target<'a, '_> {
     /// Lets the kernel write a leaf of the results, and gives its address.
     #[inline]
     fn address(self, layout: &Layout, leaf: usize, parameters: &mut Parameters<'a>) -> u64 {
-        let span = match self {
-            Self::Rows(rows) => rows.span(leaf),
+        match self {
+            Self::Rows(rows) => parameters.address(rows.span(leaf), memory::Access::Write),
             Self::Mailbox(mailbox) => {
                 let leaf = &layout.leaves()[leaf];
-                mailbox.part(leaf.value_offset, leaf.size())
+                let place = mailbox.part(leaf.value_offset, leaf.size());
+                parameters.address_that_may_overlap(place, memory::Access::Write)
             }
-            Self::Offsets(_) | Self::Nowhere => return 0,
-        };
-        parameters.address_that_may_overlap(span, memory::Access::Write)
+            Self::Offsets(_) | Self::Nowhere => 0,
+        }
     }
 }
 
@@ -168,7 +175,7 @@ impl Compiled {
             _ => len,
         };
         output.check(stream, output_layout, results)?;
-        self.check_arrays(inputs, output, numbers)?;
+        self.check_arrays(inputs)?;
 
         let mut parameters = Parameters::default();
         parameters.words.resize(self.parameters.bytes / 8, 0);
@@ -184,11 +191,10 @@ impl Compiled {
             match source {
                 Source::Column { array, leaf } => {
                     parameters.words[at / 8] = match inputs.arrays.get(array) {
-                        Some((rows, access)) if access.writes() => {
-                            parameters.address_that_may_overlap(rows.span(leaf), memory::Access::Write)
-                        }
-                        Some((rows, _)) => {
-                            parameters.address_that_may_overlap(rows.span(leaf), memory::Access::Read)
+                        Some((rows, access)) => {
+                            let access =
+                                if access.writes() { memory::Access::Write } else { memory::Access::Read };
+                            parameters.address(rows.span(leaf), access)
                         }
                         None => output.address(output_layout, leaf, &mut parameters),
                     };
@@ -203,6 +209,14 @@ impl Compiled {
                 }
             }
         }
+        if let Kernel::Pass(_, task) = self.kernel {
+            let words = numbers.as_numbers(task, inputs.extent(), &mut parameters)?;
+            parameters.words.extend(words);
+        }
+        // Overlaps are rare, so only then is it worth asking whether they are of an allowed kind.
+        if parameters.take_overlaps() {
+            self.check_overlaps(inputs, output, numbers)?;
+        }
 
         // For both launches: the kernel is this device's, and the words are its `Parameters`. The flat form
         // was checked for arrays of these layouts and accesses. Those with a row for each thread are `len`
@@ -213,8 +227,6 @@ impl Compiled {
                 unsafe { kernel.launch(stream, in_blocks(len, *rows_per_thread), &mut parameters, &[0]) }
             }
             Kernel::Pass(pass, task) => {
-                let words = numbers.as_numbers(*task, inputs.extent(), &mut parameters)?;
-                parameters.words.extend(words);
                 let steps = if *task == Task::ReduceLists { len + results } else { len };
                 // SAFETY: see the comment above the match. `as_numbers` has checked the numbers. A reduction by list
                 // may produce a row twice, but only this crate's own chains are reduced so, and those write nothing.
@@ -223,24 +235,25 @@ impl Compiled {
         }
     }
 
-    /// Checks that the arrays are as compiled, and that no written column overlaps another. The borrow checker ensures
-    /// that, unless a hand-written `DeviceElt` gives one column twice.
-    fn check_arrays(
-        &self,
-        inputs: &Inputs<'_>,
-        output: Target<'_, '_>,
-        numbers: Target<'_, '_>,
-    ) -> Result<()> {
+    /// Checks that the arrays are those that the code was compiled for.
+    fn check_arrays(&self, inputs: &Inputs<'_>) -> Result<()> {
         let mut pairs = self.arrays.iter().zip(&inputs.arrays);
         let is_as_compiled = self.arrays.len() == inputs.arrays.len() + 1
             && pairs.all(|(array, (rows, access))| {
                 std::ptr::eq(array.layout, rows.layout) && array.access == *access
             });
-        if !is_as_compiled {
-            return Err(changed_inputs());
-        }
+        if is_as_compiled { Ok(()) } else { Err(changed_inputs()) }
+    }
 
-        let mut columns: SmallVec<[_; 32]> = SmallVec::new();
+    /// The borrow checker rules out harmful overlaps, unless a hand-written `DeviceElt` gives one column twice.
+    #[cold]
+    fn check_overlaps(
+        &self,
+        inputs: &Inputs<'_>,
+        output: Target<'_, '_>,
+        numbers: Target<'_, '_>,
+    ) -> Result<()> {
+        let mut columns = Vec::new();
         for &(_, source) in &self.parameters.sources {
             let Source::Column { array, leaf } = source else { continue };
             let span = match (inputs.arrays.get(array), output) {

@@ -37,8 +37,9 @@ impl Stream {
         })
     }
 
-    /// Like [`receive`](Self::receive), for work that writes one word in one store. The word must not be
-    /// `u64::MAX`. The word arrives microseconds before the driver learns that the work has ended.
+    /// Like [`receive`](Self::receive), for work whose only write to the mailbox is one store within its first word.
+    /// That store is seen microseconds before the driver learns that the work has ended. The word starts as all
+    /// ones, so a result of all ones is only known once the work has ended.
     pub(crate) fn receive_word(&self, launch: impl FnOnce(Span<'_>) -> Result<()>) -> Result<u64> {
         self.with_mailbox(|mailbox| {
             // SAFETY: the memory is aligned and initialised, and the one other access is the work's store.

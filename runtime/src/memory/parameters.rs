@@ -72,6 +72,14 @@ impl<'a> Parameters<'a> {
         self.first_uses.iter().chain(&self.further_uses).copied()
     }
 
+    /// Whether a written span overlaps another. The caller then answers for those spans, and the launch skips them.
+    #[inline]
+    pub(crate) fn take_overlaps(&mut self) -> bool {
+        let has_overlaps = self.check_overlaps().is_err();
+        self.spans_to_check.clear();
+        has_overlaps
+    }
+
     /// Borrows keep arrays apart, unless a hand-written `DeviceElt` impl gives one column twice.
     #[inline]
     pub(super) fn check_overlaps(&mut self) -> Result<()> {

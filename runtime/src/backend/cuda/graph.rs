@@ -37,7 +37,7 @@ impl Graph {
             executable: Handle(ptr::null_mut()),
         };
         for launch in launches {
-            let previous = graph.nodes.last().map(|node| node.kind);
+            let previous = graph.nodes.last().map(|node| node.0);
             let (after, count) = previous.as_ref().map_or((ptr::null(), 0), |node| (ptr::from_ref(node), 1));
             let mut node = ptr::null_mut();
             // SAFETY: the pointers are valid, and the launch fits its function. The driver copies the arguments.

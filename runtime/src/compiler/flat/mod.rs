@@ -13,6 +13,7 @@ mod fetch;
 mod fold;
 mod item;
 mod parameters;
+mod predicate;
 mod print;
 mod prune;
 mod simplify;
@@ -204,6 +205,8 @@ enum Instruction {
     Set(Variable, Operation, SmallVec<[Operand; 3]>),
     Load(Variable, Address),
     Store(Address, Operand),
+    /// A store that happens only if the first operand is true, and takes no branch.
+    StoreIf(Operand, Cell, Operand),
     Atomic(Variable, &'static str, Cell, SmallVec<[Operand; 3]>),
     Fence,
     /// Starts each round of a loop. Unless the loop is proved to end, this keeps the C++ compiler from
@@ -413,14 +416,16 @@ impl Instruction {
     fn result(&self) -> Option<Variable> {
         match self {
             Self::Set(result, ..) | Self::Load(result, _) | Self::Atomic(result, ..) => Some(*result),
-            Self::Store(..) | Self::Fence | Self::Loop { .. } => None,
+            Self::Store(..) | Self::StoreIf(..) | Self::Fence | Self::Loop { .. } => None,
         }
     }
 
     /// The cell that the instruction loads or stores, if its address is in a column.
     fn cell(&self) -> Option<&Cell> {
         match self {
-            Self::Load(_, Address::Column(cell)) | Self::Store(Address::Column(cell), _) => Some(cell),
+            Self::Load(_, Address::Column(cell))
+            | Self::Store(Address::Column(cell), _)
+            | Self::StoreIf(_, cell, _) => Some(cell),
             _ => None,
         }
     }
@@ -430,6 +435,7 @@ impl Instruction {
             Self::Set(_, _, operands) => operands.clone(),
             Self::Load(_, address) => address.operands(),
             Self::Store(address, value) => address.operands().into_iter().chain([*value]).collect(),
+            Self::StoreIf(condition, cell, value) => cell.operands().chain([*condition, *value]).collect(),
             Self::Atomic(_, _, cell, operands) => cell.operands().chain(operands.iter().copied()).collect(),
             Self::Fence | Self::Loop { .. } => SmallVec::new(),
         }

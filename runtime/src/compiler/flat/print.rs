@@ -83,8 +83,9 @@ struct Locals {
 
 impl Locals {
     fn new(function: &Function) -> Self {
-        let stores =
-            function.instructions().filter(|instruction| matches!(instruction, Instruction::Store(..)));
+        let stores = function
+            .instructions()
+            .filter(|instruction| matches!(instruction, Instruction::Store(..) | Instruction::StoreIf(..)));
         let cells = stores.filter_map(Instruction::cell);
         let written: BTreeSet<_> =
             cells.flat_map(|cell| cell.leaves.iter().map(|&leaf| (cell.array, leaf))).collect();
@@ -290,6 +291,18 @@ impl<'a> Printer<'a> {
             Instruction::Store(address, value) => {
                 let (guard, place) = self.address(address, locals);
                 (guard, format!("{place} = {}", self.operand(*value, locals)))
+            }
+            Instruction::StoreIf(condition, cell, value) => {
+                let (guard, place) = self.cell(cell, locals);
+                let condition = self.operand(*condition, locals);
+                let guard = guard.unwrap_or("true".into());
+                (
+                    None,
+                    format!(
+                        "RUST_STORE_IF({condition} & ({guard}), {place}, {})",
+                        self.operand(*value, locals)
+                    ),
+                )
             }
             Instruction::Atomic(old, name, cell, operands) => {
                 let (guard, place) = self.cell(cell, locals);

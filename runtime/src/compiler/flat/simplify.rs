@@ -108,7 +108,7 @@ fn skip_settled_branches(blocks: &mut [Block], start: BlockId, is_loop_head: &[b
 }
 
 /// The remaining blocks keep their order.
-fn remove_unreachable(blocks: &mut Vec<Block>) {
+pub(super) fn remove_unreachable(blocks: &mut Vec<Block>) {
     let mut is_reached = vec![false; blocks.len()];
     let mut pending = vec![0];
     while let Some(block) = pending.pop() {

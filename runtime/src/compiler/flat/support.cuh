@@ -73,6 +73,23 @@ RUST_FN Lanes<T, N, Alignment> read_only_lanes(bool is_in_bounds, const Lanes<T,
     else return *address;
 }
 
+// A store without a branch. On a GPU its address is worked out even if nothing is stored.
+#ifdef DEVICE_ELT_HOST
+#define RUST_STORE_IF(condition, place, value) if (condition) place = value
+#else
+#define RUST_STORE_IF(condition, place, value) store_if(condition, &place, value)
+#define RUST_PREDICATED_STORE(width, constraint, Bits)                                           \
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.b" #width " [%1], %2; }" :: \
+                 "r"(u32(condition)), "l"(__cvta_generic_to_global(place)), constraint(reinterpret<Bits>(T(value))) : "memory")
+
+template <class T, class Value> RUST_FN void store_if(bool condition, T* place, Value value) {
+    if constexpr (sizeof(T) == 2) RUST_PREDICATED_STORE(16, "h", u16);
+    else if constexpr (sizeof(T) == 4) RUST_PREDICATED_STORE(32, "r", u32);
+    else if constexpr (sizeof(T) == 8) RUST_PREDICATED_STORE(64, "l", u64);
+    else if (condition) *place = value;
+}
+#endif
+
 // The rows of an array that are one thread's list. See `Spacing` in mod.rs.
 struct OwnList {
     usize start, stride, len;

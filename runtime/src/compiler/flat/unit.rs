@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::counted::mark_counted_loops;
 use super::fetch::fetch_ahead;
+use super::predicate::predicate_pushes;
 use super::print::{Printer, constant, cpp_type};
 use super::prune::prune;
 use super::simplify::simplify;
@@ -41,6 +42,7 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     let copies = WEIGHT_AT_ONCE / functions[0].weight().max(1);
     let speculates = (functions.len() > 1 && copies > 1) || functions[0].has_a_loop();
     let fetched = fetch_ahead(&mut builder, &mut functions[0], speculates);
+    predicate_pushes(&mut builder, &mut functions[0]);
     let input_bytes =
         fetched.iter().map(|&(array, leaf)| builder.arrays[array].layout.leaves()[leaf].size()).sum();
 

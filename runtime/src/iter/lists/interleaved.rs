@@ -45,7 +45,8 @@ pub struct Interleaved<T> {
 impl<T: DeviceElt> Interleaved<T> {
     /// No lists, for [`collect_lists_into`](DeviceIter::collect_lists_into) to fill.
     pub fn new(stream: &Stream) -> Result<Self> {
-        let (lens, values) = (DeviceArray::with_capacity(stream, 0)?, DeviceArray::with_capacity(stream, 0)?);
+        let lens = DeviceArray::with_capacity(stream, 0)?;
+        let values = DeviceArray::with_capacity(stream, 0)?;
         Ok(Self { lens, values, room: 0 })
     }
 
@@ -133,7 +134,8 @@ impl<C: Indexed> DeviceIter<C> {
             // SAFETY: `lists` is borrowed mutably.
             let slots = unsafe { OwnLists::interleaved(count, room, None, lists.values.as_view()) };
             self.write_lists(write, slots, &mut lists.lens)?;
-            let longest = lists.lens.on(stream).iter().max()?.unwrap_or(0);
+            let longest =
+                lists.lens.on(stream).iter().copied().reduce(0, device!(|a: usize, b: usize| a.max(b)))?;
             if longest <= room {
                 return Ok(());
             }

@@ -39,6 +39,14 @@ pub(super) fn add_up(
 
 /// Waits to check that the offsets rise from 0 to `item_count`.
 pub(super) fn check_against(offsets: View<'_, usize>, item_count: usize) -> Result<()> {
+    // One `bool` reaches the host sooner than the findings do, so those are only fetched for the error.
+    let is_in_order = device!(|(row, &offset): (usize, &usize)| {
+        (row > 0 || offset == 0)
+            && offsets.get(row.wrapping_add(1)).map_or(offset == item_count, |&next| offset <= next)
+    });
+    if offsets.dims()? != [0] && offsets.iter().enumerate().all(is_in_order)? {
+        return Ok(());
+    }
     match check(offsets)? {
         last if last == item_count => Ok(()),
         last => Err(bad_offset(

@@ -35,15 +35,17 @@ __device__ DEVICE_ELT_INLINE_NARROW void prepend_siblings(const Parameters& p, c
 // All threads of the block call this. In each warp's last lane, `own` is the warp's total. Returns the total of all
 // rows before the warp's.
 __device__ __forceinline__ Total look_back(const Parameters& p, const Board& board, const Total& own) {
-    // In the order of their rows: the totals that the reading warps find, and then those of this block's warps.
-    __shared__ Total totals[READERS + WARPS];
-    if (lane() == 31) totals[READERS + warp()] = own;
+    // The totals that the reading warps find, and those of this block's warps, each in the order of their rows. They
+    // are aligned apart, or the compiler would widen a load of one kind over an entry that is still being written.
+    alignas(16) alignas(Total) __shared__ Total earlier[READERS];
+    alignas(16) alignas(Total) __shared__ Total of_warps[WARPS];
+    if (lane() == 31) of_warps[warp()] = own;
     __syncthreads();
 
     if (warp() == WARPS - 1 && board.ticket + 1 < gridDim.x) {
-        Total total = totals[READERS];
+        Total total = of_warps[0];
         DEVICE_ELT_UNROLL_NARROW
-        for (unsigned other = 1; other < WARPS; ++other) extend(p, total, totals[READERS + other]);
+        for (unsigned other = 1; other < WARPS; ++other) extend(p, total, of_warps[other]);
         for (unsigned level = 0;; ++level) {
             if (lane() == 31) board.publish(entry_on(board, level), total);
             if (earlier_siblings(board, level) < 31) break;
@@ -56,14 +58,16 @@ __device__ __forceinline__ Total look_back(const Parameters& p, const Board& boa
             prepend_siblings(p, board, level, total);
             if (warp() < READERS - 1) break;
         }
-        if (lane() == 31) totals[READERS - 1 - warp()] = total;
+        if (lane() == 31) earlier[READERS - 1 - warp()] = total;
     }
     __syncthreads();
 
-    Total before = totals[0];
+    Total before = earlier[0];
     DEVICE_ELT_UNROLL_NARROW
-    for (unsigned other = 1; other < READERS + WARPS - 1; ++other)
-        if (other < READERS + warp()) extend(p, before, totals[other]);
+    for (unsigned other = 1; other < READERS; ++other) extend(p, before, earlier[other]);
+    DEVICE_ELT_UNROLL_NARROW
+    for (unsigned other = 0; other + 1 < WARPS; ++other)
+        if (other < warp()) extend(p, before, of_warps[other]);
     return before;
 }
 

@@ -33,7 +33,6 @@ fn converter_if_faster<T: DeviceElt>(rows: &Rows<'_>) -> Result<Option<Converter
         && (is_wide || rows.stream.transfer_threads() <= MAX_THREADS_FOR_NARROW_RECORDS)
         && size_of::<T>() <= 2 * rows.layout.row_bytes()
         && !rows.stream.backend().info().is_host();
-    let is_faster = std::env::var("WHOLE").map_or(is_faster, |choice| choice == "1"); // TEMPORARY
     if is_faster { Converter::new(rows) } else { Ok(None) }
 }
 
