@@ -115,6 +115,7 @@ impl Fluid {
         let own_cell = device!(|atom: &Atom| cell_near(atom.site, IVec3::ZERO, side, per_side) as u32);
         let cells =
             self.atoms.binned(&self.atoms.iter().map(own_cell).collect()?, per_side.pow(3) as usize)?;
+        self.listed_at = cells.values().fields().site.try_clone()?;
         let search = device!(|(own, atom): (usize, &Atom), list: &mut ListWriter<u32>| {
             for around in 0..27 {
                 let shift = ivec3(around % 3, around / 3 % 3, around / 9) - 1;
@@ -129,7 +130,6 @@ impl Fluid {
         });
         cells.values().iter().enumerate().fast_math().collect_lists_into(&mut self.neighbours, search)?;
         (_, self.atoms) = cells.into_parts();
-        self.listed_at = self.atoms.fields().site.try_clone()?;
         Ok(())
     }
 

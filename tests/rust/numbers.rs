@@ -194,3 +194,15 @@ fn fast_maths_is_close_and_only_on_request() {
     assert!(fast.iter().zip(&exact).all(|(fast, exact)| (fast / exact - 1.0).abs() < 1e-6));
     assert_eq!(fast != exact, array.device().ordinal().is_some(), "only a GPU has other maths");
 }
+
+/// NVIDIA's assembler gets these wrong, unless the negation is hidden from it.
+#[test]
+fn the_least_i16_stays_negative_when_it_is_negated() {
+    same_as_host!([0x8000u64, 0x7fff, 0x1_8000, 0, 1], |bits| {
+        let narrow = bits as i16;
+        let by_cast = (bits as i32).wrapping_neg() as i16;
+        let signs =
+            [narrow.wrapping_neg() > 0, narrow.wrapping_abs() > 0, narrow.wrapping_mul(-1) > 0, by_cast > 0];
+        (narrow.saturating_neg() as u8, signs, narrow.wrapping_div(-1) > 0)
+    });
+}

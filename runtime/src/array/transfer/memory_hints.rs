@@ -21,7 +21,7 @@ pub(super) const fn group_rows<T: DeviceElt>() -> usize {
 }
 
 #[inline(always)]
-fn prefetch(address: *const u8) {
+pub(super) fn prefetch(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint, and touches nothing at any address.
     unsafe {

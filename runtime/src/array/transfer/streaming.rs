@@ -5,7 +5,7 @@ use std::mem::{self, MaybeUninit};
 use std::ptr;
 
 use super::destination::Destination;
-use super::memory_hints::group_rows;
+use super::memory_hints::{group_rows, prefetch};
 use crate::element::DeviceElt;
 
 /// A smaller result may well stay in the cache, where the caller wants it.
@@ -21,6 +21,31 @@ pub(super) fn copy_bytes_past_cache(from: &[u8], to: &mut [MaybeUninit<u8>]) {
     assert_eq!(from.len(), to.len());
     // SAFETY: `from` and `to` are separate borrows of one length, and the fence comes before `to` is used again.
     unsafe { stream(from.as_ptr(), to.as_mut_ptr().cast(), to.len()) };
+    store_fence();
+}
+
+/// Like `ptr::copy_nonoverlapping`, for a source that is not in the cache. The processor's prefetcher stops at the end
+/// of each page, so one thread reads faster if it works on several pages at once.
+///
+/// # Safety
+/// As for `ptr::copy_nonoverlapping`.
+pub(super) unsafe fn copy_pages_side_by_side(from: *const u8, to: *mut u8, bytes: usize) {
+    const LINE: usize = 64;
+    const PAGE: usize = 4096;
+    const BLOCK: usize = 4 * PAGE;
+    let whole_blocks = bytes / BLOCK * BLOCK;
+    for block in (0..whole_blocks).step_by(BLOCK) {
+        for line in (0..PAGE).step_by(LINE) {
+            for page in (0..BLOCK).step_by(PAGE) {
+                let offset = block + page + line;
+                prefetch(from.wrapping_add(offset + BLOCK));
+                // SAFETY: the line is among the caller's bytes, and is not touched again before the fence.
+                unsafe { stream(from.add(offset), to.add(offset), LINE) };
+            }
+        }
+    }
+    // SAFETY: these are the rest of the caller's bytes.
+    unsafe { ptr::copy_nonoverlapping(from.add(whole_blocks), to.add(whole_blocks), bytes - whole_blocks) };
     store_fence();
 }
 

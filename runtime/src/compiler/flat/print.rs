@@ -434,6 +434,9 @@ fn operation_text(operation: Operation, ty: Scalar, operands: &[String]) -> Stri
         Operation::Cast(to) if ty.is_float() && to.is_integer() => {
             call(&format!("saturate<{}>", cpp_type(to)))
         }
+        Operation::Cast(to) if to.is_integer() && to.size() < ty.size() => {
+            call(&format!("low_bits<{}>", cpp_type(to)))
+        }
         Operation::Cast(to) => call(cpp_type(to)),
         Operation::Reinterpret(to) => call(&format!("reinterpret<{}>", cpp_type(to))),
         Operation::Maths(name) => call(&format!("::{name}{}", if ty == Scalar::F32 { "f" } else { "" })),

@@ -133,17 +133,30 @@ template <class T> struct ReadAhead {
     }
 };
 
+// The low bits of an integer. NVIDIA's assembler (seen in 13.0) compares the 16-bit negation of -32768 as if it were
+// 32768. So each 16-bit result is cut from a hidden 32-bit one, and the compiler never forms such a negation.
+template <class T, class Wide> RUST_FN T low_bits(Wide value) {
+#ifndef DEVICE_ELT_HOST
+    if constexpr (sizeof(T) == 2) {
+        u32 hidden = u32(value);
+        asm("" : "+r"(hidden));
+        return T(hidden);
+    }
+#endif
+    return T(value);
+}
+
 #define RUST_WRAPPING(name, symbol)                                                                          \
     template <class T> RUST_FN T name(T a, T b) {                                                            \
         if constexpr (IS_FLOAT<T>) return a symbol b;                                                        \
-        else return T(Wrapping<T>(a) symbol Wrapping<T>(b));                                                 \
+        else return low_bits<T>(Wrapping<T>(a) symbol Wrapping<T>(b));                                       \
     }
 RUST_WRAPPING(op_add, +)
 RUST_WRAPPING(op_sub, -)
 RUST_WRAPPING(op_mul, *)
 
 // The code has panicked before it gets here with a divisor of zero, or with LEAST / -1.
-template <class T> RUST_FN T op_div(T a, T b) { return a / b; }
+template <class T> RUST_FN T op_div(T a, T b) { return low_bits<T>(a / b); }
 template <class T> RUST_FN T op_rem(T a, T b) { return a % b; }
 RUST_FN f32 op_rem(f32 a, f32 b) { return fmodf(a, b); }
 RUST_FN f64 op_rem(f64 a, f64 b) { return fmod(a, b); }

@@ -63,7 +63,7 @@ macro_rules! columns_of {
     ($stored:ty) => {
         const LEAVES: usize = <$stored>::LEAVES;
         const ROW_BYTES: usize = <$stored>::ROW_BYTES;
-        type Columns = <$stored as $crate::DeviceElt>::Columns;
+        type Columns = <$stored as $crate::element::DeviceElt>::Columns;
 
         fn malloc(malloc: &mut $crate::element::Malloc<'_>) -> Self::Columns {
             <$stored>::malloc(malloc)
@@ -72,7 +72,7 @@ macro_rules! columns_of {
             <$stored>::free(columns, free);
         }
         fn copy<'a>(from: &'a Self::Columns, to: &'a Self::Columns, copy: &mut $crate::element::Copier<'a>) {
-            <$stored as $crate::DeviceElt>::copy(from, to, copy);
+            <$stored as $crate::element::DeviceElt>::copy(from, to, copy);
         }
         #[inline]
         fn marshal<'a>(columns: &'a Self::Columns, marshal: &mut $crate::element::Marshal<'a>) {

@@ -3,9 +3,9 @@
 use crate::array::{DeviceArray, View};
 use crate::element::DeviceElt;
 use crate::error::{Error, Result, same_shape};
+use crate::kernel::param::{Array, ArrayMut};
 use crate::kernel::{Kernel, cpp_type};
 use crate::ops::{RowIndex, check_indices, gather, sorted_order};
-use crate::param::{Array, ArrayMut};
 
 pub(super) struct Grouped<T> {
     /// The rows, grouped by destination. Within a group they keep their order.

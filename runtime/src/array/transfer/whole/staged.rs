@@ -11,7 +11,7 @@ use super::convert::Report;
 use crate::array::Rows;
 use crate::array::column_copy::Direction;
 use crate::array::transfer::Chunks;
-use crate::array::transfer::streaming::copy_bytes_past_cache;
+use crate::array::transfer::streaming::{copy_bytes_past_cache, copy_pages_side_by_side, pays_for};
 use crate::element::{DeviceElt, Layout};
 use crate::error::Result;
 use crate::memory::{Buffer, without_holding};
@@ -22,6 +22,8 @@ const MIN_BYTES: usize = 8 << 20;
 const MAX_THREADS_FOR_NARROW_RECORDS: usize = 8;
 /// With more leaves than this, a tile's part of each column is too short for the processor to stream.
 const MAX_NARROW_LEAVES: usize = 32;
+/// So few threads are limited by the latency of memory. More are limited by its bandwidth, which the cache spares.
+const MAX_THREADS_PAST_CACHE: usize = 4;
 /// A download's buffer starts with the flag of [`Report::Flag`], on a cache line of its own.
 const FLAG_BYTES: usize = 4;
 const HEADER_BYTES: usize = 128;
@@ -66,10 +68,11 @@ impl Converter {
 
     fn upload_bytes(&self, records: &[MaybeUninit<u8>], rows: &Rows<'_>) -> Result<()> {
         let _range = rows.profiler_range(Direction::Upload);
+        let bypasses_cache = pays_for(records) && rows.stream.transfer_threads() <= MAX_THREADS_PAST_CACHE;
         Chunks::of_records(self.record_bytes, rows.len(), rows.stream, HEADER_BYTES).for_each(&|chunk| {
             let records = &records[chunk.start * self.record_bytes..chunk.end * self.record_bytes];
             let mut buffer = Buffer::take(rows.stream, records.len())?;
-            copy_with_padding(records, buffer.bytes()?);
+            copy_with_padding(records, buffer.bytes()?, bypasses_cache);
             self.split(buffer.span(), &rows.narrow(chunk))?;
             buffer.mark_last_use()
         })
@@ -129,12 +132,13 @@ impl Converter {
 }
 
 /// `from` and `to` are equally long. Padding in `from` becomes arbitrary, but initialised, bytes in `to`.
-fn copy_with_padding(from: &[MaybeUninit<u8>], to: &mut [u8]) {
+fn copy_with_padding(from: &[MaybeUninit<u8>], to: &mut [u8], bypasses_cache: bool) {
     assert_eq!(from.len(), to.len());
     // SAFETY: `from` and `to` are separate borrows of one length. The compiler must assume that the assembly has
     // written all of `to`, so no byte of it stays uninitialised.
     unsafe {
-        std::ptr::copy_nonoverlapping(from.as_ptr().cast(), to.as_mut_ptr(), to.len());
+        let copy = if bypasses_cache { copy_pages_side_by_side } else { std::ptr::copy_nonoverlapping };
+        copy(from.as_ptr().cast(), to.as_mut_ptr(), to.len());
         std::arch::asm!("/* {} */", in(reg) to.as_mut_ptr(), options(nostack, preserves_flags));
     }
 }
@@ -171,6 +175,17 @@ mod tests {
             assert!(array.to_vec().unwrap() == records);
             assert!(download_all(&array, false).unwrap() == records);
             assert!(download_all(&array, true).unwrap() == records);
+        }
+    }
+
+    #[test]
+    fn bytes_are_copied_past_the_cache_at_any_length_and_alignment() {
+        let source: Vec<u8> = (0..70_000u32).map(|n| (n.wrapping_mul(2_654_435_761) >> 24) as u8).collect();
+        for (start, len) in [(0, 0), (3, 100), (0, 16_384), (5, 16_385), (16, 69_000)] {
+            let from = Vec::from_iter(source[..len].iter().copied().map(MaybeUninit::new));
+            let mut to = vec![0; start + len + 1];
+            copy_with_padding(&from, &mut to[start..][..len], true);
+            assert!(to == [&vec![0; start], &source[..len], &[0]].concat(), "{len} bytes at {start}");
         }
     }
 
