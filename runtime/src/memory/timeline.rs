@@ -209,7 +209,9 @@ impl Timeline {
     }
 
     pub(super) fn note_finished(&self, step: u64) {
-        self.finished.fetch_max(step, Ordering::AcqRel);
+        // `fetch_max` would do, but ThreadSanitizer does not see the ordering that it gives.
+        let raise = |finished| (finished < step).then_some(step);
+        _ = self.finished.fetch_update(Ordering::AcqRel, Ordering::Acquire, raise);
     }
 }
 
