@@ -87,6 +87,13 @@ impl Node {
         Self { kind, stand_ins: Vec::new(), in_files: InFiles::default() }
     }
 
+    /// Describes each field. The derive lists functions, and not nodes, because the time to optimise a list of values
+    /// that need dropping grows with the square of its length.
+    #[allow(clippy::type_complexity)]
+    pub fn of_fields(fields: &[(&'static str, fn() -> Node)]) -> Vec<(&'static str, Node)> {
+        fields.iter().map(|&(name, describe)| (name, describe())).collect()
+    }
+
     /// A struct.
     pub fn record(name: Name, fields: &[(&str, Node)]) -> Self {
         let members = fields.iter().map(|(name, node)| Member { name: (*name).into(), node: node.clone() });

@@ -19,8 +19,13 @@ pub struct Plain<T> {
     of: PhantomData<fn(T) -> T>,
 }
 
-/// One field of a `T`.
-pub struct PlainField<T>(Plain<T>);
+/// One field of a `T`. It needs no drop, so that a long list of them compiles quickly.
+pub struct PlainField<T> {
+    offset: usize,
+    /// Gives the places within the field, if it is plain.
+    places: fn() -> Option<Places>,
+    of: PhantomData<fn(T) -> T>,
+}
 
 impl<T> Plain<T> {
     /// `T` is not plain.
@@ -37,7 +42,7 @@ impl<T> Plain<T> {
     /// # Safety
     /// A `T` holds these fields at their offsets, and nothing else. Any values of them make a valid `T`.
     pub unsafe fn of_fields(fields: impl IntoIterator<Item = PlainField<T>>) -> Self {
-        let places: Option<Vec<_>> = fields.into_iter().map(|field| field.0.places).collect();
+        let places: Option<Vec<_>> = fields.into_iter().map(PlainField::places).collect();
         Self {
             places: places.filter(|_| !mem::needs_drop::<T>()).map(|places| places.concat()),
             of: PhantomData,
@@ -58,8 +63,12 @@ impl<T> Plain<T> {
 
 impl<T> PlainField<T> {
     pub(super) fn at<F: DeviceElt>(offset: usize) -> Self {
-        let moved = |places: Places| places.into_iter().map(|(inner, ty)| (offset + inner, ty)).collect();
-        Self(Plain { places: F::plain().places.map(moved), of: PhantomData })
+        Self { offset, places: || F::plain().places, of: PhantomData }
+    }
+
+    /// The places of the field's leaves within a `T`.
+    fn places(self) -> Option<Places> {
+        Some((self.places)()?.into_iter().map(|(inner, ty)| (self.offset + inner, ty)).collect())
     }
 
     /// `_address` is never called. It makes rustc check that the field is an `F`.

@@ -68,9 +68,16 @@ impl Emitter<'_> {
                 Unit::Time { nanoseconds } => quote!(.counting_time(#nanoseconds)),
                 Unit::Decimal { places } => quote!(.with_decimals(#places)),
             });
-            Some(quote!((#name, #describe() #converted #rename #unit)))
+            let adjustments = quote!(#converted #rename #unit);
+            let function =
+                if adjustments.is_empty() { describe } else { quote!(|| #describe() #adjustments) };
+            Some(quote!((#name, #function)))
         });
-        quote!(&[#(#members),*])
+        let support = &self.support;
+        match &Vec::from_iter(members)[..] {
+            [] => quote!(&[]),
+            members => quote!(&*#support::Node::of_fields(&[#(#members),*])),
+        }
     }
 }
 
