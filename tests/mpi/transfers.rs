@@ -229,12 +229,12 @@ fn stalled_a_send_waits_for_work_on_another_stream(job: &Job) {
 }
 
 fn a_rank_short_of_staging_still_takes_part(job: &Job) {
-    /// All but the two that are kept spare.
-    const HELD: usize = 30;
+    /// All of the large buffers but the two that are kept spare.
+    const HELD: usize = 29;
     static MEETING: Barrier = Barrier::new(HELD + 1);
-    /// Its upload holds a buffer from the first meeting to the second.
+    /// Its upload holds a buffer from the first meeting to the second. It is too wide for a small one.
     #[derive(DeviceElt)]
-    struct Slow(#[device_elt(stored_as = u8)] Waits);
+    struct Slow(#[device_elt(stored_as = u8)] Waits, [u128; 600]);
     #[derive(Clone)]
     struct Waits;
     impl From<Waits> for u8 {
@@ -255,7 +255,7 @@ fn a_rank_short_of_staging_still_takes_part(job: &Job) {
     let device = job.device;
     device.trim().unwrap();
     std::thread::scope(|scope| {
-        (0..HELD).for_each(|_| _ = scope.spawn(|| upload(device, &[Slow(Waits)])));
+        (0..HELD).for_each(|_| _ = scope.spawn(|| upload(device, &[Slow(Waits, [0; _])])));
         MEETING.wait();
         assert_eq!(device.memory_stats().staging_bytes, HELD * (4 << 20));
         check_all_gather(job, [MANY; RANKS]);
