@@ -120,8 +120,8 @@ pub enum Error {
     #[non_exhaustive]
     KernelOutOfBounds { kernel: String, parameter: usize, path: String, index: u64, len: usize },
 
-    /// Device code has panicked. This comes out of the next wait after the launch, and the device stays
-    /// usable. `row` is the lowest that panicked, or `None` while items were being combined.
+    /// Device code has panicked. At the latest, this comes out of the first wait that ends after the kernel. The
+    /// device stays usable. `row` is the lowest that panicked, or `None` while items were being combined.
     #[error("device code panicked at {file}:{line}{}: {message}", in_row(*.row))]
     #[non_exhaustive]
     Panic { message: String, file: &'static str, line: u32, row: Option<usize> },

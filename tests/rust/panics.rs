@@ -134,7 +134,14 @@ fn a_filter_by_a_mask_gives_an_earlier_kernels_panic() {
     let device = device();
     let mask = DeviceArray::filled(&device, 100_000, &true).unwrap();
     assert_error(after_a_panic(&device).filter(&mask), &["panicked", "row 10"]);
+
+    // The filter waits for its mask, on whichever stream that is written.
     let other = device.new_stream().unwrap();
-    assert_error(after_a_panic(&other).on(&device).filter(&mask), &["panicked", "row 10"]);
+    let half_written_mask = after_a_panic(&other).iter().map(device!(|&n| n == 7)).collect().unwrap();
+    assert_error(mask.filter(&half_written_mask), &["panicked", "row 10"]);
+
+    // It does not wait for rows that another stream writes, so their panic may only come with the download.
+    let kept = after_a_panic(&other).on(&device).filter(&mask);
+    assert_error(kept.and_then(|kept| kept.to_vec()), &["panicked", "row 10"]);
     device.synchronize().unwrap();
 }
