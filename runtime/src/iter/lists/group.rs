@@ -177,8 +177,8 @@ impl<T: DeviceElt> Ragged<T> {
     }
 }
 
-/// These queue one kernel and return. An item that is not the number of a bin panics, so the next wait gives an
-/// error with its row.
+/// These queue one kernel and return. An item that is not the number of a bin panics, so a later wait gives an
+/// error with its row, before the counts can be read.
 impl<C: Chain<Value: BinKey>> DeviceIter<C> {
     /// For each bin in `0..bins`, how many items equal that bin's number.
     ///
