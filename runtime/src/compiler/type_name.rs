@@ -35,11 +35,11 @@ impl TypeName {
 
     /// The last segment of its path.
     pub(super) fn ident(self) -> &'static str {
-        self.path().rsplit("::").next().unwrap_or_default()
+        self.path().rsplit(':').next().unwrap_or_default()
     }
 
     pub(super) fn crate_name(self) -> &'static str {
-        self.0.split_once("::").map_or("", |(name, _)| name)
+        self.0.split_once(':').map_or("", |(name, _)| name)
     }
 
     /// Its generic arguments, a tuple's items, or an array's item and length.

@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use device_elt_ir as ir;
+use smallvec::SmallVec;
 
 use super::evaluate::Context;
 use super::flat::Operand;
@@ -60,11 +61,10 @@ pub(super) struct Table {
 }
 
 /// Where a value is. It has several targets where that is only known at run time.
-#[derive(Clone)]
 pub(super) struct Place {
     /// A `u32` that indexes `targets`.
     pub(super) selector: Operand,
-    pub(super) targets: Vec<Target>,
+    pub(super) targets: SmallVec<[Target; 1]>,
 }
 
 #[derive(Clone)]
@@ -125,7 +125,7 @@ pub(super) fn tag(index: usize) -> Operand {
 
 impl Value {
     pub(super) fn unit() -> Self {
-        Self::tuple([])
+        Self::record(TypeName::TUPLE, Vec::new())
     }
 
     pub(super) fn tuple(items: impl IntoIterator<Item = Self>) -> Self {
@@ -252,13 +252,32 @@ impl Enum {
     }
 }
 
+/// A derived `clone` would collect the targets one by one, which takes a tenth of a translation's time.
+impl Clone for Place {
+    fn clone(&self) -> Self {
+        let targets = match &self.targets[..] {
+            [only] => SmallVec::from_buf([only.clone()]),
+            _ => self.targets.clone(),
+        };
+        Self { selector: self.selector, targets }
+    }
+}
+
 impl Place {
+    /// The value here, if the place is the whole of one that cannot change.
+    pub(super) fn fixed_value(&self) -> Option<&Value> {
+        match &self.targets[..] {
+            [Target { root: Root::Fixed(value), path, window: None }] if path.is_empty() => Some(value),
+            _ => None,
+        }
+    }
+
     pub(super) fn at(root: Root) -> Self {
         Self::of(Target { root, path: Vec::new(), window: None })
     }
 
     pub(super) fn of(target: Target) -> Self {
-        Self { selector: tag(0), targets: vec![target] }
+        Self { selector: tag(0), targets: SmallVec::from_buf([target]) }
     }
 
     /// The place that is one step further in. This place must not be a slice.

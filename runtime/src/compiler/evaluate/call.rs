@@ -3,10 +3,9 @@
 use std::rc::Rc;
 
 use device_elt_ir::{self as ir, Callee, Receiver};
-use rustc_hash::FxHashMap;
 
 use super::expr::Intent;
-use super::{Context, Evaluator, Flow, Frame};
+use super::{Context, Evaluator, Flow, Frame, Variables};
 use crate::compiler::library;
 use crate::compiler::twin::{Finding, StandardImpl, Twin, decoded};
 use crate::compiler::type_name::TypeName;
@@ -237,7 +236,7 @@ impl Evaluator {
             result_type: TypeName::UNIT,
             twin: Some(twin),
         };
-        self.inline(&function.parameters, &function.body, Rc::new(context), FxHashMap::default(), arguments)
+        self.inline(&function.parameters, &function.body, Rc::new(context), Variables::default(), arguments)
     }
 
     pub(super) fn call_twin_on(
@@ -295,7 +294,7 @@ impl Evaluator {
             arguments = vec![Value::tuple(arguments)];
         }
         let context = Context { twin: None, checks_overflow: self.checks_overflow(), self_type, result_type };
-        self.inline(&function.parameters, &function.body, Rc::new(context), FxHashMap::default(), arguments)
+        self.inline(&function.parameters, &function.body, Rc::new(context), Variables::default(), arguments)
     }
 
     pub(super) fn call_value(&mut self, callee: Place, arguments: Vec<Value>) -> Flow<Value> {
@@ -310,7 +309,7 @@ impl Evaluator {
         };
         match role {
             Role::Closure(closure, context) => {
-                let mut variables = FxHashMap::default();
+                let mut variables = Variables::default();
                 for (index, capture) in closure.captures.iter().enumerate() {
                     let held = callee.clone().then(Step::Field(position_name(index)));
                     variables.insert(
@@ -322,7 +321,7 @@ impl Evaluator {
             }
             // The callee's sites belong to the function that has named it, so the call runs in that function's context.
             Role::Function(callee, context) => {
-                self.in_frame(context, FxHashMap::default(), |this| this.call(callee, arguments))
+                self.in_frame(context, Variables::default(), |this| this.call(callee, arguments))
             }
             Role::Data | Role::Aliased(_) => Ok(self.call_constructor(ty, arguments)),
         }
@@ -333,7 +332,7 @@ impl Evaluator {
         parameters: &'static [ir::Pattern],
         body: &'static ir::Expr,
         context: Rc<Context>,
-        variables: FxHashMap<ir::Variable, Place>,
+        variables: Variables,
         arguments: Vec<Value>,
     ) -> Flow<Value> {
         if parameters.len() != arguments.len() {
@@ -354,7 +353,7 @@ impl Evaluator {
     fn in_frame(
         &mut self,
         context: Rc<Context>,
-        variables: FxHashMap<ir::Variable, Place>,
+        variables: Variables,
         body: impl FnOnce(&mut Self) -> Flow<Value>,
     ) -> Flow<Value> {
         if self.frames.len() >= MAX_CALL_DEPTH {

@@ -181,12 +181,7 @@ impl Evaluator {
         if self.outer_loops.contains(&self.call_path_hash) {
             return Ok(());
         }
-        let loop_count = self.builder.loop_count();
-        let trial = self.start_trial();
-        Self::unless_diverged(self.breakable(&mut *round))?;
-        let holds_a_loop = self.builder.loop_count() > loop_count;
-        self.undo(trial);
-        if holds_a_loop {
+        if self.holds_a_loop(round)? {
             self.outer_loops.insert(self.call_path_hash);
             return Ok(());
         }
@@ -198,6 +193,19 @@ impl Evaluator {
             self.breakable(&mut *round)?;
         }
         Ok(())
+    }
+
+    /// Evaluates `round` as a trial, up to its first loop.
+    fn holds_a_loop(&mut self, round: &mut dyn FnMut(&mut Self, JunctionId) -> Flow<Value>) -> Flow<bool> {
+        let trial = self.start_trial();
+        let stopped_before = std::mem::replace(&mut self.stops_at_a_loop, true);
+        let outcome = self.breakable(round);
+        self.stops_at_a_loop = stopped_before;
+        self.undo(trial);
+        match outcome {
+            Err(Stop::FoundLoop) => Ok(true),
+            other => Self::unless_diverged(other).map(|_| false),
+        }
     }
 
     /// The iterator's next item. Jumps to `exit` if there is none.

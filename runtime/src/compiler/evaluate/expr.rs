@@ -58,6 +58,12 @@ impl Evaluator {
                     None => self.malformed("a constant is missing"),
                 }
             }
+            // This is the most common expression by far, so it is spared a copy of its place.
+            Kind::Variable(variable)
+                if let Some(value) = self.frame().variables.get(*variable).and_then(Place::fixed_value) =>
+            {
+                Ok(value.clone())
+            }
             Kind::Variable(_) | Kind::Field(..) | Kind::Index { .. } | Kind::Deref(..) => {
                 let place = self.place(expr, Intent::Read)?;
                 self.read(&place)
@@ -155,7 +161,7 @@ impl Evaluator {
     }
 
     fn variable(&mut self, variable: ir::Variable) -> Flow<Place> {
-        let place = self.frame().variables.get(&variable).cloned();
+        let place = self.frame().variables.get(variable).cloned();
         place.map_or_else(|| self.malformed("a variable is not declared"), Ok)
     }
 

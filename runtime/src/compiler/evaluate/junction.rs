@@ -1,5 +1,9 @@
 //! Branches and loops. A *junction* is a point that several paths may lead to.
 
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
 use super::merge::Merger;
 use super::{Evaluator, Flow, Stop};
 use crate::compiler::flat::{BlockId, Exit, Mark, Operand, Operation};
@@ -8,10 +12,18 @@ use crate::compiler::value::{Value, tag};
 #[derive(Clone, Copy)]
 pub(in crate::compiler) struct JunctionId(usize);
 
+#[derive(Default)]
 pub(super) struct Junction {
     /// How many mutable variables outlive the junction.
     local_count: usize,
-    edges: Vec<Edge>,
+    arrivals: SmallVec<[Arrival; 1]>,
+}
+
+/// A path that has reached a junction. Most junctions have only one, and so never need an [`Edge`].
+struct Arrival {
+    block: BlockId,
+    locals: Rc<Vec<Value>>,
+    value: Value,
 }
 
 /// One path to a junction. Its block is left open for the copies that the merge will need.
@@ -21,31 +33,38 @@ struct Edge {
     values: Vec<Value>,
 }
 
+impl Arrival {
+    fn into_edge(self, local_count: usize) -> Edge {
+        let mut values: Vec<_> = self.locals.iter().take(local_count).cloned().collect();
+        values.resize(local_count, Value::Unset);
+        values.push(self.value);
+        Edge { block: self.block, values }
+    }
+}
+
+impl Junction {
+    fn into_edges(self) -> Vec<Edge> {
+        self.arrivals.into_iter().map(|arrival| arrival.into_edge(self.local_count)).collect()
+    }
+}
+
 /// A stretch of evaluation that can be taken back.
 pub(super) struct Trial {
     mark: Mark,
-    locals: Vec<Value>,
-    edge_counts: Vec<usize>,
+    locals: Rc<Vec<Value>>,
+    arrival_counts: Vec<usize>,
     panic_site_count: usize,
 }
 
 impl Evaluator {
     /// Opens a junction. Junctions must be closed in the opposite order to their opening.
     pub(in crate::compiler) fn open(&mut self) -> JunctionId {
-        self.junctions.push(Junction { local_count: self.locals.len(), edges: Vec::new() });
+        self.junctions.push(Junction { local_count: self.locals.len(), arrivals: SmallVec::new() });
         JunctionId(self.junctions.len() - 1)
     }
 
-    fn edge(&self, block: BlockId, local_count: usize, value: Value) -> Edge {
-        let mut values: Vec<_> = self.locals.iter().take(local_count).cloned().collect();
-        values.resize(local_count, Value::Unset);
-        values.push(value);
-        Edge { block, values }
-    }
-
     fn add_edge(&mut self, to: JunctionId, block: BlockId, value: Value) {
-        let edge = self.edge(block, self.junctions[to.0].local_count, value);
-        self.junctions[to.0].edges.push(edge);
+        self.junctions[to.0].arrivals.push(Arrival { block, locals: self.locals.clone(), value });
     }
 
     pub(in crate::compiler) fn jump<T>(&mut self, to: JunctionId, value: Value) -> Flow<T> {
@@ -83,41 +102,43 @@ impl Evaluator {
         self.checked(ended)
     }
 
-    fn take_edges(&mut self, junction: JunctionId) -> Vec<Edge> {
-        self.junctions.drain(junction.0..).next().map(|junction| junction.edges).unwrap_or_default()
+    /// Removes the junction, and any that were opened after it.
+    fn take_junction(&mut self, junction: JunctionId) -> Junction {
+        self.junctions.drain(junction.0..).next().unwrap_or_default()
     }
 
     /// Closes the junction without merging. The blocks that lead to it keep their default exit, which skips the row.
     pub(in crate::compiler) fn abandon(&mut self, junction: JunctionId) {
-        self.take_edges(junction);
-        self.locals.clear();
+        self.take_junction(junction);
+        self.locals = Rc::default();
     }
 
     /// Goes on from the junction, with the value that its paths bring.
     pub(in crate::compiler) fn close(&mut self, junction: JunctionId) -> Flow<Value> {
-        let mut edges = self.take_edges(junction);
-        let merged = match &edges[..] {
-            [] => return Err(Stop::Diverged),
-            [only] => {
-                self.builder.current = only.block;
-                edges.remove(0).values
+        let mut junction = self.take_junction(junction);
+        if junction.arrivals.len() <= 1 {
+            let Arrival { block, locals, value } = junction.arrivals.pop().ok_or(Stop::Diverged)?;
+            self.builder.current = block;
+            self.locals = locals;
+            if self.locals.len() != junction.local_count {
+                Rc::make_mut(&mut self.locals).resize(junction.local_count, Value::Unset);
             }
-            [first, others @ ..] => {
-                let mut merger = Merger::new(first.values.clone(), false);
-                others.iter().try_for_each(|edge| merger.widen(self, &edge.values).map(drop))?;
-                let block = self.builder.new_block();
-                self.lead_to(block, &merger, &edges)?;
-                self.builder.current = block;
-                merger.values
-            }
-        };
-        Ok(self.enter(merged))
+            return Ok(value);
+        }
+
+        let edges = junction.into_edges();
+        let mut merger = Merger::new(edges[0].values.clone(), false);
+        edges[1..].iter().try_for_each(|edge| merger.widen(self, &edge.values).map(drop))?;
+        let block = self.builder.new_block();
+        self.lead_to(block, &merger, &edges)?;
+        self.builder.current = block;
+        Ok(self.enter(merger.values))
     }
 
     /// Makes an edge's mutable variables the current ones, and gives the value that the edge brings.
     fn enter(&mut self, mut values: Vec<Value>) -> Value {
         let value = values.pop().unwrap_or(Value::Unset);
-        self.locals = values;
+        self.locals = Rc::new(values);
         value
     }
 
@@ -220,7 +241,7 @@ impl Evaluator {
         Trial {
             mark: self.builder.start_trial(),
             locals: self.locals.clone(),
-            edge_counts: self.junctions.iter().map(|junction| junction.edges.len()).collect(),
+            arrival_counts: self.junctions.iter().map(|junction| junction.arrivals.len()).collect(),
             panic_site_count: self.panic_sites.len(),
         }
     }
@@ -228,10 +249,12 @@ impl Evaluator {
     pub(super) fn undo(&mut self, trial: Trial) {
         self.builder.undo(trial.mark);
         self.locals = trial.locals;
+        // A trial that has stopped early leaves its own junctions open.
+        self.junctions.truncate(trial.arrival_counts.len());
         self.junctions
             .iter_mut()
-            .zip(trial.edge_counts)
-            .for_each(|(junction, count)| junction.edges.truncate(count));
+            .zip(trial.arrival_counts)
+            .for_each(|(junction, count)| junction.arrivals.truncate(count));
         self.panic_sites.truncate(trial.panic_site_count);
     }
 
@@ -243,7 +266,8 @@ impl Evaluator {
         &mut self,
         body: &mut dyn FnMut(&mut Self, JunctionId) -> Flow<Value>,
     ) -> Flow<T> {
-        let entry = self.edge(self.builder.current, self.locals.len(), Value::Unset);
+        let entry = Arrival { block: self.builder.current, locals: self.locals.clone(), value: Value::Unset };
+        let entry = entry.into_edge(self.locals.len());
         let mut merger = Merger::new(entry.values.clone(), true);
         if let Some(earlier) = self.earlier_loops.remove(&self.call_path_hash) {
             merger.widen_like(self, &earlier);
@@ -256,7 +280,10 @@ impl Evaluator {
             let outcome = body(self, again).map(|_| Value::Unset);
             self.arrive(again, outcome)?;
 
-            let mut edges = self.take_edges(again);
+            let mut edges = self.take_junction(again).into_edges();
+            if self.stops_at_a_loop && !edges.is_empty() {
+                return Err(Stop::FoundLoop);
+            }
             let mut has_changed = false;
             for edge in &edges {
                 has_changed |= merger.widen(self, &edge.values)?;

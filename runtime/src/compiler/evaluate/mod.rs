@@ -44,6 +44,8 @@ use crate::error::Error;
 pub(super) enum Stop {
     /// Control has gone elsewhere: by a jump or a panic, or because it cannot get here.
     Diverged,
+    /// A trial whose only purpose is to look for a loop has found one.
+    FoundLoop,
     Failed(Box<Error>),
 }
 
@@ -60,10 +62,27 @@ pub(super) struct Context {
     result_type: TypeName,
 }
 
+/// Where each variable of a call is. Most calls have two or three, so a list is faster than a map.
+#[derive(Default)]
+struct Variables(Vec<(ir::Variable, Place)>);
+
+impl Variables {
+    fn get(&self, variable: ir::Variable) -> Option<&Place> {
+        self.0.iter().rfind(|(known, _)| *known == variable).map(|(_, place)| place)
+    }
+
+    fn insert(&mut self, variable: ir::Variable, place: Place) {
+        match self.0.iter_mut().rfind(|(known, _)| *known == variable) {
+            Some((_, old)) => *old = place,
+            None => self.0.push((variable, place)),
+        }
+    }
+}
+
 /// One call that is being inlined.
 struct Frame {
     context: Rc<Context>,
-    variables: FxHashMap<ir::Variable, Place>,
+    variables: Variables,
     /// Where `break` and `continue` go.
     labels: Vec<(ir::Label, JunctionId, Option<JunctionId>)>,
     exit: JunctionId,
@@ -75,7 +94,8 @@ pub(super) struct Evaluator {
     /// The template of each of the launch's arrays.
     pub(super) array_templates: Vec<Value>,
     /// The values of the mutable variables. `local_numbers` tells each from earlier variables at the same index.
-    locals: Vec<Value>,
+    /// The paths to open junctions share the list until it changes.
+    locals: Rc<Vec<Value>>,
     local_numbers: Vec<usize>,
     frames: Vec<Frame>,
     junctions: Vec<Junction>,
@@ -92,6 +112,8 @@ pub(super) struct Evaluator {
     earlier_loops: FxHashMap<u64, Merger>,
     /// The `for`s that have turned out to hold another loop.
     outer_loops: FxHashSet<u64>,
+    /// Whether the first loop ends the evaluation, with [`Stop::FoundLoop`].
+    stops_at_a_loop: bool,
     steps: usize,
 }
 
@@ -101,7 +123,7 @@ impl Evaluator {
             builder: Builder::new(arrays.clone()),
             panic_sites: Vec::new(),
             array_templates: Vec::new(),
-            locals: Vec::new(),
+            locals: Rc::default(),
             local_numbers: Vec::new(),
             frames: Vec::new(),
             junctions: Vec::new(),
@@ -112,6 +134,7 @@ impl Evaluator {
             call_path_hash: 0,
             earlier_loops: FxHashMap::default(),
             outer_loops: FxHashSet::default(),
+            stops_at_a_loop: false,
             steps: 0,
         };
         for (name, variants) in construct::standard_declarations() {

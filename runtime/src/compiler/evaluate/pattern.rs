@@ -80,6 +80,10 @@ fn combinations(pattern: &Pattern) -> Vec<Vec<usize>> {
 impl Evaluator {
     /// Goes on where the pattern matches, with its variables declared.
     pub(super) fn bind(&mut self, pattern: &'static Pattern, place: &Place, failed: Failed) -> Flow<()> {
+        if let Pattern::Bind { variable, mutable, by_reference: false, inner: None } = *pattern {
+            let value = self.read(place)?;
+            return self.declare_variable(variable, mutable, value);
+        }
         let values = self.bound_values(pattern, place, failed)?;
         self.declare_bound(pattern, &values)
     }
@@ -109,17 +113,21 @@ impl Evaluator {
     pub(super) fn declare_bound(&mut self, pattern: &Pattern, values: &Value) -> Flow<()> {
         for (index, (variable, mutable)) in variables(pattern).into_iter().enumerate() {
             let value = self.part(values, Step::Field(position_name(index)))?;
-            let place = if mutable { self.new_local(&value)? } else { Place::at(Root::Fixed(value)) };
-            self.frame().variables.insert(variable, place);
+            self.declare_variable(variable, mutable, value)?;
         }
+        Ok(())
+    }
+
+    fn declare_variable(&mut self, variable: ir::Variable, mutable: bool, value: Value) -> Flow<()> {
+        let place = if mutable { self.new_local(&value)? } else { Place::at(Root::Fixed(value)) };
+        self.frame().variables.insert(variable, place);
         Ok(())
     }
 
     /// `let pattern;`.
     pub(super) fn declare(&mut self, pattern: &Pattern) -> Flow<()> {
         for (variable, _) in variables(pattern) {
-            let place = self.new_local(&Value::Unset)?;
-            self.frame().variables.insert(variable, place);
+            self.declare_variable(variable, true, Value::Unset)?;
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ impl Evaluator {
     pub(in crate::compiler) fn new_local(&mut self, value: &Value) -> Flow<Place> {
         let value = self.owned(value)?;
         let index = self.locals.len();
-        self.locals.push(value);
+        Rc::make_mut(&mut self.locals).push(value);
         self.steps += 1;
         self.local_numbers.truncate(index);
         self.local_numbers.push(self.steps);
@@ -107,7 +107,8 @@ impl Evaluator {
                 Root::Local(index, number) => {
                     let old = this.local(index, number)?.clone();
                     let value = this.owned(value)?;
-                    this.locals[index] = this.updated(&old, &target.path, &value)?;
+                    let new = this.updated(&old, &target.path, &value)?;
+                    Rc::make_mut(&mut this.locals)[index] = new;
                 }
                 Root::Rows(_) | Root::OwnRow(_) => this.store(target, value)?,
                 Root::Temporary(_) => {
