@@ -24,6 +24,19 @@ fn a_literal_has_the_type_that_rust_infers() {
     });
 }
 
+#[test]
+fn a_product_of_widened_numbers_keeps_all_its_bits() {
+    let factors = [0, 1, 3, 1 << 16, 1 << 31, u32::MAX];
+    same_as_host!(pairs(&factors, &factors), |(a, b): (u32, u32)| {
+        let mut power = u64::from(a);
+        for _ in 0..b % 5 {
+            power = power.wrapping_mul(u64::from(b));
+        }
+        let of_signed = (a as i32 as u64).wrapping_mul(b as u64);
+        (u64::from(a) * u64::from(b), a as u64 * 0xffff_ffff, a as u64 * (1 << 32), of_signed, power)
+    });
+}
+
 macro_rules! edges {
     ($ty:ty) => {
         [

@@ -1,6 +1,6 @@
 //! The widest elements.
 
-use device_elt::{Axis, DeviceArray, DeviceElt, device};
+use device_elt::{Axis, DeviceArray, DeviceElt, device, device_fn};
 
 use crate::support::*;
 
@@ -134,6 +134,32 @@ fn records_around_long_arrays_go_through_chains() {
         earlier
     }));
     assert_eq!(last_but_one.collect().unwrap().get(0).unwrap(), documents[48].words);
+}
+
+/// An array of enums is split into its scalars, and this one has too many to load them all at the start.
+type Readings = [Option<u16>; 40];
+
+#[device_fn]
+fn summary(mut readings: Readings) -> (Readings, u32) {
+    let [first, second, .., last] = readings;
+    let mut total = u32::from(last.unwrap_or(1));
+    for _ in 0..first.unwrap_or(0) % 4 {
+        total += u32::from(second.unwrap_or(7));
+    }
+    if let Some(divisor @ 1..) = readings[20] {
+        readings[21] = Some(1000 / divisor);
+    }
+    (readings, total)
+}
+
+#[test]
+fn many_separate_scalars_are_right_in_branches_and_loops() {
+    let reading = |row: u16, item: usize| Some(row * item as u16 % 11 + row % 2).filter(|value| *value != 5);
+    let rows: Vec<Readings> = (0..70).map(|row| std::array::from_fn(|item| reading(row, item + 1))).collect();
+    let array = upload(&device(), &rows);
+    let summaries = array.iter().filter(device!(|row| row[2].is_some())).map(device!(|row| summary(*row)));
+    let expected = rows.iter().filter(|row| row[2].is_some()).map(|row| summary(*row));
+    assert_eq!(summaries.collect().unwrap().to_vec().unwrap(), Vec::from_iter(expected));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Adds instructions, each of which is checked.
 
 use device_elt_ir::Arithmetic;
+use rustc_hash::FxHashSet;
 
 use super::check::{self, Use};
 use super::fold::fold;
@@ -21,9 +22,10 @@ pub(in crate::compiler) struct Builder {
     blocks: Vec<Block>,
     /// The block that new instructions go to.
     pub(in crate::compiler) current: BlockId,
+    /// The `u64`s that were cast from a `u32`.
+    widened: FxHashSet<Variable>,
     variable_count: u32,
     instruction_count: usize,
-    loop_count: usize,
 }
 
 /// A point to go back to.
@@ -32,7 +34,6 @@ pub(in crate::compiler) struct Mark {
     blocks: usize,
     current: BlockId,
     instruction_count: usize,
-    loop_count: usize,
 }
 
 impl Builder {
@@ -45,9 +46,9 @@ impl Builder {
             role: Role::Produce,
             blocks: vec![Block::default()],
             current: 0,
+            widened: FxHashSet::default(),
             variable_count: 0,
             instruction_count: 0,
-            loop_count: 0,
         }
     }
 
@@ -77,7 +78,6 @@ impl Builder {
             blocks: self.blocks.len(),
             current: self.current,
             instruction_count: self.instruction_count,
-            loop_count: self.loop_count,
         };
         self.current = self.new_block();
         mark
@@ -89,7 +89,6 @@ impl Builder {
         self.blocks.truncate(mark.blocks);
         self.current = mark.current;
         self.instruction_count = mark.instruction_count;
-        self.loop_count = mark.loop_count;
     }
 
     pub(in crate::compiler) fn end_block(&mut self, exit: Exit) -> Checked<()> {
@@ -121,8 +120,27 @@ impl Builder {
             return Ok(known);
         }
         let result = self.variable(ty);
+        let operation = match (operation, ty) {
+            (Operation::Cast(_), Scalar::U64) if operands[0].ty() == Scalar::U32 => {
+                self.widened.insert(result);
+                operation
+            }
+            (Operation::Arithmetic(Arithmetic::Mul), Scalar::U64)
+                if operands.iter().all(|&factor| self.fits_32_bits(factor)) =>
+            {
+                Operation::WideningMul
+            }
+            _ => operation,
+        };
         self.push(Instruction::Set(result, operation, operands.into()));
         Ok(Operand::Variable(result))
+    }
+
+    fn fits_32_bits(&self, operand: Operand) -> bool {
+        match operand {
+            Operand::Variable(variable) => self.widened.contains(&variable),
+            _ => operand.bits().is_some_and(|bits| bits <= u32::MAX.into()),
+        }
     }
 
     pub(in crate::compiler) fn assign(&mut self, variable: Variable, value: Operand) -> Checked<()> {
@@ -249,12 +267,6 @@ impl Builder {
 
     /// Marks the block that each round of a loop starts in.
     pub(in crate::compiler) fn keep_loop(&mut self, head: BlockId) {
-        self.loop_count += 1;
         self.blocks[head].instructions.insert(0, Instruction::Loop { is_counted: false });
-    }
-
-    /// How many loops there are so far.
-    pub(in crate::compiler) fn loop_count(&self) -> usize {
-        self.loop_count
     }
 }

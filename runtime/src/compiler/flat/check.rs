@@ -29,6 +29,7 @@ pub(super) fn result_type(operation: Operation, operands: &[Operand]) -> Checked
             (ty == other && is_bits(ty)).then_some(ty)
         }
         (Operation::Arithmetic(_), &[ty, other]) => (ty == other && is_number(ty)).then_some(ty),
+        (Operation::WideningMul, &[Scalar::U64, Scalar::U64]) => Some(Scalar::U64),
         (Operation::Overflows(Add | Sub | Mul), &[ty, other]) => {
             (ty == other && ty.is_integer()).then_some(Scalar::Bool)
         }

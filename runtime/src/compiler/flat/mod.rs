@@ -9,6 +9,7 @@ mod bounds;
 mod build;
 mod check;
 mod counted;
+mod defer;
 mod fetch;
 mod fold;
 mod item;
@@ -81,6 +82,10 @@ impl Operand {
         Self::Constant(Scalar::Bool, flag.into())
     }
 
+    fn variable(self) -> Option<Variable> {
+        if let Self::Variable(variable) = self { Some(variable) } else { None }
+    }
+
     pub(super) fn bits(self) -> Option<u128> {
         if let Self::Constant(_, bits) = self { Some(bits) } else { None }
     }
@@ -94,6 +99,8 @@ pub(super) enum Operation {
     /// A copy of a `usize` whose value the C++ compiler does not learn, so that it cannot unroll a loop up to it.
     Opaque,
     Arithmetic(Arithmetic),
+    /// The product of the low halves of two `u64`s.
+    WideningMul,
     /// Whether the sum, difference or product of two integers overflows.
     Overflows(Arithmetic),
     Compare(Comparison),

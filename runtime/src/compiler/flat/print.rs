@@ -17,7 +17,8 @@ use crate::element::{Leaf, Scalar};
 /// The limit for one thread's local arrays. A GPU reserves their size for every thread that it can hold, and
 /// on the host backend they must fit a stack.
 const MAX_LOCAL_BYTES: usize = 64 << 10;
-/// The C++ compiler's time grows with the square of the number of `__restrict__` pointers.
+/// With more written columns than this, none is `__restrict__`: each such pointer slows the C++ compiler's work on
+/// every load and store.
 const MAX_RESTRICTED: usize = 64;
 
 pub(super) fn cpp_type(ty: Scalar) -> &'static str {
@@ -90,8 +91,11 @@ impl Locals {
         let written: BTreeSet<_> =
             cells.flat_map(|cell| cell.leaves.iter().map(|&leaf| (cell.array, leaf))).collect();
         let picked = function.picked_columns();
-        let restricted =
-            written.difference(&picked).take(MAX_RESTRICTED).map(|&column| (column, None)).collect();
+        let mut restricted: BTreeMap<_, _> =
+            written.difference(&picked).map(|&column| (column, None)).collect();
+        if restricted.len() > MAX_RESTRICTED {
+            restricted.clear();
+        }
         Self { written, restricted, ..Self::default() }
     }
 
@@ -422,6 +426,7 @@ fn operation_text(operation: Operation, ty: Scalar, operands: &[String]) -> Stri
     match operation {
         Operation::Copy => operands[0].clone(),
         Operation::Arithmetic(operator) => call(&format!("op_{}", operator.method())),
+        Operation::WideningMul => call("widening_mul"),
         Operation::Overflows(operator) => call(&format!("{}_overflows", operator.method())),
         Operation::Compare(comparison) => format!("{} {} {}", operands[0], symbol(comparison), operands[1]),
         Operation::Opaque => call("opaque"),

@@ -20,10 +20,7 @@ fn private_result(instruction: &Instruction) -> Option<Private> {
 }
 
 fn variables(operands: &[Operand]) -> impl Iterator<Item = Private> {
-    operands.iter().filter_map(|operand| match operand {
-        Operand::Variable(variable) => Some(Private::Variable(*variable)),
-        _ => None,
-    })
+    operands.iter().filter_map(|operand| operand.variable()).map(Private::Variable)
 }
 
 fn add_inputs(instruction: &Instruction, needed: &mut Vec<Private>) {

@@ -155,6 +155,9 @@ RUST_WRAPPING(op_add, +)
 RUST_WRAPPING(op_sub, -)
 RUST_WRAPPING(op_mul, *)
 
+// NVIDIA's compiler (seen in 13.0) often adds a needless instruction to a 64-bit product of 32-bit numbers.
+RUST_FN u64 widening_mul(u32 a, u32 b) { return u64(__umulhi(a, b)) << 32 | a * b; }
+
 // The code has panicked before it gets here with a divisor of zero, or with LEAST / -1.
 template <class T> RUST_FN T op_div(T a, T b) { return low_bits<T>(a / b); }
 template <class T> RUST_FN T op_rem(T a, T b) { return a % b; }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::counted::mark_counted_loops;
+use super::defer::defer_loads;
 use super::fetch::fetch_ahead;
 use super::predicate::predicate_pushes;
 use super::print::{Printer, constant, cpp_type};
@@ -43,6 +44,7 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     let speculates = (functions.len() > 1 && copies > 1) || functions[0].has_a_loop();
     let fetched = fetch_ahead(&mut builder, &mut functions[0], speculates);
     predicate_pushes(&mut builder, &mut functions[0]);
+    defer_loads(&builder.arrays, &mut functions[0]);
     let input_bytes =
         fetched.iter().map(|&(array, leaf)| builder.arrays[array].layout.leaves()[leaf].size()).sum();
 

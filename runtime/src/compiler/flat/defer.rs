@@ -1,0 +1,119 @@
+//! Puts off the loads of a wide row until their values are needed.
+//!
+//! Rust reads a whole struct before it stores any of it. With hundreds of fields, that many values would be held at
+//! once: they would spill out of the registers, and the C++ compiler's time would grow with the square of their number.
+
+use device_elt_ir::Arithmetic;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Address, Array, BlockId, Function, Instruction, Operand, Operation, Variable};
+
+/// Up to this many values fit the registers, and loading them all at once is faster.
+const MAX_EARLY_LOADS: usize = 64;
+
+pub(super) fn defer_loads(arrays: &[Array], function: &mut Function) {
+    let loads = function.instructions().filter(|instruction| is_fixed_load(arrays, instruction));
+    if loads.count() <= MAX_EARLY_LOADS {
+        return;
+    }
+    let mut deferred = take_deferrable(function, &fixed_variables(arrays, function));
+    for block in &mut function.blocks {
+        for instruction in std::mem::take(&mut block.instructions) {
+            add_deferred(&instruction.operands(), &mut deferred, &mut block.instructions);
+            block.instructions.push(instruction);
+        }
+        add_deferred(block.exit.operands(), &mut deferred, &mut block.instructions);
+    }
+}
+
+/// Whether the instruction loads from the thread's own row of an array that nothing writes.
+fn is_fixed_load(arrays: &[Array], instruction: &Instruction) -> bool {
+    matches!(instruction, Instruction::Load(_, Address::Column(cell))
+        if cell.row.is_none() && cell.leaves.len() == 1 && !arrays[cell.array].access.writes())
+}
+
+/// The variables whose one assignment gives the same value wherever it stands.
+fn fixed_variables(arrays: &[Array], function: &Function) -> FxHashSet<Variable> {
+    let mut assignments = FxHashMap::<Variable, usize>::default();
+    for result in function.instructions().filter_map(Instruction::result) {
+        *assignments.entry(result).or_default() += 1;
+    }
+
+    let mut fixed = FxHashSet::default();
+    for instruction in function.instructions() {
+        let is_movable = match instruction {
+            // A copy may be made on only some of the paths to its uses, and a division belongs behind its test.
+            Instruction::Set(
+                _,
+                Operation::Copy | Operation::Arithmetic(Arithmetic::Div | Arithmetic::Rem),
+                _,
+            ) => false,
+            Instruction::Set(..) => true,
+            _ => is_fixed_load(arrays, instruction),
+        };
+        let has_fixed_operands = variables(&instruction.operands()).all(|operand| fixed.contains(&operand));
+        fixed.extend(
+            instruction
+                .result()
+                .filter(|result| is_movable && has_fixed_operands && assignments[result] == 1),
+        );
+    }
+    fixed
+}
+
+/// Removes the assignment of each of the `fixed` variables that only one block will use.
+fn take_deferrable(function: &mut Function, fixed: &FxHashSet<Variable>) -> FxHashMap<Variable, Instruction> {
+    let fixed_result =
+        |instruction: &Instruction| instruction.result().filter(|result| fixed.contains(result));
+    let mut users = Users::default();
+    for (id, block) in function.blocks.iter().enumerate() {
+        let staying = block.instructions.iter().filter(|instruction| fixed_result(instruction).is_none());
+        staying.for_each(|instruction| users.add(&instruction.operands(), id));
+        users.add(block.exit.operands(), id);
+    }
+
+    // This goes backwards, since where a variable is used depends on where its users have gone.
+    let mut deferred = FxHashMap::default();
+    for (id, block) in function.blocks.iter_mut().enumerate().rev() {
+        for instruction in block.instructions.iter().rev() {
+            let Some(result) = fixed_result(instruction) else { continue };
+            let only_user = users.0.get(&result).copied().flatten();
+            users.add(&instruction.operands(), only_user.unwrap_or(id));
+            deferred.extend(only_user.map(|_| (result, instruction.clone())));
+        }
+        block
+            .instructions
+            .retain(|instruction| instruction.result().is_none_or(|result| !deferred.contains_key(&result)));
+    }
+    deferred
+}
+
+/// For each variable, the one block that uses it, or `None` if several do.
+#[derive(Default)]
+struct Users(FxHashMap<Variable, Option<BlockId>>);
+
+impl Users {
+    fn add(&mut self, operands: &[Operand], block: BlockId) {
+        for variable in variables(operands) {
+            self.0.entry(variable).or_insert(Some(block)).take_if(|known| *known != block);
+        }
+    }
+}
+
+/// Adds to `code` the deferred assignments that `operands` need, each after those that it needs in turn.
+fn add_deferred(
+    operands: &[Operand],
+    deferred: &mut FxHashMap<Variable, Instruction>,
+    code: &mut Vec<Instruction>,
+) {
+    for variable in variables(operands) {
+        if let Some(instruction) = deferred.remove(&variable) {
+            add_deferred(&instruction.operands(), deferred, code);
+            code.push(instruction);
+        }
+    }
+}
+
+fn variables(operands: &[Operand]) -> impl Iterator<Item = Variable> {
+    operands.iter().filter_map(|operand| operand.variable())
+}
