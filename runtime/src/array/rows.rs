@@ -23,7 +23,7 @@ pub(crate) struct Rows<'a> {
 }
 
 impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn rows(&self) -> Result<Rows<'_>> {
         let window = self.storage.window();
         let mut marshal = Marshal::default();
@@ -33,7 +33,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
 }
 
 impl<'a> Rows<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         layout: &'static Layout,
         Marshal(columns): Marshal<'a>,
@@ -83,7 +83,7 @@ impl<'a> Rows<'a> {
     }
 
     /// A leaf's values in these rows.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn span(&self, leaf: usize) -> Span<'a> {
         let size = self.layout.leaves()[leaf].size();
         self.columns[leaf].span().part(self.start * size, self.len * size)
@@ -91,8 +91,10 @@ impl<'a> Rows<'a> {
 
     /// The span of each leaf, in the order of their declaration.
     #[inline]
-    pub(crate) fn spans(&self) -> impl Iterator<Item = Span<'a>> {
-        (0..self.columns.len()).map(|leaf| self.span(leaf))
+    pub(crate) fn spans(&self) -> impl ExactSizeIterator<Item = Span<'a>> {
+        let Self { start, len, .. } = *self;
+        let columns = self.columns.iter().zip(self.layout.leaves());
+        columns.map(move |(&column, leaf)| column.span().part(start * leaf.size(), len * leaf.size()))
     }
 
     /// Orders the stream as if we used these rows with `access`, so that another library can work on them there.

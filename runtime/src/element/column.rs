@@ -5,31 +5,27 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::error::Result;
-use crate::memory::{Allocation, Span};
+use crate::memory::{Allocation, SharedSpan, Span};
 
 /// One leaf's values: a part of a reference-counted allocation.
-pub struct Column {
-    allocation: Arc<Allocation>,
-    offset: usize,
-    bytes: usize,
-}
+pub struct Column(SharedSpan);
 
 impl Column {
     /// # Panics
-    /// If the bytes are not all inside the allocation. Every access relies on that.
+    /// If the bytes are not all inside the allocation.
+    #[inline]
     pub(crate) fn new(allocation: Arc<Allocation>, offset: usize, bytes: usize) -> Self {
-        assert!(offset.checked_add(bytes).is_some_and(|end| end <= allocation.span().bytes()));
-        Self { allocation, offset, bytes }
+        Self(SharedSpan::new(allocation, offset, bytes))
     }
 
     #[inline]
     pub(crate) fn allocation(&self) -> &Arc<Allocation> {
-        &self.allocation
+        self.0.allocation()
     }
 
     #[inline]
     pub(crate) fn span(&self) -> Span<'_> {
-        self.allocation.span().part(self.offset, self.bytes)
+        self.0.span()
     }
 }
 
@@ -37,6 +33,7 @@ impl Column {
 pub struct Malloc<'a>(pub(crate) &'a mut dyn Iterator<Item = Column>);
 
 impl Malloc<'_> {
+    #[inline]
     pub(crate) fn column(&mut self) -> Column {
         self.0.next().expect("a DeviceElt impl takes more columns than it describes")
     }
@@ -47,7 +44,7 @@ pub struct Free(pub(crate) Result<()>);
 
 impl Free {
     pub(crate) fn column(&mut self, column: Column) {
-        let freed = Arc::into_inner(column.allocation).map_or(Ok(()), Allocation::free);
+        let freed = column.0.free();
         if self.0.is_ok() {
             self.0 = freed;
         }

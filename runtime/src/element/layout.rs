@@ -230,13 +230,15 @@ impl Layout {
         self.place(rows, 16).map(|placement| placement.bytes)
     }
 
-    /// Places columns of `rows` values, each starting on a multiple of `alignment`.
+    /// Places columns of `rows` values, each starting on a multiple of `alignment`, which is a power of two.
     pub(crate) fn place(&self, rows: usize, alignment: usize) -> Result<Placement> {
         let mut placement = Placement { offsets: smallvec::smallvec![0; self.leaves.len()], bytes: 0 };
+        let offsets = &mut placement.offsets[..];
+        let low_bits = alignment - 1;
         for &leaf in &self.memory_order {
-            placement.offsets[leaf] = placement.bytes;
+            offsets[leaf] = placement.bytes;
             let end = (rows.checked_mul(self.leaves[leaf].size))
-                .and_then(|bytes| bytes.checked_next_multiple_of(alignment)?.checked_add(placement.bytes))
+                .and_then(|bytes| (bytes.checked_add(low_bits)? & !low_bits).checked_add(placement.bytes))
                 .filter(|&end| isize::try_from(end).is_ok());
             let Some(end) = end else {
                 return Err(Error::TooLarge { rows, row_bytes: self.row_bytes });

@@ -6,6 +6,7 @@ use std::panic::Location;
 use super::chain::{Chain, Indexed, WithKey};
 use super::closure::{Captures, Describe, DeviceClosure};
 use super::ending::{Add, Collect, Discard, Ending, Running};
+use super::inputs::Inputs;
 use super::launch::Target;
 use super::totals::row_of;
 use super::{DeviceIter, Summand};
@@ -22,7 +23,7 @@ impl<C: Chain> DeviceIter<C> {
         self,
         function: DeviceClosure<(C::Item,), (), V, F>,
     ) -> Result<()> {
-        self.map(function).prepare(&Discard)?.run(Target::Nowhere, Target::Nowhere)
+        self.map(function).prepare(&Discard, &mut Inputs::default())?.run(Target::Nowhere, Target::Nowhere)
     }
 
     /// A new array of the items, in their order. It has the shape of the chain's first array, or rank 1 after a filter.
@@ -59,7 +60,7 @@ impl<C: Chain> DeviceIter<C> {
         let output = output.rows()?;
         let count = row_of(counts, row)?;
         let end = Collect::<C, true>(PhantomData);
-        self.prepare(&end)?.run(Target::Rows(&output), Target::Rows(&count))
+        self.prepare(&end, &mut Inputs::default())?.run(Target::Rows(&output), Target::Rows(&count))
     }
 
     /// Two new arrays: the items that pass `test`, and the others, each in their order.
@@ -136,7 +137,7 @@ impl<C: Chain> DeviceIter<C> {
         C::Value: DeviceElt,
     {
         let end = Self::collecting();
-        Ok(self.describe(&end, Location::caller())?.translate()?.translation.printed.source)
+        Ok(self.describe(&end, Location::caller())?.translate(|| ())?.translation.printed.source)
     }
 
     fn collecting() -> Collect<C, false> {
@@ -149,12 +150,13 @@ impl<C: Chain> DeviceIter<C> {
         end: &E,
         output: &mut ArrayBase<E::Output, impl StorageMut>,
     ) -> Result<()> {
-        self.prepare(end)?.run(Target::Rows(&output.rows()?), Target::Nowhere)
+        self.prepare(end, &mut Inputs::default())?.run(Target::Rows(&output.rows()?), Target::Nowhere)
     }
 
     #[track_caller]
     fn new_array<E: Ending>(&self, end: &E) -> Result<DeviceArray<E::Output>> {
-        let launch = self.prepare(end)?;
+        let mut inputs = Inputs::default();
+        let launch = self.prepare(end, &mut inputs)?;
         let extent = launch.extent();
         if !C::MAY_SKIP {
             let output = DeviceArray::unwritten(extent.stream, extent.shape)?;

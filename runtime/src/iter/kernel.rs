@@ -69,7 +69,8 @@ pub(super) struct Compiled {
 }
 
 impl Description<'_> {
-    pub(super) fn translate(mut self) -> Result<Translated> {
+    /// This thread calls `meanwhile`, while another one translates.
+    pub(super) fn translate(mut self, meanwhile: impl FnOnce()) -> Result<Translated> {
         let end = self.end;
         let algorithm = match end {
             End::Store => None,
@@ -97,7 +98,8 @@ impl Description<'_> {
         let arrays: Vec<_> = sources.chain([Array { layout: self.output, access }]).collect();
         let steps = self.inputs.steps.take().unwrap_or_default();
         let location = (self.location.file(), self.location.line());
-        let mut translation = Pipeline { arrays: arrays.clone(), steps, end, location }.translate()?;
+        let mut translation =
+            Pipeline { arrays: arrays.clone(), steps, end, location }.translate(meanwhile)?;
 
         let rows = rows_per_thread(&translation);
         let source = &mut translation.printed.source;

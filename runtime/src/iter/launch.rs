@@ -16,7 +16,7 @@ use crate::backend::profiler;
 use crate::compiler::{Access, Array, Source};
 use crate::element::{DeviceElt, Layout};
 use crate::error::{Error, Result, same_len};
-use crate::memory::{self, Cache, Parameters, Span, Stream};
+use crate::memory::{self, Cache, Parameters, Reach, Span, Stream};
 use crate::ops::{self, in_blocks};
 
 /// The types of the chain and its end, whether it has fast maths, and the address of the end's `Location`.
@@ -40,25 +40,31 @@ pub(super) enum Target<'a, 'r> {
 }
 
 /// A chain whose kernel is ready, and which gives elements of type `T`.
-pub(super) struct Launch<'a, T> {
-    inputs: Inputs<'a>,
+pub(super) struct Launch<'i, 'a, T> {
+    inputs: &'i Inputs<'a>,
     compiled: Arc<Compiled>,
     output: PhantomData<T>,
 }
 
 impl<C: Chain> DeviceIter<C> {
+    /// `inputs` start empty. The caller holds them, since they are so large that moving them would slow each launch.
     #[inline]
     #[track_caller]
-    pub(super) fn prepare<'a, E: Ending>(&'a self, end: &'a E) -> Result<Launch<'a, E::Output>> {
-        let mut inputs = Inputs::default();
-        self.chain.add_to(&mut inputs)?;
-        end.add_to(&mut inputs)?;
+    pub(super) fn prepare<'i, 'a, E: Ending>(
+        &'a self,
+        end: &'a E,
+        inputs: &'i mut Inputs<'a>,
+    ) -> Result<Launch<'i, 'a, E::Output>> {
+        self.chain.add_to(inputs)?;
+        end.add_to(inputs)?;
         let stream = inputs.extent().stream;
         let location = Location::caller();
         let key = (typeid::of::<(C, E)>(), self.has_fast_math, std::ptr::from_ref(location).addr());
         let compile = || {
             let name = chain_name(std::any::type_name::<C>(), location);
-            self.describe(end, location)?.translate()?.compile(stream, name, self.has_fast_math)
+            // Loading the C++ compiler takes about as long as a translation. Its errors come again when it is used.
+            let load_compiler = || _ = stream.backend().compiler();
+            self.describe(end, location)?.translate(load_compiler)?.compile(stream, name, self.has_fast_math)
         };
         let compiled = find_or_compile(stream, key, &compile)?;
         Ok(Launch { inputs, compiled, output: PhantomData })
@@ -84,7 +90,7 @@ fn find_or_compile(
     stream.device_state::<Kernels>().get_or_make(&key, || compile().map(Arc::new))
 }
 
-impl<'a, T: DeviceElt> Launch<'a, T> {
+impl<'a, T: DeviceElt> Launch<'_, 'a, T> {
     pub(super) fn extent(&self) -> Extent<'a> {
         self.inputs.extent()
     }
@@ -92,7 +98,7 @@ impl<'a, T: DeviceElt> Launch<'a, T> {
     /// Queues the kernel. `numbers` are the `usize`s that its [`Task`] needs.
     #[inline]
     pub(super) fn run(&self, output: Target<'_, '_>, numbers: Target<'_, '_>) -> Result<()> {
-        self.compiled.launch(&self.inputs, output, numbers)
+        self.compiled.launch(self.inputs, output, numbers)
     }
 
     /// Runs an end that gives one value, and waits for it.
@@ -133,12 +139,12 @@ impl<'a> Target<'a, '_> {
     }
 
     /// Checks that the target suits `task` as its numbers, and gives their address and length.
-    fn as_numbers(self, task: Task, extent: Extent<'_>, parameters: &mut Parameters<'a>) -> Result<[u64; 2]> {
+    fn as_numbers(self, task: Task, extent: Extent<'_>, reach: &mut Reach<'a>) -> Result<[u64; 2]> {
         let len = match (task, self) {
             (Task::Reduce | Task::Scan, _) => return Ok([0, 0]),
             (Task::ReduceLists, Self::Offsets(Offsets { rows, item_count })) if *item_count == extent.len => {
                 extent.stream.check_device(rows.stream, || "the offsets".into())?;
-                let address = parameters.address_that_may_overlap(rows.span(0), memory::Access::Read);
+                let address = reach.address_that_may_overlap(rows.span(0), memory::Access::Read);
                 return Ok([address, rows.len() as u64]);
             }
             (Task::CloseGaps, _) => 1,
@@ -146,18 +152,18 @@ impl<'a> Target<'a, '_> {
             _ => return Err(changed_inputs()),
         };
         self.check(extent.stream, Layout::of::<usize>(), len)?;
-        Ok([self.address(Layout::of::<usize>(), 0, parameters), len as u64])
+        Ok([self.address(Layout::of::<usize>(), 0, reach), len as u64])
     }
 
     /// Lets the kernel write a leaf of the results, and gives its address.
-    #[inline]
-    fn address(self, layout: &Layout, leaf: usize, parameters: &mut Parameters<'a>) -> u64 {
+    #[inline(always)]
+    fn address(self, layout: &Layout, leaf: usize, reach: &mut Reach<'a>) -> u64 {
         match self {
-            Self::Rows(rows) => parameters.address(rows.span(leaf), memory::Access::Write),
+            Self::Rows(rows) => reach.address(rows.span(leaf), memory::Access::Write),
             Self::Mailbox(mailbox) => {
                 let leaf = &layout.leaves()[leaf];
                 let place = mailbox.part(leaf.value_offset, leaf.size());
-                parameters.address_that_may_overlap(place, memory::Access::Write)
+                reach.address_that_may_overlap(place, memory::Access::Write)
             }
             Self::Offsets(_) | Self::Nowhere => 0,
         }
@@ -178,43 +184,22 @@ impl Compiled {
         self.check_arrays(inputs)?;
 
         let mut parameters = Parameters::default();
-        parameters.words.resize(self.parameters.bytes / 8, 0);
+        parameters.words.extend(std::iter::repeat_n(0, self.parameters.bytes / 8));
         parameters.words[0] = len as u64;
         if let Some(number) = self.panic_number {
             stream.panic_log()?.write_channel(number, &mut parameters, 1);
         }
         if let Target::Mailbox(mailbox) = output {
             // The host waits for the mailbox's writer, even if the result has no leaves.
-            parameters.address_that_may_overlap(mailbox, memory::Access::Write);
+            parameters.reach.address_that_may_overlap(mailbox, memory::Access::Write);
         }
-        for &(at, source) in &self.parameters.sources {
-            match source {
-                Source::Column { array, leaf } => {
-                    parameters.words[at / 8] = match inputs.arrays.get(array) {
-                        Some((rows, access)) => {
-                            let access =
-                                if access.writes() { memory::Access::Write } else { memory::Access::Read };
-                            parameters.address(rows.span(leaf), access)
-                        }
-                        None => output.address(output_layout, leaf, &mut parameters),
-                    };
-                }
-                Source::Length { array } => {
-                    let (rows, _) = inputs.arrays.get(array).ok_or_else(changed_inputs)?;
-                    parameters.words[at / 8] = rows.len() as u64;
-                }
-                Source::Captured { offset, size } => {
-                    let value = inputs.values.get(offset..offset + size).ok_or_else(changed_inputs)?;
-                    bytemuck::cast_slice_mut(&mut parameters.words)[at..at + size].copy_from_slice(value);
-                }
-            }
-        }
+        self.write_sources(inputs, output, &mut parameters.words, &mut parameters.reach)?;
         if let Kernel::Pass(_, task) = self.kernel {
-            let words = numbers.as_numbers(task, inputs.extent(), &mut parameters)?;
+            let words = numbers.as_numbers(task, inputs.extent(), &mut parameters.reach)?;
             parameters.words.extend(words);
         }
         // Overlaps are rare, so only then is it worth asking whether they are of an allowed kind.
-        if parameters.take_overlaps() {
+        if parameters.reach.take_overlaps() {
             self.check_overlaps(inputs, output, numbers)?;
         }
 
@@ -233,6 +218,41 @@ impl Compiled {
                 unsafe { pass.run(stream, parameters, steps) }
             }
         }
+    }
+
+    /// Fills in the addresses, lengths and captured values that the code uses.
+    fn write_sources<'a, 'i: 'a, 'o: 'a>(
+        &self,
+        inputs: &Inputs<'i>,
+        output: Target<'o, '_>,
+        words: &mut [u64],
+        reach: &mut Reach<'a>,
+    ) -> Result<()> {
+        let arrays = &inputs.arrays[..];
+        let output_layout = self.arrays[arrays.len()].layout;
+        for &(at, source) in &self.parameters.sources {
+            match source {
+                Source::Column { array, leaf } => {
+                    words[at / 8] = match arrays.get(array) {
+                        Some((rows, access)) => {
+                            let access =
+                                if access.writes() { memory::Access::Write } else { memory::Access::Read };
+                            reach.address(rows.span(leaf), access)
+                        }
+                        None => output.address(output_layout, leaf, reach),
+                    };
+                }
+                Source::Length { array } => {
+                    let (rows, _) = arrays.get(array).ok_or_else(changed_inputs)?;
+                    words[at / 8] = rows.len() as u64;
+                }
+                Source::Captured { offset, size } => {
+                    let value = inputs.values.get(offset..offset + size).ok_or_else(changed_inputs)?;
+                    bytemuck::cast_slice_mut(words)[at..at + size].copy_from_slice(value);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Checks that the arrays are those that the code was compiled for.

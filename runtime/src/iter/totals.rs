@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use super::chain::{Chain, One, WithKey};
 use super::closure::{Captures, Describe, DeviceClosure};
 use super::ending::{Add, Count, Ending, Extreme, Logic, Total};
+use super::inputs::Inputs;
 use super::launch::Target;
 use super::{DeviceIter, Summand};
 use crate::array::{ArrayBase, Rows, StorageMut};
@@ -34,7 +35,7 @@ macro_rules! ends {
         #[track_caller]
         pub fn $name<$($generics)*>($this $(, $parameter: $ty)*) -> Result<$output> where $($bounds)* {
             let (chain, end) = $ended;
-            chain.prepare(&end)?.receive()
+            chain.prepare(&end, &mut Inputs::default())?.receive()
         }
 
         #[doc = concat!("Like [`", stringify!($name), "`](Self::", stringify!($name), "), into `results[row]`.")]
@@ -138,6 +139,6 @@ impl<C: Chain> DeviceIter<C> {
         row: usize,
     ) -> Result<()> {
         let result = row_of(results, row)?;
-        self.prepare(end)?.run(Target::Rows(&result), Target::Nowhere)
+        self.prepare(end, &mut Inputs::default())?.run(Target::Rows(&result), Target::Nowhere)
     }
 }

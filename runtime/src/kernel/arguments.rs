@@ -7,7 +7,7 @@ use super::signature::{Parameter, Passing};
 use crate::array::Rows;
 use crate::element::{DeviceElt, write_value};
 use crate::error::{Error, Result};
-use crate::memory::{Access, Parameters, Stream};
+use crate::memory::{Access, Parameters, Reach, Stream};
 
 /// The arguments of one launch, added in the order of its parameters.
 pub struct Arguments<'a> {
@@ -20,14 +20,15 @@ pub struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         stream: &'a Stream,
         parameters: &'a [Parameter],
         report: Option<&'a Report>,
-        encoded: Parameters<'a>,
+        reach: Reach<'a>,
     ) -> Self {
         let parameters = parameters.iter().enumerate();
+        let encoded = Parameters { words: SmallVec::new(), reach };
         Self { stream, parameters, encoded, offsets: SmallVec::new(), report }
     }
 
@@ -57,7 +58,7 @@ impl<'a> Arguments<'a> {
     pub(super) fn null_pointers(&mut self) {
         for _ in self.next_parameter().1.layout.leaves() {
             self.start_parameter();
-            self.push([0]);
+            self.encoded.word(0);
         }
     }
 
@@ -67,39 +68,56 @@ impl<'a> Arguments<'a> {
         let writes = matches!(parameter.passing, Passing::ArrayMut | Passing::FlatMut);
         let access = if writes { Access::Write } else { Access::Read };
 
+        let Parameters { words, reach } = &mut self.encoded;
+        // Overlaps are not checked, since whoever launches C++ promises that it has no races.
+        let addresses = rows.spans().map(|span| reach.address_that_may_overlap(span, access));
         if matches!(parameter.passing, Passing::Flat | Passing::FlatMut) {
-            for span in rows.spans() {
-                self.start_parameter();
-                let address = self.encoded.address_that_may_overlap(span, access);
-                self.push([address]);
-            }
+            self.offsets.extend((words.len()..).take(addresses.len()).map(|word| 8 * word));
+            words.extend(addresses);
             return Ok(());
         }
-        self.start_parameter();
+
+        self.offsets.push(8 * words.len());
+        let len = rows.len() as u64;
+        if parameter.passing == Passing::Texture
+            || self.report.is_some()
+            || parameter.parts.len() > addresses.len()
+        {
+            return self.any_view(rows, index, parameter, access);
+        }
+        // The usual view is only an address and a length for each column.
+        let start = words.len();
+        words.extend(std::iter::repeat_n(len, 2 * addresses.len()));
+        words[start..].iter_mut().step_by(2).zip(addresses).for_each(|(word, address)| *word = address);
+        Ok(())
+    }
+
+    /// Adds the words of a view that may have textures, the slots of checked mode, or parts without a column.
+    fn any_view(
+        &mut self,
+        rows: &Rows<'a>,
+        index: usize,
+        parameter: &Parameter,
+        access: Access,
+    ) -> Result<()> {
         let len = rows.len() as u64;
         for &part in &parameter.parts {
             let Some(leaf) = part else {
-                self.push([len]);
+                self.encoded.word(len);
                 continue;
             };
-            // Overlaps are not checked, since whoever launches C++ promises that it has no races.
-            let address = self.encoded.address_that_may_overlap(rows.span(leaf), access);
+            let address = self.encoded.reach.address_that_may_overlap(rows.span(leaf), access);
             if parameter.passing == Passing::Texture {
-                self.push(texture(rows, leaf)?);
-                self.push([len]);
+                self.encoded.words.extend(texture(rows, leaf)?);
             } else {
-                self.push([address, len]);
+                self.encoded.word(address);
             }
+            self.encoded.word(len);
             if let Some(report) = self.report {
                 self.encoded.pointer(report.slot(index, leaf)?, Access::Write);
             }
         }
         Ok(())
-    }
-
-    #[inline]
-    fn push<const N: usize>(&mut self, words: [u64; N]) {
-        words.into_iter().for_each(|word| self.encoded.words.push(word));
     }
 
     #[inline]

@@ -12,7 +12,7 @@ use super::param::{Args, Signature};
 use super::signature::{Parameter, Subject};
 use crate::error::{Error, Result};
 use crate::loader::LaunchConfig;
-use crate::memory::{Command, Device, LoadedKernel, Parameters, Stream};
+use crate::memory::{Command, Device, LoadedKernel, Reach, Stream};
 
 /// A compiled kernel whose C++ parameters have been checked against the signature `S`.
 ///
@@ -72,22 +72,21 @@ impl<S> Kernel<S> {
     /// It may store values that are invalid in Rust, since reading them back is an error.
     pub unsafe fn launch(&self, threads: impl Into<LaunchConfig>, args: impl Args<S>) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.launch_reaching(Parameters::default(), threads, args) }
+        unsafe { self.launch_reaching(Reach::default(), threads, args) }
     }
 
     /// # Safety
-    /// As for [`launch`](Self::launch). Any address among the values in `args` was given by `reached`, which
-    /// holds those uses but no words yet.
-    #[inline]
+    /// As for [`launch`](Self::launch). Any address among the values in `args` was given by `reach`.
+    #[inline(always)]
     pub(crate) unsafe fn launch_reaching(
         &self,
-        reached: Parameters<'_>,
+        reach: Reach<'_>,
         threads: impl Into<LaunchConfig>,
         args: impl Args<S>,
     ) -> Result<()> {
         let Self { entry, stream, .. } = self;
         let report = entry.code.checked.then(|| Report::new(stream, &entry.parameters)).transpose()?;
-        let mut arguments = Arguments::new(stream, &entry.parameters, report.as_ref(), reached);
+        let mut arguments = Arguments::new(stream, &entry.parameters, report.as_ref(), reach);
         args.add_to(&mut arguments)?;
         // SAFETY: the caller's promise, and `Args<S>` gives the arguments of these parameters.
         unsafe { entry.submit(stream, threads.into(), &mut arguments, report.as_ref()) }

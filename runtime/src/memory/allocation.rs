@@ -147,6 +147,39 @@ impl Allocation {
     }
 }
 
+/// A [`Span`] of an allocation that keeps the allocation alive.
+pub(crate) struct SharedSpan {
+    allocation: Arc<Allocation>,
+    address: u64,
+    bytes: usize,
+}
+
+impl SharedSpan {
+    /// # Panics
+    /// If the bytes are not all inside the allocation.
+    #[inline]
+    pub(crate) fn new(allocation: Arc<Allocation>, offset: usize, bytes: usize) -> Self {
+        let address = allocation.span().part(offset, bytes).address;
+        Self { allocation, address, bytes }
+    }
+
+    #[inline]
+    pub(crate) fn allocation(&self) -> &Arc<Allocation> {
+        &self.allocation
+    }
+
+    #[inline]
+    pub(crate) fn span(&self) -> Span<'_> {
+        // SAFETY: `new` has checked that the bytes are a part of the allocation's own span.
+        unsafe { Span::new(&self.allocation.tracker, self.address, self.bytes, Memory::Device) }
+    }
+
+    /// Frees the allocation, if nothing else shares it.
+    pub(crate) fn free(self) -> Result<()> {
+        Arc::into_inner(self.allocation).map_or(Ok(()), Allocation::free)
+    }
+}
+
 impl Drop for Allocation {
     fn drop(&mut self) {
         if let Err(error) = self.release() {

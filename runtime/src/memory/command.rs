@@ -125,7 +125,7 @@ impl<'a> Command<'a> {
         parameters: &'a mut Parameters<'p>,
         offsets: &'a [usize],
     ) -> Result<Self> {
-        parameters.check_overlaps()?;
+        parameters.reach.check_overlaps()?;
         Ok(Self(Work::Launch { kernel, geometry, parameters, offsets }))
     }
 
@@ -164,7 +164,7 @@ impl<'a> Command<'a> {
             Work::Fill { to, .. } => uses.add(to.tracker, Access::Write),
             Work::Launch { kernel, parameters, .. } => {
                 uses.add(kernel.code.0.tracker(), Access::Read);
-                parameters.uses().for_each(|(tracker, access)| uses.add(tracker, access));
+                parameters.reach.uses().for_each(|(tracker, access)| uses.add(tracker, access));
             }
             Work::Transform { plan, input, output, work } => {
                 let overwrites_input = plan.transform.kind == FftKind::RealInverse;

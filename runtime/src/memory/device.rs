@@ -1,18 +1,17 @@
 //! Opening a device, and what its streams share.
 
-use std::any::{Any, TypeId};
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 use std::{env, fmt};
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
 use super::budget::Budget;
 use super::panics::PanicLog;
 use super::retire::Retired;
 use super::staging::Staging;
+use super::states::States;
 use super::timeline::Timeline;
 use super::{Evictable, MemoryStats, Stream};
 use crate::backend::cuda::Cuda;
@@ -59,7 +58,7 @@ pub(super) struct Shared {
     pub(super) panics: OnceLock<PanicLog>,
     fallback_reason: OnceLock<Error>,
     deferred_error: Mutex<Option<Error>>,
-    states: Mutex<FxHashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+    pub(super) states: States,
     pub(super) backend: Arc<dyn Backend>,
 }
 
@@ -129,7 +128,7 @@ impl Device {
             panics: OnceLock::new(),
             fallback_reason: OnceLock::new(),
             deferred_error: Mutex::default(),
-            states: Mutex::default(),
+            states: States::default(),
             backend,
         })))
     }
@@ -208,17 +207,6 @@ impl Device {
         let mut caches = self.shared.budget.caches.lock();
         caches.retain(|known| known.strong_count() > 0);
         caches.push(cache);
-    }
-}
-
-impl Stream {
-    /// The device's one `S`, such as a cache of a layer above. `S` must not keep the device alive,
-    /// or neither is ever freed.
-    #[inline]
-    pub(crate) fn device_state<S: Default + Send + Sync + 'static>(&self) -> Arc<S> {
-        let mut states = self.shared.states.lock();
-        let state = states.entry(TypeId::of::<S>()).or_insert_with(|| Arc::new(S::default())).clone();
-        state.downcast().expect("it is stored under its type")
     }
 }
 

@@ -34,13 +34,14 @@ mod pinned;
 mod retire;
 mod span;
 mod staging;
+mod states;
 mod stream;
 #[cfg(test)]
 mod tests;
 mod timeline;
 mod tracker;
 
-pub(crate) use allocation::Allocation;
+pub(crate) use allocation::{Allocation, SharedSpan};
 pub use budget::MemoryStats;
 pub(crate) use budget::{Evictable, SWEEP_STEP};
 pub(crate) use cache::Cache;
@@ -52,7 +53,7 @@ pub use event::{Event, EventFuture};
 pub use graph::GraphStats;
 pub(crate) use graph::{MOVER_NAME, MOVER_SOURCE, Recorder, Recording, without_holding};
 pub(crate) use panics::{CHANNEL_WORDS, PANIC_NUMBERS, PanicLog, panics_source};
-pub(crate) use parameters::Parameters;
+pub(crate) use parameters::{Parameters, Reach};
 pub(crate) use pinned::PinnedBytes;
 use retire::Tracked;
 pub(crate) use span::Span;

@@ -101,7 +101,7 @@ impl PanicLog {
     pub(crate) fn write_channel<'a>(&'a self, kernel: u64, parameters: &mut Parameters<'a>, index: usize) {
         thread_local!(static LAUNCHES: Cell<u64> = const { Cell::new(0) });
         LAUNCHES.set(LAUNCHES.get() + 1);
-        let records = parameters.address_that_may_overlap(self.records(), Access::Read);
+        let records = parameters.reach.address_that_may_overlap(self.records(), Access::Read);
         let channel = [records, self.flag_address(), thread_number(), LAUNCHES.get(), kernel];
         parameters.words[index..][..CHANNEL_WORDS].copy_from_slice(&channel);
     }

@@ -1,6 +1,7 @@
 //! The bytes that a kernel receives. Whenever an address is added, the kernel's use of that memory is noted too.
 
 use std::hash::Hasher;
+use std::ptr;
 
 use arrayvec::ArrayVec;
 use rustc_hash::FxHasher;
@@ -14,9 +15,16 @@ use crate::error::{Error, Result};
 #[derive(Clone, Default)]
 pub(crate) struct Parameters<'a> {
     pub(crate) words: SmallVec<[u64; 64]>,
+    pub(crate) reach: Reach<'a>,
+}
+
+/// The memory that one launch may touch. It is the only source of addresses for that launch.
+#[derive(Clone, Default)]
+pub(crate) struct Reach<'a> {
     /// This and `further_uses` together act as a small vector. A real `SmallVec` would keep `'a` from being shortened.
     first_uses: ArrayVec<(&'a Tracker, Access), 8>,
     further_uses: Vec<(&'a Tracker, Access)>,
+    last_use: Option<(&'a Tracker, Access)>,
     /// The start and end of each span that is checked for overlaps. Two may overlap only if both are just read.
     spans_to_check: SmallVec<[(u64, u64, Access); 24]>,
     addresses: FxHasher,
@@ -31,13 +39,14 @@ impl<'a> Parameters<'a> {
     /// Adds a word that points at `span`.
     #[inline]
     pub(crate) fn pointer(&mut self, span: Span<'a>, access: Access) {
-        let address = self.address(span, access);
-        self.word(address);
+        self.words.push(self.reach.address(span, access));
     }
+}
 
+impl<'a> Reach<'a> {
     /// Lets the kernel reach `span`, and gives the address for the caller to put among the words. The
     /// launch is refused if a span that is written overlaps another.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn address(&mut self, span: Span<'a>, access: Access) -> u64 {
         if span.bytes() > 0 {
             self.spans_to_check.push((span.address, span.end(), access));
@@ -46,19 +55,23 @@ impl<'a> Parameters<'a> {
     }
 
     /// Like [`address`](Self::address), for a caller who answers for overlaps itself.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn address_that_may_overlap(&mut self, span: Span<'a>, access: Access) -> u64 {
         assert!(access == Access::Read || span.memory != Memory::PinnedReadOnly);
         // Only the last use is compared: an array's columns come one after another, and mostly share an allocation.
-        let is_known =
-            |&(tracker, known): &(&Tracker, Access)| std::ptr::eq(tracker, span.tracker) && known >= access;
-        if !self.further_uses.last().or(self.first_uses.last()).is_some_and(is_known)
-            && let Err(full) = self.first_uses.try_push((span.tracker, access))
-        {
-            self.further_uses.push(full.element());
+        if !self.last_use.is_some_and(|(tracker, known)| ptr::eq(tracker, span.tracker) && known >= access) {
+            self.add_use(span.tracker, access);
         }
         self.addresses.write_u64(span.address);
         span.address
+    }
+
+    #[inline(never)]
+    fn add_use(&mut self, tracker: &'a Tracker, access: Access) {
+        self.last_use = Some((tracker, access));
+        if self.first_uses.try_push((tracker, access)).is_err() {
+            self.further_uses.push((tracker, access));
+        }
     }
 
     /// Tells launches over different memory apart, whatever their other arguments are.
@@ -83,7 +96,7 @@ impl<'a> Parameters<'a> {
     /// Borrows keep arrays apart, unless a hand-written `DeviceElt` impl gives one column twice.
     #[inline]
     pub(super) fn check_overlaps(&mut self) -> Result<()> {
-        self.spans_to_check.sort_unstable();
+        self.spans_to_check.sort_unstable_by_key(|&(start, ..)| start);
         let mut end_of_all = 0;
         let mut end_of_written = 0;
         for &(start, end, access) in &self.spans_to_check {

@@ -15,9 +15,10 @@ impl<'a> Parameters<'a> {
     /// without leaves takes a word as well.
     #[inline]
     pub(super) fn columns<'b: 'a>(&mut self, rows: &Rows<'b>, access: Access) {
-        match rows.layout.leaves().len() {
-            0 => self.word(0),
-            _ => rows.spans().for_each(|span| self.pointer(span, access)),
+        let start = self.words.len();
+        self.words.extend(std::iter::repeat_n(0, rows.layout.leaves().len().max(1)));
+        for (word, span) in self.words[start..].iter_mut().zip(rows.spans()) {
+            *word = self.reach.address(span, access);
         }
     }
 
@@ -48,7 +49,7 @@ impl<'a> Parameters<'a> {
     ///
     /// # Safety
     /// As for [`RawKernel::launch`].
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn launch(
         mut self,
         kernel: &RawKernel,

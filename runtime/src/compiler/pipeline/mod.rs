@@ -99,10 +99,12 @@ pub(crate) struct Translation {
 }
 
 impl Pipeline {
-    pub(crate) fn translate(self) -> Result<Translation> {
+    /// The translation needs a deep stack, so it has a thread of its own. This thread calls `meanwhile`.
+    pub(crate) fn translate(self, meanwhile: impl FnOnce()) -> Result<Translation> {
         let thread = thread::Builder::new().name("device-elt compiler".into()).stack_size(STACK_BYTES);
         let translating =
             thread.spawn(|| self.translate_here()).map_err(Error::io("starting the compiler's thread"))?;
+        meanwhile();
         // The user's own `default` or `==` has run on that thread, and may have panicked.
         translating.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }

@@ -8,6 +8,7 @@ use crate::element::DeviceElt;
 use crate::error::{Error, Result, same_shape};
 use crate::iter::closure::{Captures, Describe, DeviceClosure};
 use crate::iter::ending::{Add, ByList, Combine, Histogram, Total};
+use crate::iter::inputs::Inputs;
 use crate::iter::launch::Target;
 use crate::iter::{Chain, DeviceIter, Summand};
 use crate::memory::without_holding;
@@ -172,7 +173,9 @@ impl<T: DeviceElt> Ragged<T> {
         let offsets = Offsets { rows: self.offsets.rows()?, item_count: self.values.len() };
         let items = self.values.iter();
         let end = ByList(total);
-        items.prepare(&end)?.run(Target::Rows(&totals.rows()?), Target::Offsets(&offsets))?;
+        items
+            .prepare(&end, &mut Inputs::default())?
+            .run(Target::Rows(&totals.rows()?), Target::Offsets(&offsets))?;
         Ok(totals)
     }
 }
@@ -193,7 +196,8 @@ impl<C: Chain<Value: BinKey>> DeviceIter<C> {
     #[track_caller]
     pub fn histogram(self, bins: usize) -> Result<DeviceArray<usize>> {
         let end = Histogram { bins };
-        let launch = self.prepare(&end)?;
+        let mut inputs = Inputs::default();
+        let launch = self.prepare(&end, &mut inputs)?;
         let counts = DeviceArray::zeroed(launch.extent().stream, bins)?;
         launch.run(Target::Nowhere, Target::Rows(&counts.rows()?))?;
         Ok(counts)
@@ -203,6 +207,7 @@ impl<C: Chain<Value: BinKey>> DeviceIter<C> {
     /// time loop can gather one histogram over many steps.
     #[track_caller]
     pub fn add_to_histogram(self, counts: &mut ArrayBase<usize, impl StorageMut>) -> Result<()> {
-        self.prepare(&Histogram { bins: counts.len() })?.run(Target::Nowhere, Target::Rows(&counts.rows()?))
+        let end = Histogram { bins: counts.len() };
+        self.prepare(&end, &mut Inputs::default())?.run(Target::Nowhere, Target::Rows(&counts.rows()?))
     }
 }

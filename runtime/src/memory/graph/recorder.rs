@@ -107,7 +107,13 @@ impl Recorder {
     fn add(&mut self, command: &Command<'_>) -> bool {
         let as_launch = match command.0 {
             Work::Launch { kernel, geometry, parameters, offsets } => {
-                self.batch.push(kernel, geometry, &parameters.words, offsets, parameters.hash_of_addresses());
+                self.batch.push(
+                    kernel,
+                    geometry,
+                    &parameters.words,
+                    offsets,
+                    parameters.reach.hash_of_addresses(),
+                );
                 return true;
             }
             Work::Copy { from, to, runs } if from.memory == Memory::Device && to.memory == Memory::Device => {

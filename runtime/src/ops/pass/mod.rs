@@ -188,7 +188,7 @@ impl Pass {
         stream.submit(&[Command::zero(board.span())])?;
         // `parameters` is bound again so that its lifetime can shrink to that of `board`.
         let mut parameters = parameters;
-        parameters.words[board_index] = parameters.address(board.span(), Access::Write);
+        parameters.words[board_index] = parameters.reach.address(board.span(), Access::Write);
         launch(&mut parameters)
     }
 }

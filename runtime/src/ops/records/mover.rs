@@ -7,7 +7,7 @@ use crate::element::{DeviceElt, Packed};
 use crate::error::{Error, Result};
 use crate::kernel::Kernel;
 use crate::kernel::param::{Array, ArrayMut, Signature};
-use crate::memory::{Access, Parameters, Stream};
+use crate::memory::{Access, Reach, Stream};
 
 use super::{RowIndex, sorted_order};
 
@@ -43,9 +43,9 @@ struct Indices {
 type HalfRow = Packed<u32, 4>;
 
 impl Indices {
-    fn new<'a, 'r: 'a>(rows: &Rows<'r>, bound: usize, reached: &mut Parameters<'a>) -> Self {
+    fn new<'a, 'r: 'a>(rows: &Rows<'r>, bound: usize, reach: &mut Reach<'a>) -> Self {
         Self {
-            address: reached.address(rows.span(0), Access::Read),
+            address: reach.address(rows.span(0), Access::Read),
             len: rows.len(),
             wide: rows.layout.row_bytes() == 8,
             bound,
@@ -68,10 +68,10 @@ pub(crate) fn check_indices<I: RowIndex>(
     let stream = indices.stream();
     let check = kernel::<(Indices, Option<u64>, ArrayMut<u64>)>(stream, "find_bad_index")?;
     let mut found = DeviceArray::zeroed(stream, 1)?;
-    let mut reached = Parameters::default();
-    let arguments = (Indices::new(&rows, bound, &mut reached), allowed, &mut found);
+    let mut reach = Reach::default();
+    let arguments = (Indices::new(&rows, bound, &mut reach), allowed, &mut found);
     // SAFETY: the kernel reads only the indices, and changes `found` atomically.
-    unsafe { check.launch_reaching(reached, crate::ops::in_blocks(rows.len(), 4), arguments)? };
+    unsafe { check.launch_reaching(reach, crate::ops::in_blocks(rows.len(), 4), arguments)? };
     match found.get(0)? {
         0 => Ok(()),
         from_end => Err(Error::IndexOutOfBounds {
@@ -95,14 +95,14 @@ pub(crate) fn gather<T: DeviceElt, I: RowIndex>(
 
 fn gather_rows(from: &Rows<'_>, index_rows: &Rows<'_>, to: &Rows<'_>, scattered: bool) -> Result<()> {
     let stream = to.stream;
-    let mut reached = Parameters::default();
-    let indices = Indices::new(index_rows, from.len(), &mut reached);
+    let mut reach = Reach::default();
+    let indices = Indices::new(index_rows, from.len(), &mut reach);
     // A scattered read fetches 32 bytes or more for each word. So where much of a large source is
     // read, it pays to put each row's words side by side first.
     let worth_packing =
         scattered && from.len() * from.layout.row_bytes() >= MIN_PACKED_BYTES && to.len() >= from.len() / 4;
     let has_many_words = |words: &Words| words.widths[2] > 0;
-    let groups = word_groups(from, to, &mut reached);
+    let groups = word_groups(from, to, &mut reach);
     let scratch = (worth_packing && groups.iter().any(has_many_words))
         .then(|| DeviceArray::<HalfRow>::unwritten(stream, &[2 * from.len()]));
     let mut scratch = match scratch {
@@ -116,12 +116,12 @@ fn gather_rows(from: &Rows<'_>, index_rows: &Rows<'_>, to: &Rows<'_>, scattered:
         unsafe {
             if let Some(packed) = scratch.as_mut().filter(|_| has_many_words(&words)) {
                 let pack = kernel::<(Words, ArrayMut<HalfRow>)>(stream, "pack_rows")?;
-                pack.launch_reaching(reached.clone(), from.len(), (words, &mut *packed))?;
+                pack.launch_reaching(reach.clone(), from.len(), (words, &mut *packed))?;
                 let gather = kernel::<(Words, Indices, Array<HalfRow>)>(stream, "gather_packed")?;
-                gather.launch_reaching(reached.clone(), to.len(), (words, indices, &*packed))?;
+                gather.launch_reaching(reach.clone(), to.len(), (words, indices, &*packed))?;
             } else {
                 kernel::<(Words, Indices)>(stream, "gather_rows")?.launch_reaching(
-                    reached.clone(),
+                    reach.clone(),
                     to.len(),
                     (words, indices),
                 )?;
@@ -139,16 +139,16 @@ pub(super) fn scatter<I: RowIndex>(from: &Rows<'_>, index_view: View<'_, I>, to:
         return Ok(());
     }
     let stream = to.stream;
-    let mut reached = Parameters::default();
-    let indices = Indices::new(index_rows, to.len(), &mut reached);
-    let groups = word_groups(from, to, &mut reached);
+    let mut reach = Reach::default();
+    let indices = Indices::new(index_rows, to.len(), &mut reach);
+    let groups = word_groups(from, to, &mut reach);
     // Of the rows with one index, the last must win. A few rows are sorted by index, and many claim their targets.
     if from.len() < to.len() / MIN_TARGETS_PER_SORTED_ROW && u32::try_from(from.len()).is_ok() {
         let order = sorted_order(index_view, usize::BITS - to.len().leading_zeros())?;
         let scatter = kernel::<(Words, Indices, Array<u32>)>(stream, "scatter_sorted")?;
         // SAFETY: each thread tests its index. Equal indices are neighbours in the order, and only the last writes.
         return groups.into_iter().try_for_each(|words| unsafe {
-            scatter.launch_reaching(reached.clone(), from.len(), (words, indices, &order))
+            scatter.launch_reaching(reach.clone(), from.len(), (words, indices, &order))
         });
     }
     let claim = kernel::<(Indices, ArrayMut<u64>)>(stream, "claim_rows")?;
@@ -156,24 +156,20 @@ pub(super) fn scatter<I: RowIndex>(from: &Rows<'_>, index_view: View<'_, I>, to:
     let mut winners = DeviceArray::zeroed(stream, to.len())?;
     // SAFETY: each thread tests its index, and only the winner of a row writes it.
     unsafe {
-        claim.launch_reaching(reached.clone(), from.len(), (indices, &mut winners))?;
+        claim.launch_reaching(reach.clone(), from.len(), (indices, &mut winners))?;
         groups.into_iter().try_for_each(|words| {
-            scatter.launch_reaching(reached.clone(), from.len(), (words, indices, &winners))
+            scatter.launch_reaching(reach.clone(), from.len(), (words, indices, &winners))
         })
     }
 }
 
 /// Cuts each leaf into words of its alignment, at most 4 bytes.
-fn word_groups<'a, 'f: 'a, 't: 'a>(
-    from: &Rows<'f>,
-    to: &Rows<'t>,
-    reached: &mut Parameters<'a>,
-) -> Vec<Words> {
+fn word_groups<'a, 'f: 'a, 't: 'a>(from: &Rows<'f>, to: &Rows<'t>, reach: &mut Reach<'a>) -> Vec<Words> {
     let words = from.layout.memory_order.iter().flat_map(|&index| {
         let leaf = &from.layout.leaves()[index];
         let width = from.layout.leaves()[index].align.min(4);
-        let source = reached.address(from.span(index), Access::Read);
-        let target = reached.address(to.span(index), Access::Write);
+        let source = reach.address(from.span(index), Access::Read);
+        let target = reach.address(to.span(index), Access::Write);
         (0..leaf.size() as u64)
             .step_by(width)
             .map(move |offset| (source + offset, target + offset, leaf.size() as u32, width as u32))

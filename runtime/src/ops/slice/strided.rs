@@ -5,7 +5,7 @@ use crate::array::{MAX_RANK, Rows};
 use crate::element::DeviceElt;
 use crate::error::Result;
 use crate::kernel::Kernel;
-use crate::memory::{Access, Command, Parameters, Pitched, Span, Stream};
+use crate::memory::{Access, Command, Pitched, Reach, Span, Stream};
 use crate::ops::in_blocks;
 
 /// The most axes that an array has, and one more for the words within a block.
@@ -90,9 +90,9 @@ fn by_copies(Move { plan, whole, dense, size, direction, stream }: Move<'_>) -> 
 /// The plan stays within `whole`, and `dense` has the plan's length.
 unsafe fn by_kernel(Move { plan, whole, dense, size, direction, stream }: Move<'_>) -> Result<()> {
     let (to_whole, to_dense) = direction.source_and_destination(Access::Read, Access::Write);
-    let mut reached = Parameters::default();
-    let strided = reached.address(whole, to_whole) + (plan.offset * size) as u64;
-    let dense = reached.address(dense, to_dense);
+    let mut reach = Reach::default();
+    let strided = reach.address(whole, to_whole) + (plan.offset * size) as u64;
+    let dense = reach.address(dense, to_dense);
     let block_bytes = plan.width * size;
     // The widest word, of up to 16 bytes, that divides every address, every stride and the size of a block.
     let distances = plan.steps.iter().map(|step| step.stride * size).chain([
@@ -117,7 +117,7 @@ unsafe fn by_kernel(Move { plan, whole, dense, size, direction, stream }: Move<'
     // SAFETY: the plan keeps every word inside both columns, and a slice names no element twice.
     unsafe {
         kernel.launch_reaching(
-            reached,
+            reach,
             in_blocks(words, WORDS_PER_THREAD),
             (walk, word as u32, direction == Direction::Take),
         )

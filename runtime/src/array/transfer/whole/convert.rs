@@ -101,7 +101,7 @@ impl Converter {
         parameters.words.resize(CHANNEL_WORDS, 0);
         let mut first_row_in_errors = 0;
         match report {
-            Report::Flag(flag) => parameters.words[1] = parameters.address(flag, Access::Write),
+            Report::Flag(flag) => parameters.words[1] = parameters.reach.address(flag, Access::Write),
             Report::AtNextWait { first_row }
                 if rows.layout.leaves().iter().any(|leaf| check(leaf.ty.scalar) != ANY_BITS) =>
             {
@@ -175,7 +175,7 @@ fn find_runs<'a, 'r: 'a>(rows: &Rows<'r>, parameters: &mut Parameters<'a>, acces
         let leaf = &rows.layout.leaves()[index];
         let unit_bytes = leaf.align.min(4);
         let next = Run {
-            column: parameters.address(rows.span(index), access),
+            column: parameters.reach.address(rows.span(index), access),
             offset: record.offsets[index] as u32,
             leaves: 1,
             leaf_bytes: leaf.size() as u8,

@@ -126,9 +126,9 @@ impl KeyWord {
         let mut shift = 0;
         for part in &self.0 {
             let small = [part.bytes as u8, part.stride as u8, shift, part.is_bool.into()];
-            let column = parameters.address(keys.rows.span(part.leaf), Access::Read);
+            let column = parameters.reach.address(keys.rows.span(part.leaf), Access::Read);
             let sorted =
-                keys.sorted.map_or(0, |rows| parameters.address(rows.span(part.leaf), Access::Write));
+                keys.sorted.map_or(0, |rows| parameters.reach.address(rows.span(part.leaf), Access::Write));
             parameters.words.extend([
                 column + part.offset as u64,
                 sorted,
