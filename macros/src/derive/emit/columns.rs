@@ -2,10 +2,14 @@
 //! texture formats.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::Index;
 
 use super::Emitter;
+
+/// A function that moves fields out one by one needs a drop flag for each, and LLVM's time for it grows with the square
+/// of their number. So a wider struct is freed in groups of this many fields.
+const FIELDS_FREED_TOGETHER: usize = 32;
 
 impl Emitter<'_> {
     /// A struct and not a tuple, because an associated type may not name a private field's type.
@@ -25,9 +29,12 @@ impl Emitter<'_> {
         let support = &self.support;
         let (_, arguments, _) = self.element.input.generics.split_for_impl();
         let index: Vec<_> = (0..self.stored.len()).map(Index::from).collect();
-        let (leaves, bytes) = (self.each(quote!(LEAVES)), self.each(quote!(ROW_BYTES)));
-        let (malloc, free) = (self.each(quote!(malloc)), self.each(quote!(free)));
-        let (copy, marshal) = (self.each(quote!(copy)), self.each(quote!(marshal)));
+        let leaves = self.each(quote!(LEAVES));
+        let bytes = self.each(quote!(ROW_BYTES));
+        let malloc = self.each(quote!(malloc));
+        let free = self.free_each();
+        let copy = self.each(quote!(copy));
+        let marshal = self.each(quote!(marshal));
         let texture_formats = self.each(quote!(texture_formats));
         quote! {
             const LEAVES: ::core::primitive::usize = #support::sum(&[#(#leaves),*]);
@@ -39,7 +46,7 @@ impl Emitter<'_> {
             }
 
             fn free(__columns: __DeviceEltColumns #arguments, __free: &mut #support::Free) {
-                #(#free(__columns.#index, __free);)*
+                #free
             }
 
             fn copy<'__a>(
@@ -58,6 +65,21 @@ impl Emitter<'_> {
             fn texture_formats(__formats: &mut #support::TextureFormats) {
                 #(#texture_formats(__formats);)*
             }
+        }
+    }
+
+    fn free_each(&self) -> TokenStream {
+        let frees = self.each(quote!(free)).into_iter().zip((0..).map(Index::from));
+        let calls: Vec<_> = frees.map(|(free, index)| quote!(#free(__columns.#index, __free);)).collect();
+        if calls.len() <= FIELDS_FREED_TOGETHER {
+            return quote!(#(#calls)*);
+        }
+        let support = &self.support;
+        let groups = calls.chunks(FIELDS_FREED_TOGETHER).map(|calls| quote!(#(#calls)*));
+        let names: Vec<_> = (0..groups.len()).map(|group| format_ident!("__free_group{group}")).collect();
+        quote! {
+            #(let #names = |__free: &mut #support::Free| { #groups };)*
+            #(#names(__free);)*
         }
     }
 
