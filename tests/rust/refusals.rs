@@ -86,11 +86,32 @@ impl PartialEq for Named {
     }
 }
 
+/// Its comparison holds a loop.
+#[derive(DeviceElt, Clone, Copy)]
+struct Stamped {
+    stamp: u32,
+    words: [u32; 20],
+}
+
+impl PartialEq for Stamped {
+    fn eq(&self, other: &Self) -> bool {
+        self.words == other.words
+    }
+}
+
 #[test]
 fn a_comparison_by_hand_without_the_attribute() {
     let named = Named { id: 1, weight: 2.0 };
     refused!(named, ["`PartialEq` of `Named`", "#[device_fn]"], |other| *other == named);
     refused!(named, ["`PartialEq`", "#[device_fn]"], |other| Some(*other) == Some(named));
+    let stamped = Stamped { stamp: 1, words: [2; 20] };
+    refused!(stamped, ["`PartialEq` of `Stamped`"], |other| {
+        let mut matches = 0;
+        for _ in 0..2 {
+            matches += u32::from(*other == stamped);
+        }
+        matches
+    });
 }
 
 #[device_fn]

@@ -137,17 +137,17 @@ fn records_around_long_arrays_go_through_chains() {
 }
 
 /// An array of enums is split into its scalars, and this one has too many to load them all at the start.
-type Readings = [Option<u16>; 40];
+type Readings = [Option<u16>; 80];
 
 #[device_fn]
 fn summary(mut readings: Readings) -> (Readings, u32) {
-    let [first, second, .., last] = readings;
+    let [.., rounds, step, last] = readings;
     let mut total = u32::from(last.unwrap_or(1));
-    for _ in 0..first.unwrap_or(0) % 4 {
-        total += u32::from(second.unwrap_or(7));
+    for _ in 0..rounds.unwrap_or(0) % 4 {
+        total += u32::from(step.unwrap_or(7));
     }
-    if let Some(divisor @ 1..) = readings[20] {
-        readings[21] = Some(1000 / divisor);
+    if let Some(divisor @ 1..) = readings[60] {
+        readings[61] = Some(1000 / divisor);
     }
     (readings, total)
 }
@@ -160,6 +160,23 @@ fn many_separate_scalars_are_right_in_branches_and_loops() {
     let summaries = array.iter().filter(device!(|row| row[2].is_some())).map(device!(|row| summary(*row)));
     let expected = rows.iter().filter(|row| row[2].is_some()).map(|row| summary(*row));
     assert_eq!(summaries.collect().unwrap().to_vec().unwrap(), Vec::from_iter(expected));
+}
+
+/// The derive frees so many fields in groups.
+#[derive(DeviceElt)]
+#[rustfmt::skip]
+struct Survey<T>(
+    T, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8,
+    T, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8,
+);
+
+#[test]
+fn a_struct_of_many_fields_is_freed() {
+    let device = device();
+    let surveys = DeviceArray::<Survey<f64>>::zeroed(&device, 512).unwrap();
+    assert_eq!(device.memory_stats().live_bytes, 512 * 48);
+    surveys.free().unwrap();
+    assert_eq!(device.memory_stats().live_bytes, 0);
 }
 
 #[test]

@@ -79,11 +79,9 @@ impl<'a> Arguments<'a> {
 
         self.offsets.push(8 * words.len());
         let len = rows.len() as u64;
-        if parameter.passing == Passing::Texture
-            || self.report.is_some()
-            || parameter.parts.len() > addresses.len()
-        {
-            return self.any_view(rows, index, parameter, access);
+        let has_empty_parts = parameter.parts.len() > addresses.len();
+        if parameter.passing == Passing::Texture || self.report.is_some() || has_empty_parts {
+            return self.add_general_view(rows, index, parameter, access);
         }
         // The usual view is only an address and a length for each column.
         let start = words.len();
@@ -93,7 +91,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// Adds the words of a view that may have textures, the slots of checked mode, or parts without a column.
-    fn any_view(
+    fn add_general_view(
         &mut self,
         rows: &Rows<'a>,
         index: usize,

@@ -24,6 +24,7 @@ pub(crate) struct Reach<'a> {
     /// This and `further_uses` together act as a small vector. A real `SmallVec` would keep `'a` from being shortened.
     first_uses: ArrayVec<(&'a Tracker, Access), 8>,
     further_uses: Vec<(&'a Tracker, Access)>,
+    /// A copy of the newest of those uses, with which each span is compared.
     last_use: Option<(&'a Tracker, Access)>,
     /// The start and end of each span that is checked for overlaps. Two may overlap only if both are just read.
     spans_to_check: SmallVec<[(u64, u64, Access); 24]>,

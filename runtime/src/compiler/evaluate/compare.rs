@@ -285,12 +285,20 @@ impl Evaluator {
     /// A derived impl cannot be told from one written by hand without `#[device_fn]`. So this runs the host's impl on
     /// pairs of values that differ in one scalar, or in all, and fails if the device's comparison would disagree.
     fn verify(&mut self, relation: Relation, host: HostComparison) -> Flow<()> {
-        const MAX_SCALARS: usize = 64;
         if !self.verified_comparisons.insert((host.ty.name, relation == Relation::PartialEq))
             || host.ty.name.scalar().is_some()
         {
             return Ok(());
         }
+        // A type is verified only once, so a trial around this comparison must not cut that short.
+        let stops_at_a_loop = std::mem::take(&mut self.stops_at_a_loop);
+        let verdict = self.compare_samples(relation, host);
+        self.stops_at_a_loop = stops_at_a_loop;
+        verdict
+    }
+
+    fn compare_samples(&mut self, relation: Relation, host: HostComparison) -> Flow<()> {
+        const MAX_SCALARS: usize = 64;
         let template = self.template(host.ty);
         let markers: Vec<_> = template.value.operands().into_iter().map(Marker::of).collect();
         // Ones and zeros are valid values of most types, tags included. A pair that is not valid is passed over.

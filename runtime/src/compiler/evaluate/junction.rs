@@ -19,14 +19,14 @@ pub(super) struct Junction {
     arrivals: SmallVec<[Arrival; 1]>,
 }
 
-/// A path that has reached a junction. Most junctions have only one, and so never need an [`Edge`].
+/// A path that has reached a junction. Its block is left open for the copies that a merge will need.
 struct Arrival {
     block: BlockId,
     locals: Rc<Vec<Value>>,
     value: Value,
 }
 
-/// One path to a junction. Its block is left open for the copies that the merge will need.
+/// An [`Arrival`] with its own copy of the values, for a merge. Most junctions have one path, and merge nothing.
 struct Edge {
     block: BlockId,
     /// The mutable variables, and last the value that the path brings.
@@ -63,19 +63,19 @@ impl Evaluator {
         JunctionId(self.junctions.len() - 1)
     }
 
-    fn add_edge(&mut self, to: JunctionId, block: BlockId, value: Value) {
+    fn add_arrival(&mut self, to: JunctionId, block: BlockId, value: Value) {
         self.junctions[to.0].arrivals.push(Arrival { block, locals: self.locals.clone(), value });
     }
 
     pub(in crate::compiler) fn jump<T>(&mut self, to: JunctionId, value: Value) -> Flow<T> {
-        self.add_edge(to, self.builder.current, value);
+        self.add_arrival(to, self.builder.current, value);
         Err(Stop::Diverged)
     }
 
     /// Leads the current path to a junction with `outcome` as its value, unless the path has diverged.
     pub(in crate::compiler) fn arrive(&mut self, at: JunctionId, outcome: Flow<Value>) -> Flow<()> {
         match outcome {
-            Ok(value) => self.add_edge(at, self.builder.current, value),
+            Ok(value) => self.add_arrival(at, self.builder.current, value),
             Err(Stop::Diverged) => {}
             Err(failure) => return Err(failure),
         }
@@ -90,7 +90,7 @@ impl Evaluator {
             None => {
                 let blocks = [self.builder.new_block(), self.builder.new_block()];
                 self.end_block(Exit::Branch(condition, blocks))?;
-                self.add_edge(otherwise, blocks[1], Value::Unset);
+                self.add_arrival(otherwise, blocks[1], Value::Unset);
                 self.builder.current = blocks[0];
                 Ok(())
             }

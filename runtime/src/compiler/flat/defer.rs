@@ -1,4 +1,4 @@
-//! Puts off the loads of a wide row until their values are needed.
+//! Puts off the loads of a wide row, and the arithmetic on them, until their values are needed.
 //!
 //! Rust reads a whole struct before it stores any of it. With hundreds of fields, that many values would be held at
 //! once: they would spill out of the registers, and the C++ compiler's time would grow with the square of their number.
@@ -12,11 +12,11 @@ use super::{Address, Array, BlockId, Function, Instruction, Operand, Operation, 
 const MAX_EARLY_LOADS: usize = 64;
 
 pub(super) fn defer_loads(arrays: &[Array], function: &mut Function) {
-    let loads = function.instructions().filter(|instruction| is_fixed_load(arrays, instruction));
+    let loads = function.instructions().filter(|instruction| is_movable_load(arrays, instruction));
     if loads.count() <= MAX_EARLY_LOADS {
         return;
     }
-    let mut deferred = take_deferrable(function, &fixed_variables(arrays, function));
+    let mut deferred = take_deferrable(function, &movable_variables(arrays, function));
     for block in &mut function.blocks {
         for instruction in std::mem::take(&mut block.instructions) {
             add_deferred(&instruction.operands(), &mut deferred, &mut block.instructions);
@@ -27,57 +27,65 @@ pub(super) fn defer_loads(arrays: &[Array], function: &mut Function) {
 }
 
 /// Whether the instruction loads from the thread's own row of an array that nothing writes.
-fn is_fixed_load(arrays: &[Array], instruction: &Instruction) -> bool {
+fn is_movable_load(arrays: &[Array], instruction: &Instruction) -> bool {
     matches!(instruction, Instruction::Load(_, Address::Column(cell))
         if cell.row.is_none() && cell.leaves.len() == 1 && !arrays[cell.array].access.writes())
 }
 
 /// The variables whose one assignment gives the same value wherever it stands.
-fn fixed_variables(arrays: &[Array], function: &Function) -> FxHashSet<Variable> {
+fn movable_variables(arrays: &[Array], function: &Function) -> FxHashSet<Variable> {
     let mut assignments = FxHashMap::<Variable, usize>::default();
     for result in function.instructions().filter_map(Instruction::result) {
         *assignments.entry(result).or_default() += 1;
     }
 
-    let mut fixed = FxHashSet::default();
+    let mut movable = FxHashSet::default();
     for instruction in function.instructions() {
         let is_movable = match instruction {
-            // A copy may be made on only some of the paths to its uses, and a division belongs behind its test.
+            // A copy may belong to one of several paths that meet, and must not happen on the others. A division
+            // must stay behind the test of its divisor.
             Instruction::Set(
                 _,
                 Operation::Copy | Operation::Arithmetic(Arithmetic::Div | Arithmetic::Rem),
                 _,
             ) => false,
             Instruction::Set(..) => true,
-            _ => is_fixed_load(arrays, instruction),
+            _ => is_movable_load(arrays, instruction),
         };
-        let has_fixed_operands = variables(&instruction.operands()).all(|operand| fixed.contains(&operand));
-        fixed.extend(
+        let has_movable_operands =
+            variables(&instruction.operands()).all(|operand| movable.contains(&operand));
+        movable.extend(
             instruction
                 .result()
-                .filter(|result| is_movable && has_fixed_operands && assignments[result] == 1),
+                .filter(|result| is_movable && has_movable_operands && assignments[result] == 1),
         );
     }
-    fixed
+    movable
 }
 
-/// Removes the assignment of each of the `fixed` variables that only one block will use.
-fn take_deferrable(function: &mut Function, fixed: &FxHashSet<Variable>) -> FxHashMap<Variable, Instruction> {
-    let fixed_result =
-        |instruction: &Instruction| instruction.result().filter(|result| fixed.contains(result));
+/// Removes the assignment of each of the `movable` variables that only one block will use, unless that would move it
+/// into a loop.
+fn take_deferrable(
+    function: &mut Function,
+    movable: &FxHashSet<Variable>,
+) -> FxHashMap<Variable, Instruction> {
+    let movable_result =
+        |instruction: &Instruction| instruction.result().filter(|result| movable.contains(result));
     let mut users = Users::default();
     for (id, block) in function.blocks.iter().enumerate() {
-        let staying = block.instructions.iter().filter(|instruction| fixed_result(instruction).is_none());
+        let staying = block.instructions.iter().filter(|instruction| movable_result(instruction).is_none());
         staying.for_each(|instruction| users.add(&instruction.operands(), id));
         users.add(block.exit.operands(), id);
     }
 
     // This goes backwards, since where a variable is used depends on where its users have gone.
+    let is_in_a_loop = blocks_in_loops(function);
     let mut deferred = FxHashMap::default();
     for (id, block) in function.blocks.iter_mut().enumerate().rev() {
         for instruction in block.instructions.iter().rev() {
-            let Some(result) = fixed_result(instruction) else { continue };
-            let only_user = users.0.get(&result).copied().flatten();
+            let Some(result) = movable_result(instruction) else { continue };
+            let only_user =
+                users.0.get(&result).copied().flatten().filter(|&user| user == id || !is_in_a_loop[user]);
             users.add(&instruction.operands(), only_user.unwrap_or(id));
             deferred.extend(only_user.map(|_| (result, instruction.clone())));
         }
@@ -86,6 +94,17 @@ fn take_deferrable(function: &mut Function, fixed: &FxHashSet<Variable>) -> FxHa
             .retain(|instruction| instruction.result().is_none_or(|result| !deferred.contains_key(&result)));
     }
     deferred
+}
+
+/// For each block, whether it lies between the two ends of a jump backwards.
+fn blocks_in_loops(function: &mut Function) -> Vec<bool> {
+    let mut is_in_a_loop = vec![false; function.blocks.len()];
+    for (id, block) in function.blocks.iter_mut().enumerate() {
+        for &head in block.exit.targets().iter().filter(|&&target| target <= id) {
+            is_in_a_loop[head..=id].fill(true);
+        }
+    }
+    is_in_a_loop
 }
 
 /// For each variable, the one block that uses it, or `None` if several do.

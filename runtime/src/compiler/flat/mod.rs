@@ -99,7 +99,7 @@ pub(super) enum Operation {
     /// A copy of a `usize` whose value the C++ compiler does not learn, so that it cannot unroll a loop up to it.
     Opaque,
     Arithmetic(Arithmetic),
-    /// The product of the low halves of two `u64`s.
+    /// The product of two `u64`s that are known to fit 32 bits.
     WideningMul,
     /// Whether the sum, difference or product of two integers overflows.
     Overflows(Arithmetic),

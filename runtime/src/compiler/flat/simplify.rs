@@ -46,7 +46,7 @@ impl Known {
 }
 
 impl Exit {
-    fn targets(&mut self) -> &mut [BlockId] {
+    pub(super) fn targets(&mut self) -> &mut [BlockId] {
         match self {
             Self::Jump(target) => std::slice::from_mut(target),
             Self::Branch(_, targets) => targets,

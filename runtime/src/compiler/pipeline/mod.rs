@@ -126,8 +126,10 @@ impl Evaluator {
         self.builder.role = role;
         let skipped = self.open();
         let outcome = body(self, skipped).and_then(|()| self.end_block(Exit::Return));
-        if let Err(Stop::Failed(error)) = outcome {
-            return Err(*error);
+        match outcome {
+            Ok(()) | Err(Stop::Diverged) => {}
+            Err(Stop::Failed(error)) => return Err(*error),
+            Err(Stop::FoundLoop) => unreachable!("the trial that looks for a loop takes this outcome"),
         }
         // The blocks that lead to the junction are left as they are, which skips the row.
         self.abandon(skipped);
