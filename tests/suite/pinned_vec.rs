@@ -9,7 +9,7 @@ use rand::Rng;
 use crate::support::*;
 
 /// More particles than two scratch buffers hold.
-const MANY: usize = 700_001;
+const MANY: usize = 1_400_001;
 
 /// Each direction is held against the threads' own splitting and merging. The rows start off any alignment.
 #[track_caller]
@@ -124,7 +124,7 @@ fn scratch_is_bounded_and_not_required() {
     let mut array = DeviceArray::zeroed(&device, MANY).unwrap();
     let columns = device.memory_stats().live_bytes;
     array.copy_from_pinned(&pinned, ..).unwrap();
-    assert_eq!(device.memory_stats().peak_bytes, columns + (16 << 20));
+    assert_eq!(device.memory_stats().peak_bytes, columns + (32 << 20));
 
     device.set_memory_limit(columns);
     pinned.fill(Particle::default());

@@ -11,8 +11,8 @@ use crate::array::Rows;
 use crate::error::{Error, Result};
 use crate::memory::{Access, Allocation, Command, Span};
 
-/// The size of each scratch buffer. Copying this much takes ten times as long as the calls that queue the copy.
-const SCRATCH_BYTES: usize = 8 << 20;
+/// The size of each scratch buffer. The link rests for up to 10 µs between two copies, or 3% of the time to copy this much.
+const SCRATCH_BYTES: usize = 16 << 20;
 
 struct Scratch {
     buffers: [Allocation; 2],
