@@ -28,6 +28,7 @@ mod device;
 mod event;
 mod graph;
 mod mailbox;
+mod pageable;
 mod panics;
 mod parameters;
 mod pinned;

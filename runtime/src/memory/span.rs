@@ -20,6 +20,8 @@ pub(super) enum Memory {
     Pinned,
     /// Pinned memory that the host may be reading through a slice.
     PinnedReadOnly,
+    /// Ordinary memory of the host, which only a copy can reach.
+    Pageable,
 }
 
 impl<'a> Span<'a> {

@@ -39,6 +39,9 @@ struct Run {
     padding: u16,
 }
 
+/// The size of a [`Report::Flag`].
+pub(super) const FLAG_BYTES: usize = 4;
+
 /// Where a merge tells of an invalid `bool` or `char`.
 pub(super) enum Report<'a> {
     /// The merge sets these four bytes to 1.

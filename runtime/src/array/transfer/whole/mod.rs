@@ -3,6 +3,7 @@
 //! The processor then only copies bytes, or with records in pinned memory does nothing at all.
 
 mod convert;
+mod pageable;
 mod pinned;
 mod staged;
 

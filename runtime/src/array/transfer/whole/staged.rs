@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::Converter;
-use super::convert::Report;
+use super::convert::{FLAG_BYTES, Report};
 use crate::array::Rows;
 use crate::array::column_copy::Direction;
 use crate::array::transfer::Chunks;
@@ -25,7 +25,6 @@ const MAX_NARROW_LEAVES: usize = 32;
 /// So few threads are limited by the latency of memory. More are limited by its bandwidth, which the cache spares.
 const MAX_THREADS_PAST_CACHE: usize = 4;
 /// A download's buffer starts with the flag of [`Report::Flag`], on a cache line of its own.
-const FLAG_BYTES: usize = 4;
 const HEADER_BYTES: usize = 128;
 
 /// The converter, if moving whole records is faster for `rows` than splitting or merging them on the host.
@@ -97,6 +96,11 @@ impl Converter {
         bypasses_cache: bool,
     ) -> Result<bool> {
         let _range = rows.profiler_range(Direction::Download);
+        if rows.stream.transfer_threads() == 1
+            && let Some(scratch) = self.scratch_for_download(rows)?
+        {
+            return self.download_through(&scratch, rows, slots);
+        }
         let chunks = Chunks::of_records(self.record_bytes, rows.len(), rows.stream, HEADER_BYTES);
         let parts: Vec<_> = slots.chunks_mut(chunks.rows * self.record_bytes).map(Mutex::new).collect();
         let all_are_valid = AtomicBool::new(true);
@@ -179,6 +183,20 @@ mod tests {
     }
 
     #[test]
+    fn one_thread_downloads_through_bounded_scratch_or_without_it() {
+        let device = Device::new().unwrap();
+        // More records than the scratch holds.
+        let records: Vec<Record> = (0..1_500_001).map(|n| (1, f64::from(n), true, [2, 3, 4], 'x')).collect();
+        let array = DeviceArray::from_slice(&device, &records).unwrap();
+        let columns = device.memory_stats().live_bytes;
+        device.set_transfer_threads(1);
+        assert!(download_all(&array, false).unwrap() == records);
+        assert_eq!(device.memory_stats().peak_bytes.abs_diff(columns).div_ceil(1 << 20), 32);
+        device.set_memory_limit(columns);
+        assert!(download_all(&array, false).unwrap() == records);
+    }
+
+    #[test]
     fn bytes_are_copied_past_the_cache_at_any_length_and_alignment() {
         let source: Vec<u8> = (0..70_000u32).map(|n| (n.wrapping_mul(2_654_435_761) >> 24) as u8).collect();
         for (start, len) in [(0, 0), (3, 100), (0, 16_384), (5, 16_385), (16, 69_000)] {
@@ -198,6 +216,9 @@ mod tests {
             Ok(())
         };
         array.rows().unwrap().upload(&spoil_the_bool).unwrap();
-        assert!(download_all(&array, false).is_none());
+        for threads in [1, 2] {
+            array.device().set_transfer_threads(threads);
+            assert!(download_all(&array, false).is_none());
+        }
     }
 }
