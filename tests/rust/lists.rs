@@ -296,6 +296,35 @@ fn sparse_keys_are_grouped_and_reduced() {
     }
 }
 
+/// So many keys are first looked at in spans of 1,024, to skip those within one run.
+#[test]
+fn millions_of_keys_are_grouped_wherever_their_runs_end() {
+    let device = device();
+    let len = (1 << 22) + 1025;
+    let at_edges_of_spans = vec![1, 1023, 1024, 1025, 2048, 70_000, len - 1025, len - 2, len - 1];
+    let in_every_span = Vec::from_iter((700..len).step_by(700));
+    for inner_offsets in [vec![], at_edges_of_spans, in_every_span] {
+        let starts = upload(&device, &inner_offsets);
+        let key = device!(|row: usize| starts.partition_point(|&start| start <= row) as i32 - 3);
+        let keys = device.indices(len).map(key).collect().unwrap();
+        let (found, lists) = keys.grouped(&keys).unwrap();
+        assert!(found.to_vec().unwrap().into_iter().eq(-3..inner_offsets.len() as i32 - 2));
+        assert_eq!(lists.offsets().to_vec().unwrap(), [&[0], &inner_offsets[..], &[len]].concat());
+    }
+}
+
+#[test]
+fn keys_of_several_parts_are_grouped() {
+    let device = device();
+    let keys =
+        Vec::from_iter((0..9000).map(|row| (row % 2 == 1, std::cmp::Reverse((row % 3) as i16 - 1), 7u8)));
+    let expected = std::collections::BTreeSet::from_iter(keys.iter().copied());
+    let ones = DeviceArray::filled(&device, keys.len(), &1u32).unwrap();
+    let (found, counts) = ones.reduce_by_key(&upload(&device, &keys), 0, device!(|a, b| a + b)).unwrap();
+    assert!(found.to_vec().unwrap().into_iter().eq(expected));
+    assert_eq!(counts.to_vec().unwrap(), [1500; 6]);
+}
+
 #[test]
 fn a_key_out_of_range_is_an_error_that_names_the_first_such_row() {
     let device = device();

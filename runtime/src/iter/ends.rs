@@ -36,6 +36,15 @@ impl<C: Chain> DeviceIter<C> {
         self.new_array(&Self::collecting())
     }
 
+    /// Like [`collect`](Self::collect), for an array that is soon dropped: it keeps the room for all rows.
+    #[track_caller]
+    pub(super) fn collect_with_spare_room(self) -> Result<DeviceArray<C::Value>>
+    where
+        C::Value: DeviceElt,
+    {
+        self.new_array_with_spare_room(&Self::collecting())
+    }
+
     /// Like [`collect`](Self::collect), into an array that has a row for each item.
     #[track_caller]
     pub fn collect_into(self, output: &mut ArrayBase<C::Value, impl StorageMut>) -> Result<()>
@@ -155,6 +164,17 @@ impl<C: Chain> DeviceIter<C> {
 
     #[track_caller]
     fn new_array<E: Ending>(&self, end: &E) -> Result<DeviceArray<E::Output>> {
+        let output = self.new_array_with_spare_room(end)?;
+        // A few items should not keep the room for all rows, so they are copied. If the copy fails, they stay there.
+        if C::MAY_SKIP && output.len() < output.capacity() / 4 {
+            return Ok(output.try_clone().unwrap_or(output));
+        }
+        Ok(output)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn new_array_with_spare_room<E: Ending>(&self, end: &E) -> Result<DeviceArray<E::Output>> {
         let mut inputs = Inputs::default();
         let launch = self.prepare(end, &mut inputs)?;
         let extent = launch.extent();
@@ -170,8 +190,6 @@ impl<C: Chain> DeviceIter<C> {
             .receive(|mailbox| launch.run(Target::Rows(&rows), Target::Mailbox(mailbox)), ops::decode)?;
         drop(rows);
         output.truncate(count)?;
-        // A few items should not keep the room for all rows, so they are copied. If the copy fails, they stay there.
-        let copy = (count < extent.len / 4).then(|| output.try_clone().ok());
-        Ok(copy.flatten().unwrap_or(output))
+        Ok(output)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Offsets, Ragged, offsets};
+use super::{Offsets, Ragged, offsets, runs};
 use crate::array::{ArrayBase, DeviceArray, Storage, StorageMut, View};
 use crate::element::DeviceElt;
 use crate::error::{Error, Result, same_shape};
@@ -58,14 +58,18 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         let keys = self.keys_on_same_stream(keys)?;
         let offset_count = offsets::count_for_lists(bins)?;
         let (sorted, values) = ops::sorted_with_keys(self.as_view(), keys)?;
-        let start = device!(|bin| sorted.partition_point(|key| key.widened() < bin as i128));
-        let offsets = self.stream().indices(offset_count).map(start).collect()?;
+        let mut offsets = DeviceArray::unwritten(self.stream(), &[offset_count])?;
+        // Whatever the keys hold, a search for a later bin never ends earlier, so only the ends need a check.
         // Rows whose keys are out of range lie before the first bin, or after the last.
-        match offsets::check_against(offsets.as_view(), values.len()) {
-            Ok(()) => Ok(Ragged { offsets, values }),
-            Err(error @ Error::InvalidOffset { .. }) => Err(key_out_of_range(keys, bins)?.unwrap_or(error)),
-            Err(error) => Err(error),
+        let find_start = device!(|(bin, offset): (usize, &mut usize)| {
+            *offset = sorted.partition_point(|key| key.widened() < bin as i128);
+            (bin > 0 || *offset == 0) && (bin < bins || *offset == sorted.len())
+        });
+        if offsets.iter_mut().enumerate().all(find_start)? {
+            return Ok(Ragged { offsets, values });
         }
+        Err(key_out_of_range(keys, bins)?
+            .unwrap_or_else(|| Error::invalid("the keys changed while they were binned")))
     }
 
     /// The keys that occur, in rising order, and for each key a list of its rows. The call waits, to count the keys.
@@ -88,8 +92,7 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
     ) -> Result<(DeviceArray<K>, Ragged<T>)> {
         let (sorted, values) = ops::sorted_with_keys(self.as_view(), self.keys_on_same_stream(keys)?)?;
         // If a graph held this work back, an earlier error could make it drop the work, and leave any bytes as offsets.
-        let offsets = without_holding(|| offsets_of_runs(&sorted))?;
-        let keys = ops::gather(sorted.as_view(), offsets.view(..offsets.len() - 1)?, false)?;
+        let (keys, offsets) = without_holding(|| runs::find(&sorted))?;
         Ok((keys, Ragged { offsets, values }))
     }
 
@@ -124,18 +127,6 @@ impl<T: DeviceElt, S: Storage> ArrayBase<T, S> {
         same_shape(self.shape(), keys.shape())?;
         self.on_same_stream(keys, "the array of keys")
     }
-}
-
-/// Where each run of equal keys starts, and then where the last one ends. Whatever the keys hold, the offsets rise from
-/// 0 to the number of keys.
-fn offsets_of_runs<K: SortKey + Eq>(keys: &DeviceArray<K>) -> Result<DeviceArray<usize>> {
-    let (stream, len) = (keys.stream(), keys.len());
-    let Some(pair_count) = len.checked_sub(1) else { return offsets::of_empty_lists(stream, 0) };
-    let pairs = keys.view(..pair_count)?.iter().zip(keys.view(1..)?).enumerate();
-    let starts =
-        pairs.filter_map(device!(|(row, (before, key))| (*before != *key).then_some(row + 1))).collect()?;
-    let offset = device!(|run| if run == 0 { 0 } else { starts.get(run - 1).copied().unwrap_or(len) });
-    stream.indices(starts.len() + 2).map(offset).collect()
 }
 
 /// The error for the first key that is not in `0..bins`, if there is one.

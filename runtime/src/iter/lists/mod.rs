@@ -9,6 +9,7 @@ mod offsets;
 mod own;
 mod param;
 mod reorder;
+mod runs;
 
 use std::fmt;
 

@@ -15,7 +15,7 @@ const WORD_BYTES: usize = 8;
 /// Floats go by `total_cmp`, and the others as their `Ord` does.
 pub trait SortKey: DeviceElt + Sealed {}
 
-pub trait Sealed {
+pub trait Sealed: Copy {
     /// Tells `next` for each leaf in turn whether it sorts downwards.
     fn directions(descending: bool, next: &mut dyn FnMut(bool));
 }
