@@ -145,3 +145,54 @@ fn a_filter_by_a_mask_gives_an_earlier_kernels_panic() {
     assert_error(kept.and_then(|kept| kept.to_vec()), &["panicked", "row 10"]);
     device.synchronize().unwrap();
 }
+
+/// Such a loop is first run without its panics.
+#[test]
+fn a_short_loop_over_an_array_gives_its_first_panic_and_only_that() {
+    let device = device();
+    let table = upload(&device, &[1u32, 20, 300]);
+    let sum_after = |picks: &[usize]| {
+        let picks = upload(&device, picks);
+        let sums = device.indices(1).map(device!(|_| {
+            let mut sum = 5;
+            for &pick in picks {
+                assert!(sum < 1000, "the sum is {sum}");
+                sum += table[pick];
+            }
+            sum
+        }));
+        assert!(sums.source().unwrap().contains("    RUST_UNROLL("));
+        sums.collect()?.get(0)
+    };
+    for len in 0..12 {
+        let mut picks = Vec::from_iter((0..len).map(|index| index % 2));
+        assert_eq!(sum_after(&picks).unwrap(), 5 + picks.iter().map(|&pick| [1, 20][pick]).sum::<u32>());
+        picks.extend([3, 1 << 60, 0]);
+        assert_error(sum_after(&picks), &["the len is 3 but the index is 3"]);
+    }
+    assert_error(sum_after(&[2, 2, 2, 2, 2, 7]), &["the sum is 1205"]);
+}
+
+#[test]
+fn a_loop_stops_at_a_bad_index_before_it_divides_or_stores_or_runs_on_for_ever() {
+    let device = device();
+    let picks = upload(&device, &[0usize, 9, 1]);
+    let divisors = upload(&device, &[2u32, 4]);
+    let mut totals = upload(&device, &[64u32]);
+    let failed = |result: device_elt::Result<()>, index: &str| {
+        assert_error(result.and_then(|()| device.synchronize()), &["the len is 2", index]);
+    };
+    let divide = device!(|total: &mut u32| *total = picks.iter().fold(*total, |n, &pick| n / divisors[pick]));
+    failed(totals.iter_mut().for_each(divide), "the index is 9");
+    let add_all = device!(|total: &mut u32| *total = (0..usize::MAX).fold(0, |n, row| n ^ divisors[row]));
+    failed(totals.iter_mut().for_each(add_all), "the index is 2");
+
+    let mut lists = device_elt::Ragged::from_lists(&device, &[[7u32; 3]]).unwrap();
+    let store = device!(|list: &mut [u32]| {
+        for index in 0..list.len() {
+            list[index] += divisors[picks[index]];
+        }
+    });
+    failed(lists.iter_mut().for_each(store), "the index is 9");
+    assert_eq!(lists.get(0).unwrap(), [9, 7, 7]);
+}

@@ -8,7 +8,7 @@ use super::fold::fold;
 use super::item::ItemLayout;
 use super::{
     Access, Address, Array, Block, BlockId, Buffer, BufferId, Cell, Checked, Contents, Exit, Function,
-    Instruction, ItemRole, Operand, Operation, Role, Variable,
+    Instruction, ItemRole, LoopKind, Operand, Operation, Role, Variable,
 };
 use crate::element::Scalar;
 
@@ -267,6 +267,6 @@ impl Builder {
 
     /// Marks the block that each round of a loop starts in.
     pub(in crate::compiler) fn keep_loop(&mut self, head: BlockId) {
-        self.blocks[head].instructions.insert(0, Instruction::Loop { is_counted: false });
+        self.blocks[head].instructions.insert(0, Instruction::Loop(LoopKind::MayBeEndless));
     }
 }

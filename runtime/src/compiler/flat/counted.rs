@@ -5,7 +5,7 @@
 
 use device_elt_ir::{Arithmetic, Comparison};
 
-use super::{Block, BlockId, Exit, Function, Instruction, Operand, Operation, Variable};
+use super::{Block, BlockId, Exit, Function, Instruction, LoopKind, Operand, Operation, Variable};
 
 /// The variables that hold a counter's value from the start of the round, and those that are one step on.
 #[derive(Clone, Default, PartialEq)]
@@ -43,12 +43,12 @@ impl Holders {
 
 pub(super) fn mark_counted_loops(function: &mut Function) {
     for head in 0..function.blocks.len() {
-        let starts_a_loop =
-            matches!(function.blocks[head].instructions.first(), Some(Instruction::Loop { .. }));
+        let starts_a_loop = matches!(function.blocks[head].instructions.first(), Some(Instruction::Loop(_)));
         if starts_a_loop {
             let is_counted = counters(&function.blocks[head])
                 .any(|(counter, step)| counts(&function.blocks, head, counter, step));
-            function.blocks[head].instructions[0] = Instruction::Loop { is_counted };
+            function.blocks[head].instructions[0] =
+                Instruction::Loop(if is_counted { LoopKind::Counted } else { LoopKind::MayBeEndless });
         }
     }
 }

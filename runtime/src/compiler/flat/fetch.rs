@@ -33,13 +33,13 @@ impl Function {
     }
 
     pub(super) fn has_a_loop(&self) -> bool {
-        self.instructions().any(|instruction| matches!(instruction, Instruction::Loop { .. }))
+        self.instructions().any(|instruction| matches!(instruction, Instruction::Loop(_)))
     }
 
     /// Roughly how many machine instructions one copy of the function takes.
     pub(super) fn weight(&self) -> usize {
         let weight = |instruction: &Instruction| match instruction {
-            Instruction::Loop { .. } | Instruction::Set(_, Operation::Opaque, _) => LOOP_WEIGHT,
+            Instruction::Loop(_) | Instruction::Set(_, Operation::Opaque, _) => LOOP_WEIGHT,
             Instruction::Set(_, Operation::Maths("fabs" | "fmin" | "fmax" | "fma"), _) => 1,
             Instruction::Set(_, Operation::Maths(_), _) => 30,
             Instruction::Set(_, Operation::Arithmetic(Arithmetic::Div | Arithmetic::Rem), _) => 10,

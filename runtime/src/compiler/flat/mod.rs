@@ -19,6 +19,7 @@ mod print;
 mod prune;
 mod simplify;
 mod unit;
+mod unroll;
 
 use std::rc::Rc;
 
@@ -216,11 +217,18 @@ enum Instruction {
     StoreIf(Operand, Cell, Operand),
     Atomic(Variable, &'static str, Cell, SmallVec<[Operand; 3]>),
     Fence,
-    /// Starts each round of a loop. Unless the loop is proved to end, this keeps the C++ compiler from
-    /// assuming that it does.
-    Loop {
-        is_counted: bool,
-    },
+    /// Starts each round of a loop.
+    Loop(LoopKind),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum LoopKind {
+    /// The C++ compiler must be kept from assuming that the loop ends.
+    MayBeEndless,
+    /// The loop is proved to end.
+    Counted,
+    /// The loop is proved to end, and the C++ compiler is told to unroll it.
+    Unrolled,
 }
 
 #[derive(Clone, Default)]
@@ -423,7 +431,7 @@ impl Instruction {
     fn result(&self) -> Option<Variable> {
         match self {
             Self::Set(result, ..) | Self::Load(result, _) | Self::Atomic(result, ..) => Some(*result),
-            Self::Store(..) | Self::StoreIf(..) | Self::Fence | Self::Loop { .. } => None,
+            Self::Store(..) | Self::StoreIf(..) | Self::Fence | Self::Loop(_) => None,
         }
     }
 
@@ -444,7 +452,7 @@ impl Instruction {
             Self::Store(address, value) => address.operands().into_iter().chain([*value]).collect(),
             Self::StoreIf(condition, cell, value) => cell.operands().chain([*condition, *value]).collect(),
             Self::Atomic(_, _, cell, operands) => cell.operands().chain(operands.iter().copied()).collect(),
-            Self::Fence | Self::Loop { .. } => SmallVec::new(),
+            Self::Fence | Self::Loop(_) => SmallVec::new(),
         }
     }
 }

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::fetch::Column;
 use super::parameters::Members;
 use super::{
-    Address, Builder, Cell, Checked, Contents, Exit, Function, Instruction, ItemRole, Operand, Operation,
-    Role, Source, Spacing, Variable,
+    Address, BlockId, Builder, Cell, Checked, Contents, Exit, Function, Instruction, ItemRole, LoopKind,
+    Operand, Operation, Role, Source, Spacing, Variable,
 };
 use crate::element::{Leaf, Scalar};
 
@@ -140,10 +140,18 @@ impl<'a> Printer<'a> {
         let mut panic_numbers = None;
         for (id, block) in function.blocks.iter().enumerate() {
             _ = writeln!(body, "b{id}:");
+            if block.starts_an_unrolled_loop() {
+                _ = writeln!(body, "    RUST_UNROLL(b{id}_again);");
+            }
+            let label =
+                |target: BlockId| match target <= id && function.blocks[target].starts_an_unrolled_loop() {
+                    true => format!("b{target}_again"),
+                    false => format!("b{target}"),
+                };
             for instruction in &block.instructions {
                 _ = writeln!(body, "    {};", self.instruction(instruction, &mut locals));
             }
-            _ = writeln!(body, "    {}", self.exit(&block.exit, &mut locals));
+            _ = writeln!(body, "    {}", self.exit(&block.exit, label, &mut locals));
             if let Exit::Panic(_, numbers) = &block.exit {
                 panic_numbers = panic_numbers.max(Some(numbers.len().max(1)));
             }
@@ -315,8 +323,8 @@ impl<'a> Printer<'a> {
                 (guard, format!("{} = {name}(&{place}{operands})", locals.name(*old)))
             }
             Instruction::Fence => (None, "__threadfence()".into()),
-            Instruction::Loop { is_counted: true } => (None, "RUST_COUNTED_LOOP".into()),
-            Instruction::Loop { is_counted: false } => (None, "RUST_KEEP_LOOP".into()),
+            Instruction::Loop(LoopKind::Counted | LoopKind::Unrolled) => (None, "RUST_COUNTED_LOOP".into()),
+            Instruction::Loop(LoopKind::MayBeEndless) => (None, "RUST_KEEP_LOOP".into()),
         };
         guard.map_or(statement.clone(), |guard| format!("if ({guard}) {statement}"))
     }
@@ -404,11 +412,13 @@ impl<'a> Printer<'a> {
         ((!guards.is_empty()).then(|| guards.join(" && ")), format!("{column}[{row}]{lane}"))
     }
 
-    fn exit(&mut self, exit: &Exit, locals: &mut Locals) -> String {
+    fn exit(&mut self, exit: &Exit, label: impl Fn(BlockId) -> String, locals: &mut Locals) -> String {
         let operands = self.operands(exit.operands(), locals);
         match exit {
-            Exit::Jump(block) => format!("goto b{block};"),
-            Exit::Branch(_, [yes, no]) => format!("if ({}) goto b{yes}; else goto b{no};", operands[0]),
+            Exit::Jump(block) => format!("goto {};", label(*block)),
+            Exit::Branch(_, [yes, no]) => {
+                format!("if ({}) goto {}; else goto {};", operands[0], label(*yes), label(*no))
+            }
             Exit::Panic(site, _) => {
                 let numbers =
                     operands.iter().enumerate().map(|(index, value)| format!("numbers[{index}] = {value}; "));

@@ -2,6 +2,8 @@
 
 #define RUST_FN __device__ __forceinline__
 #define RUST_COUNTED_LOOP
+// The pragma needs a `for`, so the loop's jumps back to its head go to the label `again`, inside one.
+#define RUST_UNROLL(again) _Pragma("unroll 4") for (;;) { goto again##_body; again:; } again##_body:
 // C++ lets a compiler assume that a loop without effects ends. On a GPU an empty `asm` is no effect, since
 // the assembler never sees it. `pmevent` is an effect, but only counts an event for a profiler.
 #ifdef DEVICE_ELT_HOST

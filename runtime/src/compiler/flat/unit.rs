@@ -9,6 +9,7 @@ use super::predicate::predicate_pushes;
 use super::print::{Printer, constant, cpp_type};
 use super::prune::prune;
 use super::simplify::simplify;
+use super::unroll::unroll_short_loops;
 use super::{Builder, Checked, Contents, Exit, Parameters, Role};
 use crate::kernel::HALF_CONVERSIONS;
 use crate::memory::panics_source;
@@ -45,6 +46,7 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     let fetched = fetch_ahead(&mut builder, &mut functions[0], speculates);
     predicate_pushes(&mut builder, &mut functions[0]);
     defer_loads(&builder.arrays, &mut functions[0]);
+    unroll_short_loops(&mut builder, &mut functions[0]);
     let input_bytes =
         fetched.iter().map(|&(array, leaf)| builder.arrays[array].layout.leaves()[leaf].size()).sum();
 
