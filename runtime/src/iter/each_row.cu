@@ -1,7 +1,14 @@
 // The kernel of a chain whose rows have nothing to do with each other. A thread takes ROWS_PER_THREAD of
 // them, a block's width apart.
 
-extern "C" __global__ void each_row(const DEVICE_ELT_IN_PLACE rust::Parameters p) {
+#ifdef DEVICE_ELT_WANTS_REGISTERS
+// See `DEVICE_ELT_PASS_BOUNDS`. No block of `in_blocks` is larger.
+#define EACH_ROW_BOUNDS __launch_bounds__(256, 1)
+#else
+#define EACH_ROW_BOUNDS
+#endif
+
+extern "C" __global__ void EACH_ROW_BOUNDS each_row(const DEVICE_ELT_IN_PLACE rust::Parameters p) {
     const rust::usize first = rust::usize(blockIdx.x) * blockDim.x * ROWS_PER_THREAD + threadIdx.x;
     rust::Input inputs[ROWS_PER_THREAD];
     rust::Item unused;

@@ -77,6 +77,8 @@ struct Locals {
     /// The arrays in which the thread has a list of its own. `read_ahead` has their columns that are loaded ahead.
     lists: BTreeSet<usize>,
     read_ahead: BTreeSet<Column>,
+    /// An unrolled loop loads several items at once by itself, so nothing is read ahead for it.
+    has_an_unrolled_loop: bool,
     /// The written columns that the function never picks at run time, and so reaches through one pointer
     /// only. Each becomes a `__restrict__` parameter, with this type and argument.
     restricted: BTreeMap<Column, Option<(String, String)>>,
@@ -96,7 +98,7 @@ impl Locals {
         if restricted.len() > MAX_RESTRICTED {
             restricted.clear();
         }
-        Self { written, restricted, ..Self::default() }
+        Self { written, restricted, has_an_unrolled_loop: function.has_an_unrolled_loop(), ..Self::default() }
     }
 
     fn name(&mut self, variable: Variable) -> String {
@@ -251,7 +253,7 @@ impl<'a> Printer<'a> {
         let array = cell.array;
         let is_interleaved =
             matches!(self.builder.arrays[array].access.spacing()?, Spacing::Interleaved { .. });
-        if !is_interleaved || !self.is_read_only(cell, locals) {
+        if !is_interleaved || locals.has_an_unrolled_loop || !self.is_read_only(cell, locals) {
             return None;
         }
         let ty = row_type(self.leaf((array, leaf)));

@@ -59,6 +59,9 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     }
 
     let mut source = panics_source();
+    if functions[0].has_an_unrolled_loop() {
+        source += "\n#define DEVICE_ELT_WANTS_REGISTERS\n";
+    }
     _ = writeln!(source, "{HALF_CONVERSIONS}\n{}\nnamespace rust {{\n", include_str!("support.cuh"));
     let mut exits = functions.iter().flat_map(|function| &function.blocks).map(|block| &block.exit);
     let parameters = printer.members.declare(exits.any(|exit| matches!(exit, Exit::Panic(..))), &mut source);

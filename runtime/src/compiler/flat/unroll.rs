@@ -17,6 +17,8 @@ use crate::element::Scalar;
 
 /// A longer round has enough work of its own to hide its loads.
 const MAX_INSTRUCTIONS: usize = 96;
+/// A longer function needs its registers for other work.
+const MAX_FUNCTION_INSTRUCTIONS: usize = 512;
 
 /// A counted loop with no loop inside, and no way out but its head's test and panics.
 struct ShortLoop {
@@ -28,6 +30,9 @@ struct ShortLoop {
 
 /// This must be the last pass, since it adds blocks out of their usual order.
 pub(super) fn unroll_short_loops(builder: &mut Builder, function: &mut Function) {
+    if function.instructions().count() > MAX_FUNCTION_INSTRUCTIONS {
+        return;
+    }
     let blocks = &mut function.blocks;
     for head in 0..blocks.len() {
         let Some(found) = ShortLoop::at(blocks, head) else { continue };
@@ -72,6 +77,12 @@ fn is_harmless(instruction: &Instruction) -> bool {
         }
         Instruction::Set(..) | Instruction::Load(..) | Instruction::Loop(_) => true,
         _ => false,
+    }
+}
+
+impl Function {
+    pub(super) fn has_an_unrolled_loop(&self) -> bool {
+        self.blocks.iter().any(Block::starts_an_unrolled_loop)
     }
 }
 

@@ -1,6 +1,6 @@
 // Compaction for a caller who knows where each warp's items go. It needs no board.
 
-extern "C" __global__ void __launch_bounds__(device_elt_grid::THREADS)
+extern "C" __global__ void DEVICE_ELT_PASS_BOUNDS
     device_elt_compact_counted(const DEVICE_ELT_IN_PLACE device_elt_pass::Parameters p, size_t len,
                                device_elt_grid::Note*) {
     namespace grid = device_elt_grid;

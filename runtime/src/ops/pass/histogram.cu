@@ -17,7 +17,7 @@ __device__ __forceinline__ void tally_rows(const Parameters& p, size_t len, size
 
 } // namespace device_elt_grid
 
-extern "C" __global__ void __launch_bounds__(device_elt_grid::THREADS)
+extern "C" __global__ void DEVICE_ELT_PASS_BOUNDS
     device_elt_histogram(const DEVICE_ELT_IN_PLACE device_elt_pass::Parameters p, size_t len,
                          device_elt_grid::Note*, size_t share) {
     namespace grid = device_elt_grid;

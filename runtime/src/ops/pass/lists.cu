@@ -130,7 +130,7 @@ struct Share {
 
 } // namespace device_elt_grid
 
-extern "C" __global__ void __launch_bounds__(device_elt_grid::THREADS)
+extern "C" __global__ void DEVICE_ELT_PASS_BOUNDS
     device_elt_reduce_lists(const DEVICE_ELT_IN_PLACE device_elt_pass::Parameters p, size_t steps,
                             device_elt_grid::Note* notes, size_t share) {
     namespace grid = device_elt_grid;

@@ -17,7 +17,8 @@
 //! | `size_t bin_count(const Parameters&)`, `size_t bin_of(const Item&)`, `Note* tallies(const Parameters&)` | For `Histogram`, which consumes nothing. |
 //!
 //! With `DEVICE_ELT_PASS_FETCHES` defined, there is also `Input fetch(const Parameters&, size_t row)`, whose
-//! result `produce` takes after the row. A thread fetches several rows before it produces any.
+//! result `produce` takes after the row. A thread fetches several rows before it produces any. With
+//! `DEVICE_ELT_WANTS_REGISTERS` defined, the kernel may take more registers, at the cost of fewer threads.
 //!
 //! All of them must return, and use no barrier or warp operation. The calls come in no order, so one
 //! must not read what another writes. Operands are grouped in the same way on every run. If `combine`

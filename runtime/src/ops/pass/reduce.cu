@@ -27,7 +27,7 @@ __device__ __forceinline__ Total reduce_rows(const Parameters& p, size_t first, 
 } // namespace device_elt_grid
 
 // Every block has rows, unless `len` is zero.
-extern "C" __global__ void __launch_bounds__(device_elt_grid::THREADS)
+extern "C" __global__ void DEVICE_ELT_PASS_BOUNDS
     device_elt_reduce(const DEVICE_ELT_IN_PLACE device_elt_pass::Parameters p, size_t len,
                       device_elt_grid::Note* notes, size_t share) {
     namespace grid = device_elt_grid;

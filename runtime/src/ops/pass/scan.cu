@@ -73,7 +73,7 @@ __device__ __forceinline__ Total look_back(const Parameters& p, const Board& boa
 
 } // namespace device_elt_grid
 
-extern "C" __global__ void __launch_bounds__(device_elt_grid::THREADS)
+extern "C" __global__ void DEVICE_ELT_PASS_BOUNDS
     device_elt_scan(const DEVICE_ELT_IN_PLACE device_elt_pass::Parameters p, size_t len,
                     device_elt_grid::Note* notes) {
     namespace grid = device_elt_grid;

@@ -22,6 +22,14 @@ static_assert(sizeof(Item) <= ITEM_BYTES, "the item is larger than was declared"
 constexpr unsigned THREADS = 32 * WARPS;
 constexpr bool FILTERS = DEVICE_ELT_PASS_FILTERS;
 
+// To save registers, NVIDIA's assembler runs the rounds of an unrolled loop one after another, unless it is told
+// that one block on each processor is enough.
+#ifdef DEVICE_ELT_WANTS_REGISTERS
+#define DEVICE_ELT_PASS_BOUNDS __launch_bounds__(device_elt_grid::THREADS, 1)
+#else
+#define DEVICE_ELT_PASS_BOUNDS __launch_bounds__(device_elt_grid::THREADS)
+#endif
+
 // Wide items stay in memory, under rolled loops and one copy of `combine`. In registers they would
 // take minutes to compile.
 #if DEVICE_ELT_PASS_IS_WIDE
