@@ -296,14 +296,14 @@ fn sparse_keys_are_grouped_and_reduced() {
     }
 }
 
-/// So many keys are first looked at in spans of 1,024, to skip those within one run.
+/// So many keys are first looked at in stretches of 1,024, to skip those within one run.
 #[test]
 fn millions_of_keys_are_grouped_wherever_their_runs_end() {
     let device = device();
     let len = (1 << 22) + 1025;
-    let at_edges_of_spans = vec![1, 1023, 1024, 1025, 2048, 70_000, len - 1025, len - 2, len - 1];
-    let in_every_span = Vec::from_iter((700..len).step_by(700));
-    for inner_offsets in [vec![], at_edges_of_spans, in_every_span] {
+    let at_edges_of_stretches = vec![1, 1023, 1024, 1025, 2048, 70_000, len - 1025, len - 2, len - 1];
+    let in_every_stretch = Vec::from_iter((700..len).step_by(700));
+    for inner_offsets in [vec![], at_edges_of_stretches, in_every_stretch] {
         let starts = upload(&device, &inner_offsets);
         let key = device!(|row: usize| starts.partition_point(|&start| start <= row) as i32 - 3);
         let keys = device.indices(len).map(key).collect().unwrap();

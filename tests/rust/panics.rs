@@ -174,6 +174,22 @@ fn a_short_loop_over_an_array_gives_its_first_panic_and_only_that() {
 }
 
 #[test]
+fn a_short_loop_reads_no_vector_past_an_arrays_end() {
+    let device = device();
+    let picks = upload(&device, &[1usize << 59, 0]);
+    for len in [0, 3] {
+        let table = DeviceArray::<device_elt::Packed<f32, 4>>::zeroed(&device, len).unwrap();
+        let sums =
+            device.indices(1).map(device!(|_| picks.iter().map(|&pick| table[pick].0[2]).sum::<f32>()));
+        assert!(sums.source().unwrap().contains("    RUST_UNROLL("));
+        assert_error(
+            sums.collect().unwrap().get(0),
+            &[&format!("the len is {len} but the index is {}", 1u64 << 59)],
+        );
+    }
+}
+
+#[test]
 fn a_loop_stops_at_a_bad_index_before_it_divides_or_stores_or_runs_on_for_ever() {
     let device = device();
     let picks = upload(&device, &[0usize, 9, 1]);
@@ -186,6 +202,16 @@ fn a_loop_stops_at_a_bad_index_before_it_divides_or_stores_or_runs_on_for_ever()
     failed(totals.iter_mut().for_each(divide), "the index is 9");
     let add_all = device!(|total: &mut u32| *total = (0..usize::MAX).fold(0, |n, row| n ^ divisors[row]));
     failed(totals.iter_mut().for_each(add_all), "the index is 2");
+
+    let units = DeviceArray::<()>::zeroed(&device, usize::MAX).unwrap();
+    failed(
+        device
+            .indices(1)
+            .map(device!(|_| (0..units.len()).fold(0, |n, row| n ^ divisors[row])))
+            .collect()
+            .map(drop),
+        "the index is 2",
+    );
 
     let mut lists = device_elt::Ragged::from_lists(&device, &[[7u32; 3]]).unwrap();
     let store = device!(|list: &mut [u32]| {

@@ -2,8 +2,8 @@
 // them, a block's width apart.
 
 #ifdef DEVICE_ELT_WANTS_REGISTERS
-// See `DEVICE_ELT_PASS_BOUNDS`. No block of `in_blocks` is larger.
-#define EACH_ROW_BOUNDS __launch_bounds__(256, 1)
+// For the reason, see `DEVICE_ELT_PASS_BOUNDS` in total.cuh.
+#define EACH_ROW_BOUNDS __launch_bounds__(MAX_BLOCK_THREADS, 1)
 #else
 #define EACH_ROW_BOUNDS
 #endif

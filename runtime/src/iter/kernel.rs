@@ -9,7 +9,7 @@ use crate::element::Layout;
 use crate::error::{Error, Result};
 use crate::loader::RawKernel;
 use crate::memory::Stream;
-use crate::ops::{Algorithm, Pass, Recipe};
+use crate::ops::{Algorithm, MAX_BLOCK_THREADS, Pass, Recipe};
 
 /// A thread of `each_row` takes rows until it loads this much, which keeps the bus busy.
 const BYTES_PER_THREAD: usize = 16;
@@ -107,7 +107,11 @@ impl Description<'_> {
             definitions.iter().for_each(|(name, value)| _ = writeln!(source, "#define {name} {value}"));
             *source += include_str!("pass.cuh");
         } else {
-            _ = writeln!(source, "constexpr unsigned ROWS_PER_THREAD = {rows};\n{}", crate::loader::IN_PLACE);
+            _ = writeln!(
+                source,
+                "constexpr unsigned ROWS_PER_THREAD = {rows}, MAX_BLOCK_THREADS = {MAX_BLOCK_THREADS};"
+            );
+            *source += crate::loader::IN_PLACE;
             *source += include_str!("each_row.cu");
         }
         let algorithm = algorithm.map(|algorithm| match algorithm {

@@ -7,8 +7,8 @@ use super::{Access, Command, Span, Stream, Tracker};
 use crate::error::Result;
 
 impl Stream {
-    /// Copies `from` to `to`, which is as long and not empty, and waits. The driver may block other users of `from`
-    /// until the copy has ended.
+    /// Copies `from` to `to`, which is as long and not empty, and waits. The driver may block until the copy has ended,
+    /// and `from`'s tracker stays locked meanwhile, so no other thread should need `from`.
     pub(crate) fn copy_to_pageable(&self, from: Span<'_>, to: &mut [MaybeUninit<u8>]) -> Result<()> {
         let tracker = Tracker::new(self);
         let address = to.as_mut_ptr().expose_provenance() as u64;

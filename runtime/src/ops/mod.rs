@@ -17,10 +17,13 @@ pub use slice::{Axis, Replicate, SliceBlock, SliceCopy, SlicePlan};
 
 const GRID: &str = concat!(include_str!("../loader/in_place.cuh"), include_str!("grid.cuh"));
 
+/// The largest block that [`in_blocks`] gives.
+pub(crate) const MAX_BLOCK_THREADS: usize = 256;
+
 /// The threads of a launch in which each takes `per_thread` of `len` items, a block's width apart.
 pub(crate) fn in_blocks(len: usize, per_thread: usize) -> crate::loader::LaunchConfig {
     // Smaller blocks spread a few rows over more processors.
-    let threads = if len < 1 << 14 { 64 } else { 256 };
+    let threads = if len < 1 << 14 { 64 } else { MAX_BLOCK_THREADS };
     // With too many blocks, the launch itself gives the error.
     let blocks = u32::try_from(len.div_ceil(threads * per_thread)).unwrap_or(u32::MAX);
     crate::loader::LaunchConfig::grid([blocks, 1, 1], [threads as u32, 1, 1])

@@ -66,6 +66,16 @@ pub(super) struct Printer<'a> {
     pub(super) constants: BTreeSet<usize>,
 }
 
+/// The parts of a cell's C++ lvalue.
+struct CellText {
+    /// The condition under which the cell is in bounds, unless it always is.
+    guard: Option<String>,
+    column: String,
+    row: String,
+    /// Empty, unless the column holds vectors.
+    lane: String,
+}
+
 /// What one function uses.
 #[derive(Default)]
 struct Locals {
@@ -77,7 +87,7 @@ struct Locals {
     /// The arrays in which the thread has a list of its own. `read_ahead` has their columns that are loaded ahead.
     lists: BTreeSet<usize>,
     read_ahead: BTreeSet<Column>,
-    /// An unrolled loop loads several items at once by itself, so nothing is read ahead for it.
+    /// An unrolled loop loads several items at once by itself, so a function that has one reads nothing ahead.
     has_an_unrolled_loop: bool,
     /// The written columns that the function never picks at run time, and so reaches through one pointer
     /// only. Each becomes a `__restrict__` parameter, with this type and argument.
@@ -283,21 +293,9 @@ impl<'a> Printer<'a> {
                 (None, format!("{} = {value}", locals.name(*result)))
             }
             Instruction::Load(result, address) => {
-                let (mut guard, place) = self.address(address, locals);
-                let value = match address {
-                    Address::Column(cell) if self.is_read_only(cell, locals) => {
-                        match place.rsplit_once(".lanes") {
-                            Some((row, lane)) if cell.leaves.len() == 1 => {
-                                let is_in_bounds = guard.take().unwrap_or("true".into());
-                                format!("read_only_lanes({is_in_bounds}, &{row}).lanes{lane}")
-                            }
-                            Some(_) => place,
-                            None => self
-                                .read_ahead(cell, locals)
-                                .unwrap_or_else(|| format!("read_only(&{place})")),
-                        }
-                    }
-                    _ => place,
+                let (guard, value) = match address {
+                    Address::Column(cell) if self.is_read_only(cell, locals) => self.read_only(cell, locals),
+                    _ => self.address(address, locals),
                 };
                 let value = guard.map_or(value.clone(), |guard| format!("{guard} ? {value} : 0"));
                 (None, format!("{} = {value}", locals.name(*result)))
@@ -337,6 +335,20 @@ impl<'a> Printer<'a> {
         let is_written = |leaf: &usize| locals.written.contains(&(cell.array, *leaf));
         let may_be_written = array.access.writes() && cell.leaves.iter().any(is_written);
         !may_be_written
+    }
+
+    /// The condition that the load needs, and the load, from a column that no thread writes.
+    fn read_only(&mut self, cell: &Cell, locals: &mut Locals) -> (Option<String>, String) {
+        let CellText { guard, column, row, lane } = self.cell_text(cell, locals);
+        if lane.is_empty() {
+            let ahead = self.read_ahead(cell, locals);
+            (guard, ahead.unwrap_or_else(|| format!("read_only(&{column}[{row}])")))
+        } else if cell.leaves.len() == 1 {
+            let is_in_bounds = guard.as_deref().unwrap_or("true");
+            (None, format!("read_only_lanes({is_in_bounds}, {column}, {row}){lane}"))
+        } else {
+            (guard, format!("{column}[{row}]{lane}"))
+        }
     }
 
     /// The condition under which the address is in bounds, and its C++ lvalue.
@@ -389,6 +401,11 @@ impl<'a> Printer<'a> {
     }
 
     fn cell(&mut self, cell: &Cell, locals: &mut Locals) -> (Option<String>, String) {
+        let CellText { guard, column, row, lane } = self.cell_text(cell, locals);
+        (guard, format!("{column}[{row}]{lane}"))
+    }
+
+    fn cell_text(&mut self, cell: &Cell, locals: &mut Locals) -> CellText {
         let array = cell.array;
         let leaf = self.leaf((array, cell.leaves[0]));
         let pointer = format!("{}*", row_type(leaf));
@@ -411,7 +428,7 @@ impl<'a> Printer<'a> {
         if let Some(list) = self.own_list(array, locals) {
             row = format!("{list}.row_of({row})");
         }
-        ((!guards.is_empty()).then(|| guards.join(" && ")), format!("{column}[{row}]{lane}"))
+        CellText { guard: (!guards.is_empty()).then(|| guards.join(" && ")), column, row, lane }
     }
 
     fn exit(&mut self, exit: &Exit, label: impl Fn(BlockId) -> String, locals: &mut Locals) -> String {

@@ -2,7 +2,8 @@
 
 #define RUST_FN __device__ __forceinline__
 #define RUST_COUNTED_LOOP
-// The pragma needs a `for`, so the loop's jumps back to its head go to the label `again`, inside one.
+// The pragma needs a `for`, but our loops are made of jumps. The body follows this `for`, and starts its next round by
+// jumping to the label `again` inside it.
 #define RUST_UNROLL(again) _Pragma("unroll 4") for (;;) { goto again##_body; again:; } again##_body:
 // C++ lets a compiler assume that a loop without effects ends. On a GPU an empty `asm` is no effect, since
 // the assembler never sees it. `pmevent` is an effect, but only counts an event for a profiler.
@@ -67,9 +68,9 @@ alignas(16) static __device__ const u64 ZERO_LANES[4] = {};
 // The generated code calls this once for each lane of a row. The calls fold into one wide load, since none
 // has a branch.
 template <class T, int N, int Alignment>
-RUST_FN Lanes<T, N, Alignment> read_only_lanes(bool is_in_bounds, const Lanes<T, N, Alignment>* address) {
+RUST_FN Lanes<T, N, Alignment> read_only_lanes(bool is_in_bounds, const Lanes<T, N, Alignment>* column, usize row) {
     using Row = Lanes<T, N, Alignment>;
-    if (!is_in_bounds) address = reinterpret_cast<const Row*>(ZERO_LANES);
+    const Row* address = is_in_bounds ? column + row : reinterpret_cast<const Row*>(ZERO_LANES);
     if constexpr (sizeof(Row) == 16 && Alignment == 16) return reinterpret<Row>(__ldg((const uint4*)address));
     else if constexpr (sizeof(Row) == 8 && Alignment == 8) return reinterpret<Row>(__ldg((const uint2*)address));
     else return *address;

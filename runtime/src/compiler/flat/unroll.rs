@@ -1,7 +1,7 @@
 //! Lets the rounds of a short loop overlap, although its loads are checked.
 //!
 //! A round cannot start its loads while the round before it may still panic. So a loop that changes only variables gets
-//! a copy that runs first, and that merely notes a failed check. After a failure the variables are put back, and the
+//! a fast copy, which runs first and merely notes a failed check. After a failure the variables are put back, and the
 //! loop itself runs, and panics. Every load of the copy has its guard, so no access rests on a check that it skips.
 //!
 //! Guards make a loop look longer than it is, so NVIDIA's compiler must also be told to unroll it.
@@ -36,8 +36,8 @@ pub(super) fn unroll_short_loops(builder: &mut Builder, function: &mut Function)
     let blocks = &mut function.blocks;
     for head in 0..blocks.len() {
         let Some(found) = ShortLoop::at(blocks, head) else { continue };
-        if found.may_panic && found.gains_by_a_trial(blocks) {
-            found.add_trial(builder, blocks);
+        if found.may_panic && found.may_have_a_fast_copy(builder, blocks) {
+            found.add_fast_copy(builder, blocks);
         } else if !found.may_panic && found.instructions(blocks).any(is_guarded_load) {
             blocks[head].instructions[0] = Instruction::Loop(LoopKind::Unrolled);
         }
@@ -48,12 +48,16 @@ fn panics(block: &Block) -> bool {
     matches!(block.exit, Exit::Panic(..))
 }
 
-/// Whether the block ends as a bounds check does, or as the head of a loop over an array.
-fn compares_with_a_length(block: &Block) -> bool {
-    matches!(
-        block.instructions.last(),
-        Some(Instruction::Set(_, Operation::Compare(Comparison::Lt), pair)) if matches!(pair[1], Operand::Length(_))
-    )
+/// If the block ends by comparing with an array's length, that array. A bounds check does so, as does the head of a
+/// loop over an array.
+fn array_compared_with(block: &Block) -> Option<usize> {
+    match block.instructions.last()? {
+        Instruction::Set(_, Operation::Compare(Comparison::Lt), pair) => match pair[1] {
+            Operand::Length(array) => Some(array),
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 fn is_guarded_load(instruction: &Instruction) -> bool {
@@ -128,16 +132,18 @@ impl ShortLoop {
         self.blocks.iter().flat_map(|&id| &blocks[id].instructions)
     }
 
-    /// The loop must end at an array's length, since a trial of `0..usize::MAX` would never get to its panic.
-    fn gains_by_a_trial(&self, blocks: &[Block]) -> bool {
-        compares_with_a_length(&blocks[self.head])
-            && self.blocks[1..].iter().any(|&id| compares_with_a_length(&blocks[id]))
+    /// The loop must end at the length of an array that takes memory. A fast copy of `0..usize::MAX` would never get
+    /// to its panic.
+    fn may_have_a_fast_copy(&self, builder: &Builder, blocks: &[Block]) -> bool {
+        let takes_memory = |array: usize| builder.arrays[array].layout.row_bytes() > 0;
+        array_compared_with(&blocks[self.head]).is_some_and(takes_memory)
+            && self.blocks[1..].iter().any(|&id| array_compared_with(&blocks[id]).is_some())
             && self.instructions(blocks).all(is_harmless)
     }
 
     /// Appends a block that saves the variables, the copy of the loop, a block that asks whether the copy has failed,
     /// and one that restores the variables. Whatever led into the loop then leads to the first of these.
-    fn add_trial(&self, builder: &mut Builder, blocks: &mut Vec<Block>) {
+    fn add_fast_copy(&self, builder: &mut Builder, blocks: &mut Vec<Block>) {
         let saving = blocks.len();
         let asking = saving + 1 + self.blocks.len();
         let restoring = asking + 1;

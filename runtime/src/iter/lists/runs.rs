@@ -6,12 +6,10 @@ use crate::device;
 use crate::error::Result;
 use crate::ops::SortKey;
 
-/// If a span of this many rows starts and ends with one key, no run ends inside it.
-const SPAN_ROWS: usize = 1024;
-/// Looking at the spans takes a wait, which is as long as reading this many keys.
-const MIN_ROWS_TO_SKIP_SPANS: usize = 1 << 22;
-/// Reading through a list of spans is slower, so it pays only if the list has at most one span in this many.
-const MIN_SPANS_PER_LISTED: usize = 4;
+/// If a stretch of this many sorted rows starts and ends with one key, no run ends inside it, and it can be skipped.
+const STRETCH_ROWS: usize = 1024;
+/// With fewer keys, reading them all is faster than waiting to learn which stretches can be skipped.
+const MIN_ROWS_TO_SKIP: usize = 1 << 22;
 
 /// Gives the key of each run, and the offsets of the runs. There are fewer than 2^32 keys. Whatever they hold, the
 /// offsets rise from 0 to the number of keys.
@@ -33,17 +31,18 @@ pub(super) fn find<K: SortKey + Eq>(keys: &DeviceArray<K>) -> Result<(DeviceArra
 fn inner_ends<K: SortKey + Eq>(keys: &DeviceArray<K>) -> Result<DeviceArray<(u32, K)>> {
     let stream = keys.stream();
     let last = keys.len() - 1;
-    if keys.len() >= MIN_ROWS_TO_SKIP_SPANS {
-        let span_count = last.div_ceil(SPAN_ROWS);
-        let span_starts = stream.indices(span_count).map(device!(|span| span * SPAN_ROWS));
-        let has_an_end = device!(|&start: &usize| keys[start] != keys[last.min(start + SPAN_ROWS)]);
-        let listed = span_starts.filter(has_an_end).collect_with_spare_room()?;
-        if listed.len() <= span_count / MIN_SPANS_PER_LISTED {
+    if keys.len() >= MIN_ROWS_TO_SKIP {
+        let stretch_count = last.div_ceil(STRETCH_ROWS);
+        let stretch_starts = stream.indices(stretch_count).map(device!(|stretch| stretch * STRETCH_ROWS));
+        let has_an_end = device!(|&start: &usize| keys[start] != keys[last.min(start + STRETCH_ROWS)]);
+        let unskipped = stretch_starts.filter(has_an_end).collect_with_spare_room()?;
+        // Reading through a list of stretches is slower for each row, so it pays only if most are skipped.
+        if unskipped.len() <= stretch_count / 4 {
             let end = device!(|index: usize| {
-                let row = listed[index / SPAN_ROWS] + index % SPAN_ROWS;
+                let row = unskipped[index / STRETCH_ROWS] + index % STRETCH_ROWS;
                 (row < last && keys[row] != keys[row + 1]).then(|| (row as u32 + 1, keys[row]))
             });
-            return stream.indices(listed.len() * SPAN_ROWS).filter_map(end).collect_with_spare_room();
+            return stream.indices(unskipped.len() * STRETCH_ROWS).filter_map(end).collect_with_spare_room();
         }
     }
     let pairs = keys.view(..last)?.iter().zip(keys.view(1..)?).enumerate();

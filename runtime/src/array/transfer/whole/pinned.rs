@@ -11,7 +11,8 @@ use crate::array::Rows;
 use crate::error::{Error, Result};
 use crate::memory::{Access, Allocation, Command, Span};
 
-/// The size of each scratch buffer. The link rests for up to 10 µs between two copies, or 3% of the time to copy this much.
+/// The size of each scratch buffer. The link is idle for up to 10 µs between two copies, which is 3% of the time
+/// that it takes to copy this much.
 const SCRATCH_BYTES: usize = 16 << 20;
 
 struct Scratch {

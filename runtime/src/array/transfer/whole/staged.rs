@@ -1,5 +1,5 @@
 //! Whole records in ordinary memory. Threads copy their bytes to or from the staging buffers, and the kernel
-//! reaches those across the link, so that no device memory is needed.
+//! reaches those across the link, so that no device memory is needed. A download on one thread prefers `pageable.rs`.
 
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -62,7 +62,8 @@ __device__ __forceinline__ void read_keys(const Keys& from, size_t first, unsign
 
 __device__ __forceinline__ bool are_kept(const Keys& keys) { return keys.parts[0].sorted; }
 
-// Whether the keys are kept, and are one column of integers as wide as a `Key`. Undoing `read_keys` then only flips bits.
+// Whether the keys are kept, and are one column of integers as wide as a `Key`. Undoing `read_keys` then only
+// flips bits.
 __device__ __forceinline__ bool are_kept_as_integers(const Keys& keys) {
     const Part& part = keys.parts[0];
     return are_kept(keys) && part.bytes == sizeof(Key) && part.stride == sizeof(Key) && !part.flip_if_negative;

@@ -146,19 +146,19 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) sweep(const DEVICE_ELT_
 
     // The digit at each of this thread's places, four to a register, so that the values can follow their keys.
     unsigned digits[(ROUNDS + 3) / 4] = {};
-    const bool gives_integers = left == 0 && are_kept_as_integers(p.keys);
+    const bool stores_kept_keys = left == 0 && are_kept_as_integers(p.keys);
     Key* const keys_to =
-        gives_integers ? reinterpret_cast<Key*>(p.keys.parts[0].sorted) : done % 2 ? p.buffers[0] : p.buffers[1];
-    const Key flip = gives_integers ? Key(p.keys.parts[0].flip) : 0;
+        stores_kept_keys ? reinterpret_cast<Key*>(p.keys.parts[0].sorted) : done % 2 ? p.buffers[0] : p.buffers[1];
+    const Key flip = stores_kept_keys ? Key(p.keys.parts[0].flip) : 0;
 #pragma unroll
     for (unsigned n = 0; n < ROUNDS; ++n) {
         const unsigned place = threadIdx.x + n * THREADS;
         const Key key = staged.keys[place];
         digits[n / 4] |= digit_of(key, pass) << n % 4 * 8;
-        if ((left > 0 || gives_integers) && place < size) keys_to[offsets[digit_of(key, pass)] + place] = key ^ flip;
+        if ((left > 0 || stores_kept_keys) && place < size) keys_to[offsets[digit_of(key, pass)] + place] = key ^ flip;
     }
 
-    if (left == 0 && are_kept(p.keys) && !gives_integers) {
+    if (left == 0 && are_kept(p.keys) && !stores_kept_keys) {
 #pragma unroll 2
         for (unsigned place = threadIdx.x; place < size; place += THREADS)
             write_key(p.keys, offsets[digit_of(staged.keys[place], pass)] + place, staged.keys[place]);
