@@ -66,11 +66,11 @@ template <class T> RUST_FN T read_only(const T* address) {
 alignas(16) static __device__ const u64 ZERO_LANES[4] = {};
 
 // The generated code calls this once for each lane of a row. The calls fold into one wide load, since none
-// has a branch.
+// has a branch. The address is chosen as an integer: with `column + row`, NVRTC 13 does not fold them.
 template <class T, int N, int Alignment>
 RUST_FN Lanes<T, N, Alignment> read_only_lanes(bool is_in_bounds, const Lanes<T, N, Alignment>* column, usize row) {
     using Row = Lanes<T, N, Alignment>;
-    const Row* address = is_in_bounds ? column + row : reinterpret_cast<const Row*>(ZERO_LANES);
+    const Row* address = (const Row*)(is_in_bounds ? usize(column) + row * sizeof(Row) : usize(ZERO_LANES));
     if constexpr (sizeof(Row) == 16 && Alignment == 16) return reinterpret<Row>(__ldg((const uint4*)address));
     else if constexpr (sizeof(Row) == 8 && Alignment == 8) return reinterpret<Row>(__ldg((const uint2*)address));
     else return *address;
