@@ -26,7 +26,11 @@ impl Cases<'_> {
 
     /// Reports the time of `work`, and returns its result. `name` is the peer's.
     fn time<R>(&self, name: &str, work: impl Fn() -> device_elt::Result<R>) -> Result<R> {
-        let theirs = self.cub[&format!("{name} {}", 1 << self.power)];
+        self.time_beside(name, name, work)
+    }
+
+    fn time_beside<R>(&self, name: &str, peer: &str, work: impl Fn() -> device_elt::Result<R>) -> Result<R> {
+        let theirs = self.cub[&format!("{peer} {}", 1 << self.power)];
         report(&format!("{name}, 2^{}", self.power), time(|| Ok(work()?))?, "CUB", theirs);
         Ok(work()?)
     }
@@ -62,9 +66,14 @@ impl Cases<'_> {
         let mask = DeviceArray::from_slice(self.device, &self.column(|row| mix(row) >> 31 == 1))?;
         values.retain(|value| value >> 31 == 1);
         let by_mask = self.time("filter by a mask", || array.filter(&mask))?;
+        let in_chain = self.time_beside("filter by a mask, in a chain", "filter by a mask", || {
+            array.iter().zip(&mask).filter_map(device!(|(&x, &keep)| keep.then_some(x))).collect()
+        })?;
         let by_test =
             self.time("filter by a test", || array.iter().filter(device!(|x| **x >> 31 == 1)).collect())?;
-        ensure!(by_mask.to_vec()? == values && by_test.to_vec()? == values, "a filter is wrong");
+        for kept in [by_mask, in_chain, by_test] {
+            ensure!(kept.to_vec()? == values, "a filter is wrong");
+        }
         Ok(())
     }
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
-use std::ptr;
 use std::sync::OnceLock;
+use std::{ptr, thread};
 
 use parking_lot::Mutex;
 
-use super::api::{Api, Gpu, Raw};
+use super::api::{self, Api, Gpu, Raw};
+use crate::backend::Nvrtc;
+use crate::backend::toolkit::Target;
 use crate::error::{Error, Result};
 
 pub(super) const INVALID_VALUE: i32 = 1;
@@ -40,6 +42,7 @@ pub(super) struct Context {
     pub(super) api: &'static Api,
     pub(super) raw: Handle<Raw>,
     pub(super) gpu: Gpu,
+    pub(super) target: Target,
     /// Whether this context stays current on a thread that had none, which spares each later call two switches of
     /// context. Only GPU 0's does, since the CUDA runtime would choose GPU 0 for such a thread anyway.
     stays_current: bool,
@@ -65,7 +68,7 @@ impl Context {
         };
         let mut count = 0;
         let mut gpu = 0;
-        let mut raw = ptr::null_mut();
+        let [mut major, mut minor, mut version] = [0; 3];
         // SAFETY: the pointers are valid.
         unsafe {
             check((api.cuInit)(0))?;
@@ -75,12 +78,29 @@ impl Context {
                 return Err(Error::Unavailable { what: "the GPU".into(), reason });
             };
             check((api.cuDeviceGet)(&mut gpu, ordinal))?;
-            check((api.cuDevicePrimaryCtxRetain)(&mut raw, gpu))?;
+            let attribute = api.cuDeviceGetAttribute;
+            check(attribute(&mut major, api::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu))?;
+            check(attribute(&mut minor, api::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu))?;
+            check((api.cuDriverGetVersion)(&mut version))?;
         }
+        let version = version.unsigned_abs();
+        let target = Target {
+            capability: (10 * major + minor).unsigned_abs(),
+            driver: (version / 1000, version % 1000 / 10),
+        };
+
+        let mut raw = ptr::null_mut();
+        check(thread::scope(|scope| {
+            // Making a context takes far longer than loading NVRTC, which would otherwise delay the first kernel.
+            _ = thread::Builder::new().spawn_scoped(scope, || Nvrtc::preload(target));
+            // SAFETY: the pointer is valid.
+            unsafe { (api.cuDevicePrimaryCtxRetain)(&mut raw, gpu) }
+        }))?;
         let context = Box::leak(Box::new(Self {
             api,
             raw: Handle(raw),
             gpu,
+            target,
             stays_current: ordinal == 0,
             loading: Mutex::new(()),
             fault: OnceLock::new(),

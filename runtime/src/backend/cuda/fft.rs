@@ -35,12 +35,13 @@ functions!(Api {
 
 fn api(cuda: &Cuda) -> Result<&'static Api> {
     static FOUND: LibraryCache<Api> = LibraryCache::new();
-    FOUND.get("cuFFT", cuda.target, || {
+    FOUND.get("cuFFT", cuda.context.target, || {
         // The number in cuFFT's file name is one below the major version of its CUDA.
-        let files: Vec<_> = cuda.target.majors().map(|major| format!("libcufft.so.{}", major - 1)).collect();
+        let files: Vec<_> =
+            cuda.context.target.majors().map(|major| format!("libcufft.so.{}", major - 1)).collect();
         let mut search = Search::new("DEVICE_ELT_CUFFT", &files);
         let found = search.next().map(|(library, _)| Api::load(library));
-        found.unwrap_or_else(|| Err(search.failure(&cuda.target.install_advice("libcufft", "cufft"))))
+        found.unwrap_or_else(|| Err(search.failure(&cuda.context.target.install_advice("libcufft", "cufft"))))
     })
 }
 

@@ -22,7 +22,6 @@ use self::driver::Context;
 use self::memory::{PinnedMemory, Pool};
 #[cfg(feature = "cuda")]
 pub(crate) use self::with_cust::WithCust;
-use super::toolkit::Target;
 use super::{
     Backend, Compiler, FftPlan, Info, Launch, LaunchGraph, Library, Nvrtc, Pinned, Queue, Signal, Texture,
     TextureFormat, Transform,
@@ -34,7 +33,6 @@ pub(crate) struct Cuda {
     info: Info,
     pool: Arc<Pool>,
     max_pitch: usize,
-    target: Target,
 }
 
 impl Cuda {
@@ -42,14 +40,11 @@ impl Cuda {
         let context = Context::primary(ordinal)?;
         context.status()?;
         let attribute = |which| context.attribute(which);
-        let major = attribute(api::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        let minor = attribute(api::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-        let mut driver_version = 0;
+        let target = context.target;
         let mut total_memory = 0;
         let mut name = [0u8; 256];
         // SAFETY: the pointers are valid, and `name` is longer than the 255 bytes that the driver may write.
         unsafe {
-            call!(context, cuDriverGetVersion(&mut driver_version))?;
             call!(context, cuDeviceTotalMem_v2(&mut total_memory, context.gpu))?;
             call!(context, cuDeviceGetName(name.as_mut_ptr().cast(), 255, context.gpu))?;
         }
@@ -71,7 +66,11 @@ impl Cuda {
             ],
             max_shared_bytes: attribute(api::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
             // CUDA 12.1 raised this limit, for Volta and later.
-            max_parameter_bytes: if major >= 7 && driver_version >= 12_010 { 32_764 } else { 4_096 },
+            max_parameter_bytes: if target.capability >= 70 && target.driver >= (12, 1) {
+                32_764
+            } else {
+                4_096
+            },
             processors: attribute(api::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
         };
         Ok(Self {
@@ -79,10 +78,6 @@ impl Cuda {
             info,
             pool: Arc::new(Pool::new(context)?),
             max_pitch: attribute(api::CU_DEVICE_ATTRIBUTE_MAX_PITCH)? as usize,
-            target: Target {
-                capability: 10 * major + minor,
-                driver: (driver_version.unsigned_abs() / 1000, driver_version.unsigned_abs() % 1000 / 10),
-            },
         })
     }
 }
@@ -135,7 +130,7 @@ impl Backend for Cuda {
     }
 
     fn compiler(&self) -> Result<Box<dyn Compiler>> {
-        Ok(Box::new(Nvrtc::find(self.target)?))
+        Ok(Box::new(Nvrtc::find(self.context.target)?))
     }
 
     unsafe fn load(&self, image: &[u8]) -> Result<Box<dyn Library>> {

@@ -24,8 +24,7 @@ impl Choice {
 
     /// The first NVRTC that knows the capability `wanted`, or else the NVRTC that comes nearest.
     fn search(target: Target, wanted: u32) -> Result<Self, String> {
-        let files: Vec<_> = target.majors().map(|major| format!("libnvrtc.so.{major}")).collect();
-        let mut search = Search::new("DEVICE_ELT_NVRTC", &files);
+        let mut search = candidates(target);
         let mut best: Option<(u32, Api, PathBuf)> = None;
         while best.as_ref().is_none_or(|(capability, ..)| *capability < wanted)
             && let Some((library, path)) = search.next()
@@ -48,6 +47,12 @@ impl Choice {
         _ = toolkit::open_file(&path.with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}")));
         Ok(Self { api: Box::leak(Box::new(api)), capability, headers: toolkit::header_folders(version) })
     }
+}
+
+/// The copies of NVRTC that may suit `target`, in the order of preference.
+pub(super) fn candidates(target: Target) -> Search {
+    let files: Vec<_> = target.majors().map(|major| format!("libnvrtc.so.{major}")).collect();
+    Search::new("DEVICE_ELT_NVRTC", &files)
 }
 
 /// The newest of an NVRTC's capabilities up to `wanted`, if the driver can load its code for that.

@@ -28,6 +28,12 @@ impl Nvrtc {
         Ok(Self { choice, architecture, gives_ptx: choice.capability < target.capability })
     }
 
+    /// Loads the library that [`find`](Self::find) will try first, if there is one. It makes no choice, since a
+    /// program may still set the environment's variables before its first kernel.
+    pub(super) fn preload(target: Target) {
+        choice::candidates(target).next();
+    }
+
     /// For a GPU that need not be there. `architecture` is like `sm_90`.
     pub(super) fn for_architecture(architecture: String) -> Result<Self> {
         let target = Target { capability: choice::capability_of(&architecture)?, driver: NEWEST_DRIVER };
