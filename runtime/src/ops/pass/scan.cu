@@ -79,9 +79,20 @@ extern "C" __global__ void DEVICE_ELT_PASS_BOUNDS
     namespace grid = device_elt_grid;
     __shared__ grid::Stage stages[grid::WARPS];
     auto& stage = stages[grid::warp()];
+#ifdef DEVICE_ELT_HOST
     const auto board = grid::Board::draw_ticket(notes);
-    const size_t first = (size_t(board.ticket) * grid::WARPS + grid::warp()) * grid::WARP_ROWS;
+    const unsigned tile = board.ticket;
+#else
+    // A GPU starts blocks in the order of their indices. So the loads need not wait for the counter, and only the
+    // launch's tag is taken from it.
+    const grid::Note answer = grid::Board::ask_for_ticket(notes);
+    const unsigned tile = blockIdx.x;
+#endif
+    const size_t first = (size_t(tile) * grid::WARPS + grid::warp()) * grid::WARP_ROWS;
     const unsigned filled = stage.fill(p, first, grid::rows_from(first, len));
+#ifndef DEVICE_ELT_HOST
+    const grid::Board board{notes, grid::Board::await_ticket(notes, answer).tag, tile};
+#endif
 
 #if DEVICE_ELT_PASS_COMBINES
     const grid::Total through_lane = stage.scan_runs(p, filled);

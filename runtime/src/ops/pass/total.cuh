@@ -145,16 +145,24 @@ struct Board {
 
     Note* notes;
     unsigned tag;
-    // How many blocks drew a ticket before this one. They are all running, so it is safe to wait for them.
+    // This block's number. All blocks with lower numbers have started, so it is safe to wait for them.
     unsigned ticket;
 
     // All threads of the block call this, once. A launch of one block does not touch the board's memory.
     __device__ __forceinline__ static Board draw_ticket(Note* notes) {
+        return await_ticket(notes, ask_for_ticket(notes));
+    }
+
+    // These are the two halves of `draw_ticket`, so that a block can work while the counter's answer is on its way.
+    __device__ __forceinline__ static Note ask_for_ticket(Note* notes) {
+        return gridDim.x > 1 && threadIdx.x == 0 ? atomicAdd(notes, Note(1)) : 0;
+    }
+    __device__ __forceinline__ static Board await_ticket(Note* notes, Note answer) {
         if (gridDim.x == 1) return {notes, 0, 0};
         __shared__ Note drawn;
         if (threadIdx.x == 0) {
-            drawn = atomicAdd(notes, Note(1));
-            if (unsigned(drawn) == gridDim.x - 1) post(notes, tag_of(drawn) + 1, 0);
+            drawn = answer;
+            if (unsigned(answer) == gridDim.x - 1) post(notes, tag_of(answer) + 1, 0);
         }
         __syncthreads();
         return {notes, tag_of(drawn) + 1, unsigned(drawn)};
