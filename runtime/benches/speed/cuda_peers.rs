@@ -1,4 +1,4 @@
-//! The peers in CUDA C++. They are compiled side by side before anything is timed.
+//! The peers in CUDA C++. They are compiled side by side, and except in a quick run before anything is timed.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -1,6 +1,6 @@
 //! Times device-elt on a GPU beside its peers, checks the results, and prints the ratios.
 //! Arguments pick sections by name; without any, all run. `--quick` takes fewer repeats and smaller transfers,
-//! and leaves out the peers in Python.
+//! and leaves out the peers in Python and CubeCL.
 
 mod corpus;
 mod cuda_peers;
@@ -21,6 +21,7 @@ mod streams;
 mod transfers;
 mod whole;
 
+use std::thread;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -49,6 +50,9 @@ const SECTIONS: &[(&str, Section)] = &[
     ("fft", fft::run),
 ];
 
+/// A quick run takes these sections first, while nvcc compiles the peers of others. They leave most cores idle.
+const WHILE_COMPILING: &[&str] = &["kernels", "rust", "first_use", "slices", "scaling", "queries"];
+
 fn main() -> Result<()> {
     let is_name = |argument: &String| argument != "--bench" && argument != harness::QUICK;
     let wanted: Vec<_> = std::env::args().skip(1).filter(is_name).collect();
@@ -61,22 +65,35 @@ fn main() -> Result<()> {
     let mut names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
     ensure!(wanted.iter().all(|name| names.contains(&&**name)), "the sections are {names:?}");
     names.retain(|name| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name));
-    let _peers = cuda_peers::compile(&names)?;
+    let (early, later): (Vec<_>, Vec<_>) =
+        names.into_iter().partition(|name| harness::is_quick() && WHILE_COMPILING.contains(name));
 
     // The same primary context, made current for the peers.
     let _context = cust::quick_init()?;
-    println!("{device}, {} cores", std::thread::available_parallelism()?);
+    println!("{device}, {} cores", thread::available_parallelism()?);
+    let (peers, failed) = thread::scope(|scope| {
+        let compiling = scope.spawn(|| cuda_peers::compile(&later));
+        let failed = run_sections(&device, &early);
+        (compiling.join().expect("compiling does not panic"), failed)
+    });
+    let _peers = peers?;
+    let failed = [failed?, run_sections(&device, &later)?].concat();
+    ensure!(failed.is_empty(), "these sections failed: {failed:?}");
+    Ok(())
+}
+
+/// Gives the names of the sections that failed.
+fn run_sections(device: &Device, names: &[&str]) -> Result<Vec<&'static str>> {
     let mut failed = Vec::new();
     for (name, section) in SECTIONS.iter().filter(|(name, _)| names.contains(name)) {
         println!("\n## {name}\n\n| Case | Ours | Baseline | Its time | Ratio |\n|---|---|---|---|---|");
         let start = Instant::now();
-        if let Err(error) = section(&device) {
+        if let Err(error) = section(device) {
             println!("\nIt failed: {error:#}");
-            failed.push(name);
+            failed.push(*name);
         }
         device.trim()?;
         eprintln!("{name} took {:.0?}", start.elapsed());
     }
-    ensure!(failed.is_empty(), "these sections failed: {failed:?}");
-    Ok(())
+    Ok(failed)
 }

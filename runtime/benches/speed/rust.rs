@@ -12,7 +12,7 @@ use device_elt::{Chain, Device, DeviceArray, DeviceElt, DeviceIter, Module, Prog
 use glam::Vec3;
 
 use crate::first_use::time_of;
-use crate::harness::{medians, repeated, report, run_peer};
+use crate::harness::{is_quick, medians, repeated, report, run_peer};
 use crate::kernels::{self, DriftRaw};
 use crate::streams::beside_bare_launch;
 use crate::transfers::{ROWS, Standard, standard_records};
@@ -49,19 +49,25 @@ fn potential(at: Vec3, bodies: &[Body]) -> f32 {
     sum
 }
 
-/// The times and checksums that `peers/cubecl` prints.
-struct CubeCl(HashMap<String, f64>);
+/// The times and checksums that `peers/cubecl` prints. A quick run has none, since that peer takes many seconds.
+struct CubeCl(Option<HashMap<String, f64>>);
 
 impl CubeCl {
+    fn run() -> Result<Self> {
+        let printed = (!is_quick()).then(|| run_peer(&mut Command::new("cubecl-peer"))).transpose();
+        Ok(Self(printed.context("this section needs `cargo install --debug --path peers/cubecl`")?))
+    }
+
     /// It fuses products and sums, so its results are only close to ours.
     fn report(&self, name: &str, ours: f64, results: impl IntoIterator<Item = impl Into<f64>>) -> Result<()> {
+        let Some(printed) = &self.0 else { return Ok(()) };
         let checksum: f64 = results.into_iter().map(Into::into).sum();
-        let theirs = self.0[&format!("{name} checksum")];
+        let theirs = printed[&format!("{name} checksum")];
         ensure!(
             (checksum / theirs - 1.0).abs() < 1e-3,
             "{name} sums to {checksum}, but in CubeCL to {theirs}"
         );
-        report("the same", ours, "CubeCL", self.0[name]);
+        report("the same", ours, "CubeCL", printed[name]);
         Ok(())
     }
 }
@@ -92,9 +98,7 @@ impl Maths {
 }
 
 pub fn run(device: &Device) -> Result<()> {
-    let cubecl = run_peer(&mut Command::new("cubecl-peer"))
-        .context("this section needs `cargo install --debug --path peers/cubecl`")?;
-    let cubecl = CubeCl(cubecl);
+    let cubecl = CubeCl::run()?;
     three_of_ten(device, &cubecl)?;
     for is_fast in [false, true] {
         let maths = Maths::new(device, is_fast)?;
