@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use super::print::cpp_type;
+use super::spelling::cpp_type;
 use crate::element::Scalar;
 
 #[derive(Default)]

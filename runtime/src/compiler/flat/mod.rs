@@ -18,6 +18,7 @@ mod predicate;
 mod print;
 mod prune;
 mod simplify;
+mod spelling;
 mod unit;
 mod unroll;
 

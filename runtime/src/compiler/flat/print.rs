@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use device_elt_ir::{Arithmetic, Comparison};
+use device_elt_ir::Arithmetic;
 use rustc_hash::FxHashMap;
 
 use super::fetch::Column;
 use super::parameters::Members;
+use super::spelling::{constant, cpp_type, lane_of, operation_text, row_type, stored_type};
 use super::{
     Address, BlockId, Builder, Cell, Checked, Contents, Exit, Function, Instruction, ItemRole, LoopKind,
     Operand, Operation, Role, Source, Spacing, Variable,
@@ -20,42 +21,6 @@ const MAX_LOCAL_BYTES: usize = 64 << 10;
 /// With more written columns than this, none is `__restrict__`: each such pointer slows the C++ compiler's work on
 /// every load and store.
 const MAX_RESTRICTED: usize = 64;
-
-pub(super) fn cpp_type(ty: Scalar) -> &'static str {
-    if ty == Scalar::Char { "u32" } else { ty.rust_name() }
-}
-
-/// A scalar's C++ type in memory. A `bool` is a `u8` there, since memory may hold any byte in its place.
-fn stored_type(ty: Scalar) -> &'static str {
-    if ty == Scalar::Bool { "u8" } else { cpp_type(ty) }
-}
-
-/// The type of one row of a column.
-fn row_type(leaf: &Leaf) -> String {
-    let scalar = stored_type(leaf.ty.scalar);
-    match leaf.ty.lanes() {
-        1 => scalar.into(),
-        lanes => format!("Lanes<{scalar}, {lanes}, {}>", leaf.align),
-    }
-}
-
-/// The C++ suffix that picks a lane out of a [`row_type`].
-fn lane_of(leaf: &Leaf, lane: usize) -> String {
-    if leaf.ty.lanes() == 1 { String::new() } else { format!(".lanes[{lane}]") }
-}
-
-pub(super) fn constant(ty: Scalar, bits: u128) -> String {
-    let name = cpp_type(ty);
-    match ty {
-        Scalar::F32 | Scalar::F64 => {
-            format!("reinterpret<{name}>({}) /* {:?} */", constant(ty.unsigned(), bits), ty.float(bits))
-        }
-        _ if bits > u64::MAX.into() => {
-            format!("{name}(u128({:#x}ull) << 64 | {:#x}ull)", bits >> 64, bits as u64)
-        }
-        _ => format!("{name}({bits}ull)"),
-    }
-}
 
 pub(super) struct Printer<'a> {
     builder: &'a Builder,
@@ -257,13 +222,13 @@ impl<'a> Printer<'a> {
     }
 
     /// A load from an interleaved list that starts the load of the next item too. The items lie far apart,
-    /// and a bounds check in the loop keeps the C++ compiler from loading ahead by itself.
+    /// and a bounds check in the loop keeps the C++ compiler from loading ahead by itself. No thread writes `cell`.
     fn read_ahead(&mut self, cell: &Cell, locals: &mut Locals) -> Option<String> {
         let (&[leaf], Some(index)) = (&cell.leaves[..], cell.row) else { return None };
         let array = cell.array;
         let is_interleaved =
             matches!(self.builder.arrays[array].access.spacing()?, Spacing::Interleaved { .. });
-        if !is_interleaved || locals.has_an_unrolled_loop || !self.is_read_only(cell, locals) {
+        if !is_interleaved || locals.has_an_unrolled_loop {
             return None;
         }
         let ty = row_type(self.leaf((array, leaf)));
@@ -446,46 +411,6 @@ impl<'a> Printer<'a> {
             Exit::Return => "return true;".into(),
             Exit::Skip => "return false;".into(),
         }
-    }
-}
-
-/// `ty` is the type of the first operand.
-fn operation_text(operation: Operation, ty: Scalar, operands: &[String]) -> String {
-    let call = |function: &str| format!("{function}({})", operands.join(", "));
-    match operation {
-        Operation::Copy => operands[0].clone(),
-        Operation::Arithmetic(operator) => call(&format!("op_{}", operator.method())),
-        Operation::WideningMul => call("widening_mul"),
-        Operation::Overflows(operator) => call(&format!("{}_overflows", operator.method())),
-        Operation::Compare(comparison) => format!("{} {} {}", operands[0], symbol(comparison), operands[1]),
-        Operation::Opaque => call("opaque"),
-        Operation::Negate => call("op_neg"),
-        Operation::Not => call("op_not"),
-        Operation::Select => format!("{} ? {} : {}", operands[0], operands[1], operands[2]),
-        Operation::Cast(to) if ty.is_half() || to.is_half() => {
-            call(&format!("{}_to_{}", ty.rust_name(), to.rust_name()))
-        }
-        Operation::Cast(to) if ty.is_float() && to.is_integer() => {
-            call(&format!("saturate<{}>", cpp_type(to)))
-        }
-        Operation::Cast(to) if to.is_integer() && to.size() < ty.size() => {
-            call(&format!("low_bits<{}>", cpp_type(to)))
-        }
-        Operation::Cast(to) => call(cpp_type(to)),
-        Operation::Reinterpret(to) => call(&format!("reinterpret<{}>", cpp_type(to))),
-        Operation::Maths(name) => call(&format!("::{name}{}", if ty == Scalar::F32 { "f" } else { "" })),
-        Operation::Bits(name) => call(name),
-    }
-}
-
-fn symbol(comparison: Comparison) -> &'static str {
-    match comparison {
-        Comparison::Eq => "==",
-        Comparison::Ne => "!=",
-        Comparison::Lt => "<",
-        Comparison::Le => "<=",
-        Comparison::Gt => ">",
-        Comparison::Ge => ">=",
     }
 }
 
