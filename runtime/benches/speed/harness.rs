@@ -103,9 +103,14 @@ pub fn run_peer(command: &mut Command) -> Result<HashMap<String, f64>> {
     String::from_utf8(output.stdout)?.lines().map(parse).collect()
 }
 
-/// Runs peers in Python, except in a quick run: merely importing their libraries takes many seconds.
+/// Like [`run_peer`], for a peer that takes many seconds, and that a quick run therefore leaves out.
+pub fn run_slow_peer(command: &mut Command) -> Result<Option<HashMap<String, f64>>> {
+    (!is_quick()).then(|| run_peer(command)).transpose()
+}
+
+/// Runs peers in Python. They are slow, since merely importing their libraries takes many seconds.
 pub fn run_python(source: &str, arguments: &[&str]) -> Result<Option<HashMap<String, f64>>> {
-    (!is_quick()).then(|| run_peer(Command::new("python3").args(["-c", source]).args(arguments))).transpose()
+    run_slow_peer(Command::new("python3").args(["-c", source]).args(arguments))
 }
 
 /// Runs a section of `peers.py`, which needs CuPy and PyTorch. Its name is the first argument.

@@ -12,7 +12,7 @@ use device_elt::{Chain, Device, DeviceArray, DeviceElt, DeviceIter, Module, Prog
 use glam::Vec3;
 
 use crate::first_use::time_of;
-use crate::harness::{is_quick, medians, repeated, report, run_peer};
+use crate::harness::{medians, repeated, report, run_slow_peer};
 use crate::kernels::{self, DriftRaw};
 use crate::streams::beside_bare_launch;
 use crate::transfers::{ROWS, Standard, standard_records};
@@ -53,11 +53,6 @@ fn potential(at: Vec3, bodies: &[Body]) -> f32 {
 struct CubeCl(Option<HashMap<String, f64>>);
 
 impl CubeCl {
-    fn run() -> Result<Self> {
-        let printed = (!is_quick()).then(|| run_peer(&mut Command::new("cubecl-peer"))).transpose();
-        Ok(Self(printed.context("this section needs `cargo install --debug --path peers/cubecl`")?))
-    }
-
     /// It fuses products and sums, so its results are only close to ours.
     fn report(&self, name: &str, ours: f64, results: impl IntoIterator<Item = impl Into<f64>>) -> Result<()> {
         let Some(printed) = &self.0 else { return Ok(()) };
@@ -98,7 +93,9 @@ impl Maths {
 }
 
 pub fn run(device: &Device) -> Result<()> {
-    let cubecl = CubeCl::run()?;
+    let cubecl = run_slow_peer(&mut Command::new("cubecl-peer"))
+        .context("this section needs `cargo install --debug --path peers/cubecl`")?;
+    let cubecl = CubeCl(cubecl);
     three_of_ten(device, &cubecl)?;
     for is_fast in [false, true] {
         let maths = Maths::new(device, is_fast)?;
