@@ -197,7 +197,10 @@ fn a_sum_that_does_not_fit_panics_with_debug_assertions_however_it_is_grouped() 
     let ones = upload(&device, &[1u8; 300]);
     if cfg!(debug_assertions) {
         assert_error(ones.iter().sum(), &["add with overflow", &format!("{}:{}", file!(), line!())]);
-        assert_error(ones.iter().running_sum().unwrap().to_vec(), &["add with overflow", "row 255"]);
+        let mut sums = ones.try_clone().unwrap();
+        ones.iter().running_sum_into(&mut sums).unwrap();
+        assert_error(sums.to_vec(), &["add with overflow", "row 255"]);
+        assert_eq!(sums.to_vec().unwrap()[253..257], [254, 255, 0, 0]);
     } else {
         assert_eq!(ones.iter().sum().unwrap(), 44);
     }

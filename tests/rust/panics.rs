@@ -74,7 +74,7 @@ fn look_up(table: &[u32], index: usize) -> u32 {
     table[index]
 }
 
-/// An array that a kernel has left half written, and whose panic has not come out yet.
+/// An array from a kernel that panics from row 10 on, and whose panic has not come out yet.
 fn after_a_panic(stream: &device_elt::Stream) -> DeviceArray<u32> {
     let table = DeviceArray::from_slice(stream, &[7u32; 10]).unwrap();
     stream.indices(100_000).map(device!(|i| look_up(table, i))).collect().unwrap()
@@ -89,6 +89,27 @@ fn the_error_names_the_line_and_the_lowest_row_and_the_device_stays_usable() {
         assert_error(device.synchronize(), &[&place, "the len is 10 but the index is 10"]);
         assert_eq!(array.view(..10).unwrap().to_vec().unwrap(), [7; 10]);
     }
+}
+
+#[test]
+fn a_row_that_panics_leaves_zeros_in_the_result() {
+    let device = device();
+    let mut records = DeviceArray::filled(&device, 1000, &(9u8, Some(9.0f64), [9i16; 3], 9u128)).unwrap();
+    let record = device!(|row: usize| (1, Some(2.0), [3; 3], 4 / (row as u128 % 2)));
+    device.indices(1000).map(record).collect_into(&mut records).unwrap();
+    assert_error(device.synchronize(), &["divide by zero", "row 0"]);
+    assert!(records.to_vec().unwrap() == [(0, None, [0; 3], 0), (1, Some(2.0), [3; 3], 4)].repeat(500));
+
+    let mut wide = DeviceArray::filled(&device, 4, &[9usize; 200]).unwrap();
+    device.indices(4).map(device!(|row| [1 / (row % 2); 200])).collect_into(&mut wide).unwrap();
+    assert_error(device.synchronize(), &["divide by zero", "row 0"]);
+    assert!(wide.to_vec().unwrap() == [[0; 200], [1; 200]].repeat(2));
+
+    let mut never_written = DeviceArray::filled(&device, 3, &(9u32, true)).unwrap();
+    let unfinished = device!(|_: usize| -> (u32, bool) { todo!() });
+    device.indices(3).map(unfinished).collect_into(&mut never_written).unwrap();
+    assert_error(device.synchronize(), &["not yet implemented"]);
+    assert_eq!(never_written.to_vec().unwrap(), [(0, false); 3]);
 }
 
 #[test]

@@ -37,8 +37,7 @@ impl<T: DeviceElt> DeviceArray<T> {
         Ok(array)
     }
 
-    /// An array in one uninitialised allocation. The caller overwrites every row before a user sees it, unless its
-    /// kernel panics. Reading is sound even then, since a download checks each value.
+    /// An array in one uninitialised allocation. The caller overwrites every row before a user sees it.
     pub(crate) fn unwritten(stream: &Stream, shape: &[usize]) -> Result<Self> {
         let layout = Layout::of::<T>();
         let len = volume(shape)?;

@@ -96,12 +96,7 @@ fn compare(
     launch: fn(&DeviceArray<Input>) -> Result<DeviceArray<Output>>,
 ) {
     let device = Device::new().unwrap();
-    let on_device = |inputs: &[Input]| {
-        let outputs = launch(&DeviceArray::from_slice(&device, inputs)?)?;
-        // A panic comes out here, so that initcheck sees no download of the rows that it left unwritten.
-        device.synchronize()?;
-        outputs.to_vec()
-    };
+    let on_device = |inputs: &[Input]| launch(&DeviceArray::from_slice(&device, inputs)?)?.to_vec();
     let mut finished = Vec::new();
     let mut panics = BTreeMap::new();
     for input in

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Where a launch finds one scalar of the struct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,6 +58,14 @@ impl Members {
             self.members.len() - 1
         });
         format!("p.m{index}")
+    }
+
+    /// Adds an untyped pointer for each of these columns that no member holds yet.
+    pub(super) fn include_columns(&mut self, columns: impl Iterator<Item = Source>) {
+        let held: FxHashSet<_> = self.members.iter().flat_map(|(_, sources)| sources).copied().collect();
+        for column in columns.filter(|column| !held.contains(column)) {
+            self.expression("void*", vec![column]);
+        }
     }
 
     /// Writes the struct with its widest members first, so that no compiler has a reason to pad between them.

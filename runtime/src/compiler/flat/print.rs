@@ -10,8 +10,8 @@ use super::fetch::Column;
 use super::parameters::Members;
 use super::spelling::{constant, cpp_type, lane_of, operation_text, row_type, stored_type};
 use super::{
-    Address, BlockId, Builder, Cell, Checked, Contents, Exit, Function, Instruction, ItemRole, LoopKind,
-    Operand, Operation, Role, Source, Spacing, Variable,
+    Access, Address, BlockId, Builder, Cell, Checked, Contents, Exit, Function, Instruction, ItemRole,
+    LoopKind, Operand, Operation, Role, Source, Spacing, Variable,
 };
 use crate::element::{Leaf, Scalar};
 
@@ -29,6 +29,8 @@ pub(super) struct Printer<'a> {
     pub(super) members: Members,
     /// The buffers of constants that are used.
     pub(super) constants: BTreeSet<usize>,
+    /// Whether a function zeroes its row of the output when it panics, and so needs `OUTPUT_COLUMNS`.
+    pub(super) zeroes_output: bool,
 }
 
 /// The parts of a cell's C++ lvalue.
@@ -88,7 +90,13 @@ impl Locals {
 
 impl<'a> Printer<'a> {
     pub(super) fn new(builder: &'a Builder, fetched: &'a [Column]) -> Self {
-        Self { builder, fetched, members: Members::default(), constants: BTreeSet::new() }
+        Self {
+            builder,
+            fetched,
+            members: Members::default(),
+            constants: BTreeSet::new(),
+            zeroes_output: false,
+        }
     }
 
     fn leaf(&self, (array, leaf): Column) -> &'static Leaf {
@@ -169,10 +177,28 @@ impl<'a> Printer<'a> {
         let (name, declared, passed) = signature(function.role);
         let declarations = locals.declarations;
         let kind = if is_inlined { "RUST_FN" } else { "__device__ __noinline__" };
+        let call = format!("{name}_with_columns({passed}{arguments})");
+        // The row is zeroed out here, where the columns' `__restrict__` pointers no longer exist.
+        let outer_body = if panic_numbers.is_some() && self.writes_output(function.role) {
+            self.zeroes_output = true;
+            format!("if ({call}) return true;\n    zero_row(p, OUTPUT_COLUMNS, row);\n    return false;")
+        } else {
+            format!("return {call};")
+        };
         Ok(format!(
             "RUST_FN bool {name}_with_columns({declared}{parameters}) {{\n{declarations}{body}}}\n\n\
-             {kind} bool {name}({declared}) {{\n    return {name}_with_columns({passed}{arguments});\n}}\n\n"
+             {kind} bool {name}({declared}) {{\n    {outer_body}\n}}\n\n"
         ))
+    }
+
+    /// Whether the output has columns, and the function of this role is the one that writes their row `row`.
+    fn writes_output(&self, role: Role) -> bool {
+        let Some(output) = self.builder.arrays.last() else { return false };
+        let is_writer = matches!(
+            (output.access, role),
+            (Access::WriteOwn, Role::Produce) | (Access::Output, Role::Consume | Role::ConsumeNothing)
+        );
+        is_writer && !output.layout.leaves().is_empty()
     }
 
     fn operand(&mut self, operand: Operand, locals: &mut Locals) -> String {

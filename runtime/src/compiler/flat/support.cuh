@@ -297,6 +297,24 @@ template <class T> RUST_FN T atomic_max(T* address, T value) {
 // The row that a panic reports if it belongs to no row. It equals `NO_ROW` in message.rs.
 constexpr usize NO_ROW = ~0ull - 1;
 
+// Where a kernel's parameters hold the address of a column, and the size of that column's rows.
+struct ColumnPlace {
+    u32 offset, row_bytes;
+};
+
+// The result of a row that has panicked. It goes by a table, so that a wide output needs no more code. A short table is
+// unrolled, since before Volta an offset that is not constant makes every thread copy the parameters.
+template <class Parameters, int Count>
+RUST_FN void zero_row(const Parameters& p, const ColumnPlace (&columns)[Count], usize row) {
+#pragma unroll(Count <= 32 ? Count : 1)
+    for (int n = 0; n < Count; ++n) {
+        u8* column;
+        memcpy(&column, reinterpret_cast<const u8*>(&p) + columns[n].offset, sizeof(column));
+#pragma unroll 1
+        for (u32 byte = 0; byte < columns[n].row_bytes; ++byte) column[row * columns[n].row_bytes + byte] = 0;
+    }
+}
+
 using device_elt_panics::PanicChannel;
 using device_elt_panics::report_panic;
 

@@ -11,7 +11,8 @@ use super::prune::prune;
 use super::simplify::simplify;
 use super::spelling::{constant, cpp_type};
 use super::unroll::unroll_short_loops;
-use super::{Builder, Checked, Contents, Exit, Parameters, Role};
+use super::{Builder, Checked, Contents, Exit, Parameters, Role, Source};
+use crate::element::Leaf;
 use crate::kernel::HALF_CONVERSIONS;
 use crate::memory::panics_source;
 
@@ -65,7 +66,17 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     }
     _ = writeln!(source, "{HALF_CONVERSIONS}\n{}\nnamespace rust {{\n", include_str!("support.cuh"));
     let mut exits = functions.iter().flat_map(|function| &function.blocks).map(|block| &block.exit);
+    let output = builder.arrays.len() - 1;
+    let output_leaves = builder.arrays[output].layout.leaves();
+    if printer.zeroes_output {
+        // A function that always panics has no store, and so has named no column.
+        let columns = (0..output_leaves.len()).map(|leaf| Source::Column { array: output, leaf });
+        printer.members.include_columns(columns);
+    }
     let parameters = printer.members.declare(exits.any(|exit| matches!(exit, Exit::Panic(..))), &mut source);
+    if printer.zeroes_output {
+        source += &output_columns(&parameters, output, output_leaves);
+    }
     source += &builder.item.declaration();
     for id in printer.constants {
         let buffer = &builder.buffers[id];
@@ -88,4 +99,16 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
         input_bytes,
         rows_at_once: copies.min(BYTES_AT_ONCE / held_bytes).max(1),
     })
+}
+
+/// Defines `OUTPUT_COLUMNS`, for `zero_row`. `leaves` are those of the array numbered `output`.
+fn output_columns(parameters: &Parameters, output: usize, leaves: &[Leaf]) -> String {
+    let places = parameters.sources.iter().filter_map(|&(offset, source)| match source {
+        Source::Column { array, leaf } if array == output => {
+            Some(format!("{{{offset}, {}}}", leaves[leaf].size()))
+        }
+        _ => None,
+    });
+    let places: Vec<_> = places.collect();
+    format!("static __device__ const ColumnPlace OUTPUT_COLUMNS[] = {{{}}};\n\n", places.join(", "))
 }
