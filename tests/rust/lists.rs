@@ -1,5 +1,7 @@
 //! Lists of different lengths, against vectors of vectors on the host.
 
+use std::cmp::Reverse;
+
 use device_elt::{DeviceArray, DeviceElt, Error, Interleaved, ListWriter, Lists, Ragged, device, device_fn};
 
 use crate::support::*;
@@ -221,6 +223,40 @@ fn each_list_is_sorted_stably() {
         expected.iter_mut().for_each(|list| list.sort_unstable());
         assert!(times.to_vecs().unwrap() == expected);
     });
+}
+
+/// Lists of up to 256 items have a sort of their own, whose blocks take about 2,000 items.
+#[test]
+fn lists_are_sorted_by_every_kind_of_key_on_both_sides_of_256_items() {
+    let device = device();
+    let far_apart = [vec![0; 5000], vec![256; 9], vec![0; 5000], vec![1; 3000], vec![0; 5000]].concat();
+    for lens in [vec![256; 16], vec![255, 256, 1, 0, 2].repeat(20), vec![3, 257, 0, 256], far_apart] {
+        let mut lists = hits(&lens);
+        let mut ragged = Ragged::from_lists(&device, &lists).unwrap();
+        ragged.sort_lists_by_key(device!(|hit| f64::from(hit.energy) * -0.5)).unwrap();
+        lists.iter_mut().for_each(|list| list.sort_by_key(|hit| Reverse(hit.energy)));
+        assert!(ragged.to_vecs().unwrap() == lists);
+
+        ragged
+            .sort_lists_by_key(device!(|hit| (Reverse(hit.time % 3), i128::from(hit.energy / 4) << 62)))
+            .unwrap();
+        lists.iter_mut().for_each(|list| list.sort_by_key(|hit| (Reverse(hit.time % 3), hit.energy / 4)));
+        assert!(ragged.to_vecs().unwrap() == lists);
+
+        let wide = |hit: &Hit| (u64::from(hit.time % 5), hit.energy);
+        let mut lists: Vec<Vec<_>> = lists.iter().map(|list| list.iter().map(wide).collect()).collect();
+        let mut ragged = Ragged::from_lists(&device, &lists).unwrap();
+        ragged.sort_lists().unwrap();
+        lists.iter_mut().for_each(|list| list.sort());
+        assert!(ragged.to_vecs().unwrap() == lists);
+    }
+}
+
+#[test]
+fn a_key_that_panics_leaves_the_lists_as_they_were() {
+    let mut ragged = Ragged::from_lists(&device(), &[vec![1u32, 2, 0], vec![5, 10]]).unwrap();
+    assert_error(ragged.sort_lists_by_key(device!(|item| 10 / item)), &["divide by zero", "row 2"]);
+    assert_eq!(ragged.to_vecs().unwrap(), [vec![1, 2, 0], vec![5, 10]]);
 }
 
 /// Composes two maps `x -> a * x + b`, which is associative but does not commute.

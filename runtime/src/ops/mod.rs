@@ -12,7 +12,9 @@ mod slice;
 pub(crate) use parameters::decode;
 pub(crate) use pass::{Algorithm, Pass, Recipe};
 pub use records::{RowIndex, SortKey};
-pub(crate) use records::{check_indices, gather, sorted_order, sorted_with_keys};
+pub(crate) use records::{
+    ShortLists, check_indices, gather, sorted_in_short_lists, sorted_order, sorted_with_keys,
+};
 pub use slice::{Axis, Replicate, SliceBlock, SliceCopy, SlicePlan};
 
 const GRID: &str = concat!(include_str!("../loader/in_place.cuh"), include_str!("grid.cuh"));

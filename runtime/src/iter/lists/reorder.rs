@@ -5,7 +5,7 @@ use crate::array::{ArrayBase, DeviceArray, Storage, View};
 use crate::element::DeviceElt;
 use crate::error::Result;
 use crate::iter::closure::{Captures, Describe, DeviceClosure};
-use crate::ops::{self, RowIndex, SortKey};
+use crate::ops::{self, RowIndex, ShortLists, SortKey};
 use crate::{device, device_fn};
 
 /// The list that holds the value at `position`.
@@ -46,7 +46,7 @@ impl<T: DeviceElt> Ragged<T> {
     }
 
     /// Sorts each list by its items' keys. Items with equal keys keep their order. There must be fewer than 2^32 items
-    /// in all. If the sort fails, the lists stay as they were.
+    /// in all. The call waits, to find the longest list. If the sort fails, the lists stay as they were.
     ///
     /// ```
     /// use device_elt::{Device, Ragged, device};
@@ -62,7 +62,11 @@ impl<T: DeviceElt> Ragged<T> {
         &mut self,
         key: DeviceClosure<(&'static T,), K, V, F>,
     ) -> Result<()> {
-        self.values = self.sorted_within_lists(self.values.iter().map(key).collect()?)?;
+        let keys = self.values.iter().map(key).collect()?;
+        self.values = match self.as_short_lists()? {
+            Some(lists) => ops::sorted_in_short_lists(self.values(), keys.as_view(), &lists)?,
+            None => self.sorted_by_list_and_key(keys)?,
+        };
         Ok(())
     }
 
@@ -71,11 +75,23 @@ impl<T: DeviceElt> Ragged<T> {
     where
         T: SortKey,
     {
-        self.values = self.sorted_within_lists(self.values.try_clone()?)?;
+        self.values = match self.as_short_lists()? {
+            Some(lists) => ops::sorted_in_short_lists(self.values(), self.values(), &lists)?,
+            None => self.sorted_by_list_and_key(self.values.try_clone()?)?,
+        };
         Ok(())
     }
 
-    fn sorted_within_lists<K: SortKey>(&self, keys: DeviceArray<K>) -> Result<DeviceArray<T>> {
+    /// The lists' bounds, unless a list is too long for the sort of short lists. It waits.
+    fn as_short_lists(&self) -> Result<Option<ShortLists<'_>>> {
+        let starts = self.offsets().view(..self.len())?;
+        let ends = self.offsets().view(1..)?;
+        let longest = starts.iter().zip(ends).map(device!(|(&start, &end)| end.wrapping_sub(start))).max()?;
+        // SAFETY: a `Ragged`'s offsets rise from 0 to the number of its values, and `offsets()` is on their stream.
+        Ok(unsafe { ShortLists::new(self.offsets(), longest.unwrap_or(0)) })
+    }
+
+    fn sorted_by_list_and_key<K: SortKey>(&self, keys: DeviceArray<K>) -> Result<DeviceArray<T>> {
         let keys = DeviceArray::zip((list_keys(self.offsets(), keys.len())?, keys))?;
         self.values.sorted_by_key(&keys)
     }

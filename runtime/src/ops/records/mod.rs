@@ -8,7 +8,7 @@ mod sort;
 
 pub(crate) use mover::{DROPPED, check_indices, gather};
 pub use sort::SortKey;
-pub(crate) use sort::{sorted_order, sorted_with_keys};
+pub(crate) use sort::{ShortLists, sorted_in_short_lists, sorted_order, sorted_with_keys};
 
 use crate::array::{ArrayBase, DeviceArray, Storage, StorageMut};
 use crate::element::DeviceElt;

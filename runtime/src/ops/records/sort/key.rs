@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
+use super::ShortLists;
 use crate::array::Rows;
 use crate::element::{DeviceElt, Scalar};
 use crate::memory::{Access, Parameters};
@@ -68,6 +69,14 @@ pub(super) struct Keys<'r, 'a> {
     pub(super) rows: &'r Rows<'a>,
     /// Rows of the same type and length, which receive the keys in sorted order. Only for keys of one word.
     pub(super) sorted: Option<&'r Rows<'a>>,
+    /// The lists to sort within, instead of sorting all rows together. Not with `sorted`.
+    pub(super) lists: Option<&'r ShortLists<'a>>,
+}
+
+impl<'r, 'a> Keys<'r, 'a> {
+    pub(super) fn new(rows: &'r Rows<'a>) -> Self {
+        Self { rows, sorted: None, lists: None }
+    }
 }
 
 /// One number of up to 8 bytes in each key. `Part` in `keys.cuh`.

@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use super::key::{KeyWord, Keys};
+use super::input::{Input, MAX_CARRIED_BYTES, blocks};
 use crate::array::{DeviceArray, Rows};
 use crate::element::{DeviceElt, Layout};
 use crate::error::Result;
-use crate::loader::{LaunchConfig, RawKernel};
-use crate::memory::{Access, Allocation, Parameters, Stream};
-use crate::ops::GRID;
+use crate::loader::RawKernel;
+use crate::memory::{Access, Allocation};
 use crate::ops::records::record;
-
-/// Wider values cost more to move in every pass than to gather at the end.
-pub(super) const MAX_CARRIED_BYTES: usize = 8;
 
 const DIGITS: usize = 256;
 const BLOCK_THREADS: usize = 512;
@@ -26,59 +22,22 @@ const THREAD_BYTES: usize = 88;
 /// At least `sizeof(Progress)`, in whole cache lines.
 const PROGRESS_BYTES: usize = 8448;
 
-/// What to sort.
-pub(super) struct Input<'a> {
-    stream: &'a Stream,
-    len: usize,
-    word_bytes: usize,
-    /// A `Keys` and a `Values` of `keys.cuh`, with which each kernel's parameter starts.
-    parameters: Parameters<'a>,
-}
-
-impl<'a> Input<'a> {
-    /// With an `order`, the key of value `i` is in row `order[i]`. Without `values`, each value is the
-    /// number of its row, as a `u32`.
-    pub(super) fn new<'k: 'a, 'v: 'a>(
-        keys: Keys<'_, 'k>,
-        word: &KeyWord,
-        order: Option<&Rows<'v>>,
-        values: Option<&Rows<'v>>,
-    ) -> Self {
-        let mut parameters = Parameters::default();
-        parameters.optional_columns(order);
-        word.encode(keys, &mut parameters);
-        parameters.optional_columns(values);
-        Self { stream: keys.rows.stream, len: keys.rows.len(), word_bytes: word.bytes(), parameters }
-    }
-
-    /// `sizeof(Key)`.
-    fn key_bytes(&self) -> usize {
-        self.word_bytes.next_multiple_of(4)
-    }
-}
-
-/// A new array of the values in the order of their keys.
-///
 /// # Safety
-/// All arrays of `input` are on one stream, and have one length, below 2^32. Its word was made from its keys, and its
-/// order holds rows of those keys. The values are `T`, whose record has at most `MAX_CARRIED_BYTES`.
-pub(super) unsafe fn sort<T: DeviceElt>(input: &Input<'_>) -> Result<DeviceArray<T>> {
-    let sorted = DeviceArray::<T>::unwritten(input.stream, &[input.len])?;
+/// As for [`sort_by_word`](super::sort_by_word); and there are rows, which `sorted` has room for.
+pub(super) unsafe fn sort<T: DeviceElt>(input: &Input<'_>, sorted: &Rows<'_>) -> Result<()> {
     // SAFETY: the caller's promise, and each arm's lengths are those that its function asks for.
     unsafe {
         match input.len {
-            0 => {}
-            1..=BLOCK_ROWS => in_one_block::<T>(input, &sorted.rows()?)?,
-            _ => in_sweeps::<T>(input, &sorted.rows()?)?,
+            ..=BLOCK_ROWS => in_one_block::<T>(input, sorted),
+            _ => in_sweeps::<T>(input, sorted),
         }
     }
-    Ok(sorted)
 }
 
 /// # Safety
-/// As for [`sort`]; and there are 1 to `BLOCK_ROWS` rows, which `sorted` has room for.
+/// As for [`sort`]; and there are at most `BLOCK_ROWS` rows.
 unsafe fn in_one_block<T: DeviceElt>(input: &Input<'_>, sorted: &Rows<'_>) -> Result<()> {
-    let kernels = kernels::<T, false>(sorted.stream, input.key_bytes())?;
+    let kernels = kernels::<T, false>(input)?;
     let mut parameters = input.parameters.clone();
     parameters.columns(sorted, Access::Write);
     parameters.word(sorted.len() as u64);
@@ -88,11 +47,11 @@ unsafe fn in_one_block<T: DeviceElt>(input: &Input<'_>, sorted: &Rows<'_>) -> Re
 }
 
 /// # Safety
-/// As for [`sort`]; and there are rows, which `sorted` has room for.
+/// As for [`sort`].
 unsafe fn in_sweeps<T: DeviceElt>(input: &Input<'_>, sorted: &Rows<'_>) -> Result<()> {
     let stream = sorted.stream;
     let len = sorted.len();
-    let kernels = kernels::<T, true>(stream, input.key_bytes())?;
+    let kernels = kernels::<T, true>(input)?;
     let tiles = len.div_ceil(THREADS * rounds::<T>(input.key_bytes()));
     let buffer_bytes = (len * input.key_bytes()).next_multiple_of(stream.backend().info().alignment);
     let key_buffers = Allocation::new(stream, 2 * buffer_bytes)?;
@@ -119,10 +78,6 @@ unsafe fn in_sweeps<T: DeviceElt>(input: &Input<'_>, sorted: &Rows<'_>) -> Resul
     (0..input.word_bytes).try_for_each(|pass| launch(&kernels.0[1], blocks(tiles, THREADS), pass))
 }
 
-fn blocks(count: usize, threads: usize) -> LaunchConfig {
-    LaunchConfig::grid([count as u32, 1, 1], [threads as u32, 1, 1])
-}
-
 /// How many rows of a tile each thread has.
 fn rounds<T: DeviceElt>(key_bytes: usize) -> usize {
     let value_bytes = record::size_within(Layout::of::<T>(), MAX_CARRIED_BYTES).unwrap_or(MAX_CARRIED_BYTES);
@@ -131,28 +86,21 @@ fn rounds<T: DeviceElt>(key_bytes: usize) -> usize {
 
 struct Kernels<const SWEEPS: bool>(Vec<RawKernel>);
 
-fn kernels<T: DeviceElt, const SWEEPS: bool>(
-    stream: &Stream,
-    key_bytes: usize,
-) -> Result<Arc<Kernels<SWEEPS>>> {
-    let key = if key_bytes == 4 { "unsigned" } else { "unsigned long long" };
-    stream.loaded::<T, _>(key, || {
+fn kernels<T: DeviceElt, const SWEEPS: bool>(input: &Input<'_>) -> Result<Arc<Kernels<SWEEPS>>> {
+    input.stream.loaded::<T, _>(input.key_type(), || {
         let (names, kernels): (&[_], _) = match SWEEPS {
             true => (&["count_digits", "sweep"], include_str!("sweep.cu")),
             false => (&["sort_in_one_block"], include_str!("one_block.cu")),
         };
         let source = format!(
-            "{GRID}{record}using Key = {key}; using Value = {value};
-            constexpr unsigned BLOCK_THREADS = {BLOCK_THREADS}, BLOCK_ROWS = {BLOCK_ROWS},
+            "{common}constexpr unsigned BLOCK_THREADS = {BLOCK_THREADS}, BLOCK_ROWS = {BLOCK_ROWS},
                 COUNT_THREADS = {COUNT_THREADS}, COUNT_ROUNDS = {COUNT_ROUNDS}, THREADS = {THREADS},
-                ROUNDS = {rounds}, PROGRESS_BYTES = {PROGRESS_BYTES};\n{keys}{rank}{kernels}",
-            record = record::SOURCE,
-            value = record::cpp_type(Layout::of::<T>()),
-            rounds = rounds::<T>(key_bytes),
-            keys = include_str!("keys.cuh"),
+                ROUNDS = {rounds}, PROGRESS_BYTES = {PROGRESS_BYTES};\n{rank}{kernels}",
+            common = input.common_source::<T>(),
+            rounds = rounds::<T>(input.key_bytes()),
             rank = include_str!("rank.cuh"),
         );
         // SAFETY: the source has no initialisers.
-        unsafe { RawKernel::compile(stream, &source, names, &[]).map(Kernels) }
+        unsafe { RawKernel::compile(input.stream, &source, names, &[]).map(Kernels) }
     })
 }
