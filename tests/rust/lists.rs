@@ -230,7 +230,7 @@ fn each_list_is_sorted_stably() {
 fn lists_are_sorted_by_every_kind_of_key_on_both_sides_of_256_items() {
     let device = device();
     let far_apart = [vec![0; 5000], vec![256; 9], vec![0; 5000], vec![1; 3000], vec![0; 5000]].concat();
-    for lens in [vec![256; 16], vec![255, 256, 1, 0, 2].repeat(20), vec![3, 257, 0, 256], far_apart] {
+    for lens in [vec![256; 16], [255, 256, 1, 0, 2].repeat(20), vec![3, 257, 0, 256], far_apart] {
         let mut lists = hits(&lens);
         let mut ragged = Ragged::from_lists(&device, &lists).unwrap();
         ragged.sort_lists_by_key(device!(|hit| f64::from(hit.energy) * -0.5)).unwrap();

@@ -37,7 +37,8 @@ impl<T: DeviceElt> DeviceArray<T> {
         Ok(array)
     }
 
-    /// An array in one uninitialised allocation. The caller overwrites every row before a user sees it.
+    /// An array in one uninitialised allocation. The caller overwrites every row before a user sees it, unless a
+    /// graph fails and drops that work. Reading is sound even then, since a download checks each value.
     pub(crate) fn unwritten(stream: &Stream, shape: &[usize]) -> Result<Self> {
         let layout = Layout::of::<T>();
         let len = volume(shape)?;

@@ -302,7 +302,7 @@ struct ColumnPlace {
     u32 offset, row_bytes;
 };
 
-// The result of a row that has panicked. It goes by a table, so that a wide output needs no more code. A short table is
+// Zeroes the output's row after a panic. It goes by a table, so that a wide output needs no more code. A short table is
 // unrolled, since before Volta an offset that is not constant makes every thread copy the parameters.
 template <class Parameters, int Count>
 RUST_FN void zero_row(const Parameters& p, const ColumnPlace (&columns)[Count], usize row) {

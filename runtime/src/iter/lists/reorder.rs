@@ -1,4 +1,4 @@
-//! Picks whole lists, and sorts within each. Threads share out the items, so uneven lengths do not slow them down.
+//! Picks whole lists, and sorts within each. Threads share out the items, so no long list is left to one thread.
 
 use super::{Ragged, offsets};
 use crate::array::{ArrayBase, DeviceArray, Storage, View};
@@ -70,7 +70,7 @@ impl<T: DeviceElt> Ragged<T> {
         Ok(())
     }
 
-    /// Sorts each list, using the items themselves as the keys.
+    /// Like [`sort_lists_by_key`](Self::sort_lists_by_key), with the items themselves as the keys. It waits too.
     pub fn sort_lists(&mut self) -> Result<()>
     where
         T: SortKey,

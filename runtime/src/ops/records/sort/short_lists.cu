@@ -8,7 +8,7 @@ struct ShortLists {
     Values source, sorted;
     const size_t* offsets;
     size_t list_count;
-    // The distance between the rows by which neighbouring blocks find their first lists.
+    // Block `b` starts at the list that holds row `b * block_stride`.
     size_t block_stride;
 };
 

@@ -50,7 +50,7 @@ pub(super) unsafe fn sort<T: DeviceElt>(
             unsafe { RawKernel::compile(input.stream, &source, &["sort_short_lists"], &[])? }.remove(0),
         ))
     })?;
-    // A block's first list may start this much before the row by which the block finds it.
+    // A block starts at the list that holds a certain row, and that list may start up to `longest` rows earlier.
     let block_stride = TILE - lists.longest;
     let offsets = lists.offsets.rows()?;
     let mut parameters = input.parameters.clone();
