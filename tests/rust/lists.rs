@@ -252,6 +252,22 @@ fn lists_are_sorted_by_every_kind_of_key_on_both_sides_of_256_items() {
     }
 }
 
+/// A warp searches 32 lists in a round, so it takes a further round at each power of 32.
+#[test]
+fn short_lists_are_sorted_whatever_their_count() {
+    let device = device();
+    for count in [1, 31, 32, 33, 1023, 1024, 1025, 32 * 1024] {
+        for period in [1, 2, 7] {
+            let list = |list: u32| Vec::from_iter((0..=list % period).rev().map(|item| item + list % 5));
+            let mut lists = Vec::from_iter((0..count).map(list));
+            let mut ragged = Ragged::from_lists(&device, &lists).unwrap();
+            ragged.sort_lists().unwrap();
+            lists.iter_mut().for_each(|list| list.sort());
+            assert!(ragged.to_vecs().unwrap() == lists, "{count} lists of up to {period}");
+        }
+    }
+}
+
 #[test]
 fn a_key_that_panics_leaves_the_lists_as_they_were() {
     let mut ragged = Ragged::from_lists(&device(), &[vec![1u32, 2, 0], vec![5, 10]]).unwrap();

@@ -7,10 +7,10 @@ use crate::error::Result;
 use crate::loader::RawKernel;
 use crate::memory::Access;
 
-/// Each item is compared with all others of its list. For lists much longer than this, a radix sort of all items is faster.
+/// Each item is compared with all others of its list. At about this length, that costs as much as a radix sort.
 const MAX_LIST_LEN: usize = 256;
 const THREADS: usize = 256;
-/// The most items that a block takes.
+/// The most units of work that a block takes. Each list is one unit, and so is each item.
 const TILE: usize = 2048;
 
 /// The bounds of lists that are short enough for this sort.
@@ -50,15 +50,17 @@ pub(super) unsafe fn sort<T: DeviceElt>(
             unsafe { RawKernel::compile(input.stream, &source, &["sort_short_lists"], &[])? }.remove(0),
         ))
     })?;
-    // A block starts at the list that holds a certain row, and that list may start up to `longest` rows earlier.
+    // A block starts at the list that holds a certain unit, and that list may start up to `longest` units earlier.
     let block_stride = TILE - lists.longest;
     let offsets = lists.offsets.rows()?;
+    let list_count = offsets.len() - 1;
+    let block_count = (list_count + input.len).div_ceil(block_stride);
     let mut parameters = input.parameters.clone();
     parameters.columns(sorted, Access::Write);
     parameters.columns(&offsets, Access::Read);
-    parameters.word(offsets.len() as u64 - 1);
+    parameters.word(list_count as u64);
     parameters.word(block_stride as u64);
     // SAFETY: these are the members of `ShortLists`, and a block's lists fit its tile. The block compares its own copy
     // of their keys, so it writes each of their rows once, whatever the keys hold.
-    unsafe { parameters.launch(&kernel.0, input.stream, blocks(input.len.div_ceil(block_stride), THREADS)) }
+    unsafe { parameters.launch(&kernel.0, input.stream, blocks(block_count, THREADS)) }
 }
