@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use device_elt::{Device, DeviceArray, device};
 
-use crate::harness::{report, run_peer};
+use crate::harness::{medians, report, run_peer};
 use crate::{kernels, rust};
 
 /// Followed by a case's name, it makes this program time that case alone.
@@ -34,7 +34,7 @@ pub fn run(_: &Device) -> Result<()> {
             .env("DEVICE_ELT_CACHE_DIR", cache.path())
             .env("CUDA_CACHE_DISABLE", "1");
         let compiled = run_peer(&mut command)?["ready"];
-        let cached = run_peer(&mut command)?["ready"];
+        let [cached] = medians([&mut || Ok(run_peer(&mut command)?["ready"])])?;
         report(&format!("{name}, from the disk cache"), cached, "compiled", compiled);
     }
     Ok(())
