@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::loader::RawKernel;
 use crate::memory::Access;
 
-/// Each item is compared with all others of its list. At about this length, that costs as much as a radix sort.
+/// Each item is compared with all others of its list. So the cost grows with the lists, and a radix sort's does not.
 const MAX_LIST_LEN: usize = 256;
 const THREADS: usize = 256;
 /// The most units of work that a block takes. Each list is one unit, and so is each item.
