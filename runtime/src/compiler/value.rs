@@ -56,7 +56,8 @@ pub(super) struct Enum {
 /// A long array, which lies in buffers so that it can be indexed at run time.
 pub(super) struct Table {
     pub(super) len: usize,
-    /// Shaped like an item, with a buffer's number as the bits of each scalar.
+    /// Shaped like an item, with a buffer's number as the bits of each scalar and tag. An enum in it has the
+    /// variants that any item may hold. Its tag's buffer may be narrower than a `u32`, as a stored tag is.
     pub(super) buffers: Value,
 }
 
@@ -178,16 +179,6 @@ impl Value {
         }
     }
 
-    /// Whether the value is only scalars, in structs and short arrays, so that all values of its type are shaped alike.
-    pub(super) fn is_plain(&self) -> bool {
-        match self {
-            Self::Scalar(_) => true,
-            Self::Record(record) => record.fields.iter().all(|(_, field)| field.is_plain()),
-            Self::Array(items) => items.iter().all(Self::is_plain),
-            _ => false,
-        }
-    }
-
     /// The value's scalars and tags, in order, except those in tables or behind references.
     pub(super) fn operands(&self) -> Vec<Operand> {
         let mut operands = Vec::new();
@@ -249,6 +240,11 @@ impl Value {
 impl Enum {
     pub(super) fn position(&self, variant: &str) -> Option<usize> {
         self.variants.iter().position(|(name, _)| *name == variant)
+    }
+
+    /// The position here of each of `other`'s variants, if all of them are here.
+    pub(super) fn positions_of(&self, other: &Self) -> Option<Vec<usize>> {
+        other.variants.iter().map(|(name, _)| self.position(name)).collect()
     }
 }
 

@@ -3,9 +3,9 @@
 use device_elt_ir::Arithmetic;
 
 use super::compare::Relation;
-use super::stored::MAX_NARROW_SCALARS;
+use super::shape::fits_table;
 use super::{Evaluator, Flow};
-use crate::compiler::flat::{ATOMICS, BIT_FUNCTIONS, MATHS, Operand, Operation};
+use crate::compiler::flat::{ATOMICS, BIT_FUNCTIONS, MATHS, MAX_NARROW_SCALARS, Operand, Operation};
 use crate::compiler::template::CONVERTED;
 use crate::compiler::type_name::TypeName;
 use crate::compiler::value::{Name, Place, Root, Value};
@@ -194,7 +194,7 @@ impl Evaluator {
             items.push(self.call_value(function.clone(), vec![index.clone()])?);
             if indices.len() > MAX_NARROW_SCALARS
                 && let [first] = &items[..]
-                && first.is_plain()
+                && fits_table(first)
             {
                 let array = self.repeated(first.clone(), indices.len())?;
                 return self.call_in_library(

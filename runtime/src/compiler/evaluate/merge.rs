@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::shape::{are_alike_records, has_room_for, have_one_type, joined};
 use super::{Evaluator, Flow};
 use crate::compiler::flat::{Operand, Variable};
 use crate::compiler::value::{Enum, Name, Place, Record, Role, Root, Step, Table, Target, Value};
@@ -54,46 +55,6 @@ pub(super) fn is_alike(first: &Target, second: &Target) -> bool {
         && first.window.is_some() == second.window.is_some()
         && first.path.len() == second.path.len()
         && first.path.iter().zip(&second.path).all(same_step)
-}
-
-/// Whether the two values are shaped alike, so that they can be merged.
-fn have_one_type(first: &Value, second: &Value) -> bool {
-    let named = |first: &[(Name, Value)], second: &[(Name, Value)]| {
-        first
-            .iter()
-            .all(|(name, one)| second.iter().all(|(known, other)| known != name || have_one_type(one, other)))
-    };
-    match (first, second) {
-        (Value::Unset, _) | (_, Value::Unset) | (Value::Reference(_), Value::Reference(_)) => true,
-        (Value::Scalar(first), Value::Scalar(second)) => first.ty() == second.ty(),
-        (Value::Record(first), Value::Record(second)) => {
-            are_alike_records(first, second) && named(&first.fields, &second.fields)
-        }
-        (Value::Enum(first), Value::Enum(second)) => {
-            first.ty.path() == second.ty.path() && named(&first.variants, &second.variants)
-        }
-        (Value::Array(first), Value::Array(second)) => {
-            first.len() == second.len()
-                && first.iter().zip(&**second).all(|(one, other)| have_one_type(one, other))
-        }
-        (Value::Table(first), Value::Table(second)) => {
-            first.len == second.len && have_one_type(&first.buffers, &second.buffers)
-        }
-        _ => false,
-    }
-}
-
-fn are_alike_records(first: &Record, second: &Record) -> bool {
-    let same_role = match (&first.role, &second.role) {
-        (Role::Closure(first, _), Role::Closure(second, _)) => std::ptr::eq(*first, *second),
-        (Role::Function(first, _), Role::Function(second, _)) => std::ptr::eq(*first, *second),
-        (Role::Aliased(first), Role::Aliased(second)) => first == second,
-        (Role::Data | Role::Aliased(_), Role::Data | Role::Aliased(_)) => first.ty.path() == second.ty.path(),
-        _ => false,
-    };
-    same_role
-        && first.fields.len() == second.fields.len()
-        && first.fields.iter().all(|(name, _)| second.fields.iter().any(|(other, _)| other == name))
 }
 
 impl Merger {
@@ -179,8 +140,8 @@ impl Merger {
         Operand::Variable(variable)
     }
 
-    fn fresh_table(&mut self, evaluator: &mut Evaluator, like: &Table) -> Value {
-        let table = evaluator.new_table(like.len, &like.buffers);
+    fn fresh_table(&mut self, evaluator: &mut Evaluator, len: usize, item: &Value) -> Value {
+        let table = evaluator.new_table(len, item);
         self.own_tables.push(table.clone());
         self.has_changed = true;
         Value::Table(table)
@@ -221,11 +182,24 @@ impl Merger {
                     first.iter().zip(&**second).map(|(one, other)| self.widened(evaluator, one, other));
                 Value::Array(items.collect::<Flow<_>>()?)
             }
-            (Value::Table(first), Value::Table(_)) if have_one_type(known, incoming) => {
-                match self.is_own_table(first) {
+            (Value::Table(first), Value::Table(second))
+                if first.len == second.len
+                    && let Some(item) = joined(&first.buffers, &second.buffers) =>
+            {
+                match self.is_own_table(first) && has_room_for(&first.buffers, &item) {
                     true => known.clone(),
-                    false => self.fresh_table(evaluator, first),
+                    false => self.fresh_table(evaluator, first.len, &item),
                 }
+            }
+            // Where one path's array cannot be a table, the other's is split too.
+            (Value::Table(table), _) if incoming.array_len() == Some(table.len) => {
+                let items = evaluator.unknown_items(table)?;
+                let items = self.adopted(evaluator, &items)?;
+                self.widened(evaluator, &items, incoming)?
+            }
+            (Value::Array(items), Value::Table(table)) if items.len() == table.len => {
+                let incoming = evaluator.unknown_items(table)?;
+                self.widened(evaluator, known, &incoming)?
             }
             (Value::Reference(first), Value::Reference(second)) => {
                 self.widened_place(evaluator, first, second)?.reference()
@@ -294,7 +268,7 @@ impl Merger {
         Ok(match value {
             Value::Scalar(operand) => Value::Scalar(self.adopted_operand(evaluator, *operand)),
             Value::Table(table) if self.is_loop && !evaluator.is_fixed(table) => {
-                self.fresh_table(evaluator, table)
+                self.fresh_table(evaluator, table.len, &table.buffers)
             }
             Value::Enum(choice) => {
                 let choice = Enum { tag: self.adopted_operand(evaluator, choice.tag), ..(**choice).clone() };
@@ -375,6 +349,10 @@ impl Merger {
             (Value::Scalar(merged), _) => self.plan_operand(*merged, None, copies),
             (Value::Table(merged), Value::Table(incoming)) if self.is_own_table(merged) => {
                 copies.tables.push((merged.clone(), incoming.clone()));
+            }
+            (Value::Array(_), Value::Table(_)) => {
+                let items = Value::Array(evaluator.items(incoming)?.into());
+                self.plan(evaluator, merged, &items, copies)?;
             }
             (Value::Array(merged), _) => {
                 for (index, merged) in merged.iter().enumerate() {

@@ -20,6 +20,7 @@ mod merge;
 mod panic;
 mod pattern;
 mod place;
+mod shape;
 mod stored;
 mod table;
 

@@ -158,8 +158,16 @@ impl Evaluator {
             (Value::Table(table), Step::Index(index)) => {
                 let old = self.table_item(table, index)?;
                 let item = self.updated(&old, rest, new)?;
-                self.set_table_item(table, index, &item, Some(&old))?;
-                whole.clone()
+                match self.table_with_room_for(table, &item)? {
+                    Some(table) => {
+                        self.set_table_item(&table, index, &item, Some(&old))?;
+                        Value::Table(table)
+                    }
+                    None => {
+                        let split = Value::Array(self.items(whole)?.into());
+                        self.updated(&split, path, new)?
+                    }
+                }
             }
             _ => return self.part(whole, *step).map(|_| whole.clone()),
         })

@@ -6,17 +6,16 @@
 use std::rc::Rc;
 
 use device_elt_ir::Arithmetic;
+use rustc_hash::FxHashMap;
 
-use super::table::MAX_SHORT_LEN;
+use super::shape::fits_table;
+use super::table::{MAX_SHORT_LEN, buffer_of};
 use super::{Evaluator, Flow};
-use crate::compiler::flat::{Address, Contents, Operand, Operation};
+use crate::compiler::flat::{Address, Contents, MAX_NARROW_SCALARS, Operand, Operation};
 use crate::compiler::template::{CONVERTED, Marker, Template};
 use crate::compiler::twin::{Data, ElementType};
 use crate::compiler::value::{Enum, Step, Table, Value};
 use crate::element::{Node, Scalar};
-
-/// With more scalars than this, an element is wide.
-pub(super) const MAX_NARROW_SCALARS: usize = 64;
 
 /// Gives the address of one scalar. Several markers name the same scalar in each item of an array, and the
 /// address then picks the first item's.
@@ -40,14 +39,7 @@ fn is_wide(template: &Value) -> bool {
 
 /// Whether an array whose items have these templates becomes a table.
 fn is_table(items: &[Value]) -> bool {
-    fn holds_no_table(item: &Value) -> bool {
-        let is_short = item.array_len().is_none_or(|len| len <= MAX_SHORT_LEN);
-        is_short
-            && item
-                .map_parts(&mut |part| if holds_no_table(part) { Ok(Value::Unset) } else { Err(()) })
-                .is_ok()
-    }
-    items.len() > MAX_SHORT_LEN && items[0].is_plain() && holds_no_table(&items[0])
+    items.len() > MAX_SHORT_LEN && fits_table(&items[0])
 }
 
 impl Evaluator {
@@ -81,6 +73,19 @@ impl Evaluator {
             }
             Data::Text(text) => Ok(Value::text(text)),
         }
+    }
+
+    /// The captured element whose bytes begin at `start`. Its long arrays are read where they are.
+    pub(in crate::compiler) fn captured_element(&mut self, template: &Value, start: usize) -> Flow<Value> {
+        let scalar =
+            &mut |_: &mut Self, marker: Marker| Ok(Operand::Captured(marker.ty, start + marker.offset));
+        let offsets = &|_: &mut Self, markers: &[Marker]| {
+            Ok(Contents::Captured(markers.iter().map(|marker| start + marker.offset).collect()))
+        };
+        self.assembled_with(template, scalar, &|this, items| {
+            let table = is_table(items).then(|| this.table_of(items, offsets)).transpose()?;
+            Ok(table.map(|table| Value::Table(Rc::new(table))))
+        })
     }
 
     /// The element whose stored scalars `source` gives.
@@ -145,13 +150,23 @@ impl Evaluator {
 
     /// A table that reads and writes the stored items in place. `items` are their templates.
     fn table_in_place(&mut self, items: &[Value], locate: Locate<'_>) -> Flow<Table> {
+        self.table_of(items, &|this, markers| locate(this, markers).map(Contents::AliasOf))
+    }
+
+    /// A table for the stored items that have these templates. `contents` is given the markers of one scalar in
+    /// each item, and says what that scalar's buffer holds.
+    fn table_of(
+        &mut self,
+        items: &[Value],
+        contents: &dyn Fn(&mut Self, &[Marker]) -> Flow<Contents>,
+    ) -> Flow<Table> {
         let markers: Vec<_> = items.iter().map(Value::operands).collect();
         let mut scalar = 0;
         let buffers = items[0].map_operands(&mut |first| {
             let of_each_item = Vec::from_iter(markers.iter().map(|item| Marker::of(item[scalar])));
             scalar += 1;
-            let address = locate(self, &of_each_item)?;
-            let buffer = self.builder.buffer(first.ty(), items.len(), Contents::AliasOf(address));
+            let contents = contents(self, &of_each_item)?;
+            let buffer = self.builder.buffer(first.ty(), items.len(), contents);
             Ok(Operand::Constant(first.ty(), buffer as u128))
         })?;
         Ok(Table { len: items.len(), buffers })
@@ -223,19 +238,22 @@ impl Evaluator {
             return self.unexpected(value, &format!("an array of {} to store", items.len()));
         }
         let target = self.table_in_place(items, to.locate)?;
+        let first_markers = items[0].operands().into_iter().map(|marker| Marker::of(marker).offset);
+        let buffers = target.buffers.operands().into_iter().map(buffer_of);
+        let buffer_by_offset: FxHashMap<_, _> = first_markers.zip(buffers).collect();
+        // Each item is stored as the first would be, but at its own index in the target's buffers.
         self.count_to(items.len(), &mut |this, index| {
-            let zeros = items[0].map_operands(&mut |marker| Ok(Operand::of(marker.ty(), 0)))?;
-            let item = if let Value::Table(table) = value { this.table_item(table, index)? } else { zeros };
-            let item = item.map_operands(&mut |scalar| {
-                this.compute(Operation::Select, &[to.is_held, scalar, Operand::of(scalar.ty(), 0)])
-            })?;
-            this.set_table_item(&target, index, &item, None)
+            let item =
+                if let Value::Table(table) = value { this.table_item(table, index)? } else { Value::Unset };
+            let locate = |_: &mut Self, markers: &[Marker]| {
+                Ok(Address::Buffer { buffer: buffer_by_offset[&markers[0].offset], index })
+            };
+            this.store_part(&items[0], &item, Destination { locate: &locate, ..to })
         })
     }
 
     fn store_enum(&mut self, declared: &Enum, choice: &Rc<Enum>, to: Destination<'_>) -> Flow<()> {
-        let positions = choice.variants.iter().map(|(name, _)| declared.position(name));
-        let Some(positions) = positions.collect::<Option<Vec<_>>>() else {
+        let Some(positions) = declared.positions_of(choice) else {
             return self
                 .fail(format!("a variant of {} is built under another name than its own", declared.ty));
         };

@@ -6,57 +6,73 @@ use std::rc::Rc;
 
 use device_elt_ir::{Arithmetic, Comparison};
 
-use super::stored::MAX_NARROW_SCALARS;
+use super::shape::{fits_table, has_room_for, joined, with_u32_tags};
 use super::{Evaluator, Flow};
-use crate::compiler::flat::{Address, BufferId, Contents, Exit, Operand, Operation};
-use crate::compiler::value::{Table, Value};
+use crate::compiler::flat::{Address, BufferId, Contents, Exit, MAX_NARROW_SCALARS, Operand, Operation};
+use crate::compiler::value::{Step, Table, Value};
 use crate::element::Scalar;
 
 pub(super) const MAX_SHORT_LEN: usize = 8;
-/// The most items in an array that is built item by item, or that cannot be a table since it holds enums or references.
+/// The most items in an array that is built item by item, or that cannot be a table since it holds references or tables.
 pub(super) const MAX_SPLIT_LEN: usize = 4096;
 
-fn buffer_of(marker: Operand) -> BufferId {
+pub(super) fn buffer_of(marker: Operand) -> BufferId {
     marker.bits().unwrap_or_default() as BufferId
 }
 
-/// The scalars of `value` in the order of those of `shape`, whose fields may come in another order.
-fn aligned_operands(shape: &Value, value: &Value, operands: &mut Vec<Operand>) -> Option<()> {
-    match (shape, value) {
-        (Value::Scalar(like), Value::Scalar(operand)) if like.ty() == operand.ty() => operands.push(*operand),
-        (Value::Record(record), _) => {
-            record
-                .fields
-                .iter()
-                .try_for_each(|(name, field)| aligned_operands(field, value.field(name)?, operands))?;
-        }
-        (Value::Array(shapes), Value::Array(items)) if shapes.len() == items.len() => {
-            shapes
-                .iter()
-                .zip(&**items)
-                .try_for_each(|(shape, item)| aligned_operands(shape, item, operands))?;
-        }
-        _ => return None,
+/// The shape of the items of a table that holds these, if they are to be a table.
+fn table_shape(items: &[Value]) -> Option<Value> {
+    if items.len() <= MAX_SHORT_LEN || !fits_table(&items[0]) {
+        return None;
     }
-    Some(())
+    items[1..].iter().try_fold(items[0].clone(), |shape, item| joined(&shape, item))
 }
 
 impl Evaluator {
-    fn scalars_like(&self, shape: &Value, value: &Value) -> Flow<Vec<Operand>> {
-        let mut operands = Vec::new();
-        match aligned_operands(shape, value, &mut operands) {
-            Some(()) => Ok(operands),
-            None => self.unexpected(value, &format!("a {} like the array's other items", shape.type_name())),
+    /// Adds the scalars and tags of `value` to `operands`, in the order of those of `shape`, which must have
+    /// room for it. Zeros stand for the fields of the variants that only `shape` has.
+    fn add_operands_like(&mut self, shape: &Value, value: &Value, operands: &mut Vec<Operand>) -> Flow<()> {
+        match (shape, value) {
+            (_, Value::Unset) => {
+                operands.extend(shape.operands().iter().map(|like| Operand::of(like.ty(), 0)))
+            }
+            (Value::Scalar(like), Value::Scalar(operand)) if like.ty() == operand.ty() => {
+                operands.push(*operand)
+            }
+            (Value::Record(record), _) => {
+                for (name, field) in &record.fields {
+                    self.add_operands_like(field, &self.part(value, Step::Field(name))?, operands)?;
+                }
+            }
+            (Value::Enum(like), Value::Enum(choice)) if let Some(positions) = like.positions_of(choice) => {
+                operands.push(self.renumbered(choice.tag, &positions, like.variants.len())?);
+                for (name, fields) in &like.variants {
+                    self.add_operands_like(fields, &self.part(value, Step::Variant(name))?, operands)?;
+                }
+            }
+            (Value::Array(shapes), Value::Array(items)) if shapes.len() == items.len() => {
+                for (shape, item) in shapes.iter().zip(&**items) {
+                    self.add_operands_like(shape, item, operands)?;
+                }
+            }
+            _ => {
+                return self
+                    .unexpected(value, &format!("a {} like the array's other items", shape.type_name()));
+            }
         }
+        Ok(())
+    }
+
+    fn operands_like(&mut self, shape: &Value, value: &Value) -> Flow<Vec<Operand>> {
+        let mut operands = Vec::new();
+        self.add_operands_like(shape, value, &mut operands).map(|()| operands)
     }
 
     pub(super) fn array(&mut self, items: Vec<Value>) -> Flow<Value> {
-        if items.len() <= MAX_SHORT_LEN || !items.iter().all(Value::is_plain) {
-            return Ok(Value::Array(items.into()));
-        }
-        let rows = items.iter().map(|item| self.scalars_like(&items[0], item)).collect::<Flow<Vec<_>>>()?;
+        let Some(shape) = table_shape(&items) else { return Ok(Value::Array(items.into())) };
+        let rows = items.iter().map(|item| self.operands_like(&shape, item)).collect::<Flow<Vec<_>>>()?;
         let mut columns = (0..).map(|scalar| rows.iter().map(|row| row[scalar]).collect::<Vec<_>>());
-        let buffers = items[0].map_operands(&mut |first| {
+        let buffers = shape.map_operands(&mut |first| {
             let buffer = self.buffer_with(&columns.next().expect("there is no last"))?;
             Ok(Operand::Constant(first.ty(), buffer as u128))
         })?;
@@ -83,7 +99,7 @@ impl Evaluator {
 
     /// `[item; len]`.
     pub(super) fn repeated(&mut self, item: Value, len: usize) -> Flow<Value> {
-        if len > MAX_SHORT_LEN && item.is_plain() {
+        if len > MAX_SHORT_LEN && fits_table(&item) {
             let table = self.new_table(len, &item);
             self.count_to(len, &mut |this, index| this.set_table_item(&table, index, &item, None))?;
             return Ok(Value::Table(table));
@@ -118,10 +134,29 @@ impl Evaluator {
     }
 
     pub(super) fn table_item(&mut self, table: &Table, index: Operand) -> Flow<Value> {
-        table.buffers.map_operands(&mut |marker| {
-            let loaded = self.builder.load(Address::Buffer { buffer: buffer_of(marker), index });
-            self.checked(loaded)
+        self.assembled(&table.buffers, &mut |this, marker| {
+            let loaded = this.builder.load(Address::Buffer { buffer: buffer_of(marker.operand()), index });
+            this.checked(loaded)
         })
+    }
+
+    /// A split array with the table's shape, whose items hold nothing that is known. It emits no code.
+    pub(super) fn unknown_items(&mut self, table: &Table) -> Flow<Value> {
+        self.check_split_len(table.len)?;
+        let item = with_u32_tags(&table.buffers)
+            .map_operands(&mut |like| Ok(Operand::Variable(self.builder.variable(like.ty()))))?;
+        Ok(Value::Array(vec![item; table.len].into()))
+    }
+
+    /// The table itself if it can hold `item`, or else a copy that has the item's variants too. Gives `None` if
+    /// no table can hold it.
+    pub(super) fn table_with_room_for(&mut self, table: &Rc<Table>, item: &Value) -> Flow<Option<Rc<Table>>> {
+        if has_room_for(&table.buffers, item) {
+            return Ok(Some(table.clone()));
+        }
+        let Some(shape) = joined(&table.buffers, item) else { return Ok(None) };
+        let wider = self.new_table(table.len, &shape);
+        self.copy_table(table, &wider).map(|()| Some(wider))
     }
 
     /// Stores `item` at `index`, except the scalars that are unchanged from `old`.
@@ -133,9 +168,11 @@ impl Evaluator {
         old: Option<&Value>,
     ) -> Flow<()> {
         let old = old.map(Value::operands).unwrap_or_default();
-        let new = self.scalars_like(&table.buffers, item)?;
+        let new = self.operands_like(&table.buffers, item)?;
         for (position, (marker, value)) in table.buffers.operands().into_iter().zip(new).enumerate() {
             if old.get(position) != Some(&value) {
+                // Only a tag may have another type than its buffer.
+                let value = self.compute(Operation::Cast(marker.ty()), &[value])?;
                 let stored = self.builder.store(Address::Buffer { buffer: buffer_of(marker), index }, value);
                 self.checked(stored)?;
             }

@@ -1,4 +1,4 @@
-//! Puts off the loads of a wide row, and the arithmetic on them, until their values are needed.
+//! Puts off the loads of a wide row, and the arithmetic on it or on wide items, until their values are needed.
 //!
 //! Rust reads a whole struct before it stores any of it. With hundreds of fields, that many values would be held at
 //! once: they would spill out of the registers, and the C++ compiler's time would grow with the square of their number.
@@ -6,14 +6,14 @@
 use device_elt_ir::Arithmetic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Address, Array, BlockId, Function, Instruction, Operand, Operation, Variable};
-
-/// Up to this many values fit the registers, and loading them all at once is faster.
-const MAX_EARLY_LOADS: usize = 64;
+use super::{
+    Address, Array, BlockId, Function, Instruction, MAX_NARROW_SCALARS, Operand, Operation, Variable,
+};
 
 pub(super) fn defer_loads(arrays: &[Array], function: &mut Function) {
     let loads = function.instructions().filter(|instruction| is_movable_load(arrays, instruction));
-    if loads.count() <= MAX_EARLY_LOADS {
+    // A narrow row fits the registers, and loading it all at once is faster.
+    if loads.count() <= MAX_NARROW_SCALARS && !function.is_wide() {
         return;
     }
     let mut deferred = take_deferrable(function, &movable_variables(arrays, function));

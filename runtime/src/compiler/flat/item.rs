@@ -2,7 +2,9 @@
 //! so that a long array inside the item can be indexed at run time.
 
 use std::cmp::Reverse;
+use std::fmt::Write;
 
+use super::MAX_NARROW_SCALARS;
 use super::spelling::cpp_type;
 use crate::element::Scalar;
 
@@ -48,9 +50,23 @@ impl ItemLayout {
     pub(super) fn declaration(&self) -> String {
         let mut counts = self.counts.clone();
         counts.sort_by_key(|(ty, _)| Reverse(ty.size()));
-        let member =
-            |(ty, count): (Scalar, usize)| format!("    {} of_{}[{count}];\n", cpp_type(ty), ty.rust_name());
-        format!("struct Item {{\n{}}};\n\n", String::from_iter(counts.into_iter().map(member)))
+        let mut members = String::new();
+        let mut copies = String::new();
+        for (ty, count) in counts {
+            let name = format!("of_{}", ty.rust_name());
+            _ = writeln!(members, "    {} {name}[{count}];", cpp_type(ty));
+            _ = writeln!(copies, "        copy_by_a_loop({name}, other.{name});");
+        }
+        // The copy that the C++ compiler would make has instructions for each word.
+        if self.scalars.len() > MAX_NARROW_SCALARS {
+            _ = writeln!(
+                members,
+                "    Item() = default;\n    \
+                 __device__ Item(const Item& other) {{ *this = other; }}\n    \
+                 __device__ __noinline__ void operator=(const Item& other) {{\n{copies}    }}"
+            );
+        }
+        format!("struct Item {{\n{members}}};\n\n")
     }
 
     /// At least `sizeof(Item)`.

@@ -17,6 +17,7 @@ mod parameters;
 mod predicate;
 mod print;
 mod prune;
+mod select;
 mod simplify;
 mod spelling;
 mod unit;
@@ -32,6 +33,10 @@ pub(crate) use self::parameters::{Parameters, Source};
 pub(crate) use self::unit::Printed;
 pub(super) use self::unit::print;
 use crate::element::{Layout, Scalar};
+
+/// An element with more scalars than this is *wide*, and so is a function that stores more. For these, code is written
+/// so that it compiles quickly.
+pub(super) const MAX_NARROW_SCALARS: usize = 64;
 
 pub(super) type BlockId = usize;
 pub(super) type BufferId = usize;
@@ -329,6 +334,12 @@ pub(super) struct Function {
     blocks: Vec<Block>,
 }
 
+impl Function {
+    fn is_wide(&self) -> bool {
+        self.instructions().filter(|instruction| instruction.stores_a_result()).count() > MAX_NARROW_SCALARS
+    }
+}
+
 impl Scalar {
     pub(super) fn is_integer(self) -> bool {
         use Scalar::*;
@@ -434,6 +445,11 @@ impl Instruction {
             Self::Set(result, ..) | Self::Load(result, _) | Self::Atomic(result, ..) => Some(*result),
             Self::Store(..) | Self::StoreIf(..) | Self::Fence | Self::Loop(_) => None,
         }
+    }
+
+    /// Whether the instruction stores a scalar of a row or of an item.
+    fn stores_a_result(&self) -> bool {
+        matches!(self, Self::Store(Address::Column(_) | Address::Item { .. }, _))
     }
 
     /// The cell that the instruction loads or stores, if its address is in a column.

@@ -21,6 +21,8 @@ const MAX_LOCAL_BYTES: usize = 64 << 10;
 /// With more written columns than this, none is `__restrict__`: each such pointer slows the C++ compiler's work on
 /// every load and store.
 const MAX_RESTRICTED: usize = 64;
+/// A wide function's straight code is cut after this many stores: see `RUST_CUT` in `support.cuh`.
+const STORES_BETWEEN_CUTS: usize = 32;
 
 pub(super) struct Printer<'a> {
     builder: &'a Builder,
@@ -123,6 +125,8 @@ impl<'a> Printer<'a> {
         let mut locals = Locals::new(function);
         let mut body = String::new();
         let mut panic_numbers = None;
+        let is_wide = function.is_wide();
+        let mut stores_since_cut = 0;
         for (id, block) in function.blocks.iter().enumerate() {
             _ = writeln!(body, "b{id}:");
             if block.starts_an_unrolled_loop() {
@@ -135,6 +139,11 @@ impl<'a> Printer<'a> {
                 };
             for instruction in &block.instructions {
                 _ = writeln!(body, "    {};", self.instruction(instruction, &mut locals));
+                stores_since_cut += usize::from(instruction.stores_a_result());
+                if is_wide && stores_since_cut == STORES_BETWEEN_CUTS {
+                    body += "    RUST_CUT;\n";
+                    stores_since_cut = 0;
+                }
             }
             _ = writeln!(body, "    {}", self.exit(&block.exit, label, &mut locals));
             if let Exit::Panic(_, numbers) = &block.exit {

@@ -250,6 +250,15 @@ RUST_FN usize opaque(usize value) {
     return value;
 }
 
+// A branch that is never taken. NVRTC's time grows with the square of the length of straight code, and this ends
+// such a stretch. The assembler sees that the value is zero, and drops the branch.
+#define RUST_CUT if (opaque(0)) return true
+
+template <class T, int Count> RUST_FN void copy_by_a_loop(T (&to)[Count], const T (&from)[Count]) {
+#pragma unroll 4
+    for (int n = 0; n < Count; ++n) to[n] = from[n];
+}
+
 // Atomics, all relaxed. CUDA has most of them for unsigned words only.
 template <class T> RUST_FN Unsigned<T>* word_of(T* address) { return reinterpret_cast<Unsigned<T>*>(address); }
 

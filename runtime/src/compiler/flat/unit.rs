@@ -8,6 +8,7 @@ use super::fetch::fetch_ahead;
 use super::predicate::predicate_pushes;
 use super::print::Printer;
 use super::prune::prune;
+use super::select::select_without_branches;
 use super::simplify::simplify;
 use super::spelling::{constant, cpp_type};
 use super::unroll::unroll_short_loops;
@@ -47,7 +48,8 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     let speculates = (functions.len() > 1 && copies > 1) || functions[0].has_a_loop();
     let fetched = fetch_ahead(&mut builder, &mut functions[0], speculates);
     predicate_pushes(&mut builder, &mut functions[0]);
-    defer_loads(&builder.arrays, &mut functions[0]);
+    functions.iter_mut().filter(|function| function.is_wide()).for_each(select_without_branches);
+    functions.iter_mut().for_each(|function| defer_loads(&builder.arrays, function));
     unroll_short_loops(&mut builder, &mut functions[0]);
     let input_bytes =
         fetched.iter().map(|&(array, leaf)| builder.arrays[array].layout.leaves()[leaf].size()).sum();
@@ -55,8 +57,12 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     let mut printer = Printer::new(&builder, &fetched);
     let mut bodies = printer.fetch_function();
     for function in &functions {
-        // A pass has dozens of calls of `combine`, so a heavy `combine` is not inlined.
-        let is_inlined = function.role != Role::Combine || function.weight() < WEIGHT_AT_ONCE / 3;
+        let is_inlined = match function.role {
+            // A pass has dozens of calls of `combine`, and a few of the next two.
+            Role::Combine => function.weight() < WEIGHT_AT_ONCE / 3,
+            Role::Identity | Role::Consume => !function.is_wide(),
+            Role::Produce | Role::ConsumeNothing => true,
+        };
         bodies += &printer.function(function, is_inlined)?;
     }
 

@@ -69,9 +69,7 @@ impl Evaluator {
         match captured {
             &Captured::Value(ty, start) => {
                 let template = self.template(ty);
-                self.assembled(&template.value, &mut |_, marker| {
-                    Ok(Operand::Captured(marker.ty, start + marker.offset))
-                })
+                self.captured_element(&template.value, start)
             }
             &Captured::Slice(array) if array < self.array_templates.len() => {
                 let window = Some([Operand::index(0), Operand::Length(array)]);
