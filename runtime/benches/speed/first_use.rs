@@ -6,8 +6,8 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use device_elt::{Device, DeviceArray, device};
 
-use crate::harness::{medians, report, run_peer};
-use crate::{kernels, rust};
+use crate::harness::{is_quick, medians, report, run_peer};
+use crate::{kernels, many_leaves, rust};
 
 /// Followed by a case's name, it makes this program time that case alone.
 pub const ARGUMENT: &str = "--first-use";
@@ -25,8 +25,28 @@ const CASES: &[(&str, Case)] = &[
     ("`reduce` of `[f32; 1024]` in C++", reduce_wide_in_cpp),
 ];
 
+const ENUM_CASES: &[(&str, Case)] = &[
+    ("`map` of `[Option<f32>; 512]`", many_leaves::map_readings),
+    ("`reduce` of `[Option<f32>; 512]`", many_leaves::reduce_readings),
+];
+
+const FIELD_CASES: &[(&str, Case)] = &[
+    ("`map` of 1,000 fields", many_leaves::map_fields),
+    ("`reduce` of 1,000 fields", many_leaves::reduce_fields),
+    ("combining two such rows in C++ by hand", many_leaves::combine_fields_by_hand),
+];
+
 pub fn run(_: &Device) -> Result<()> {
-    for (name, _) in CASES {
+    time_in_new_processes(CASES)
+}
+
+pub fn run_many_leaves(_: &Device) -> Result<()> {
+    time_in_new_processes(ENUM_CASES)?;
+    if is_quick() { Ok(()) } else { time_in_new_processes(FIELD_CASES) }
+}
+
+fn time_in_new_processes(cases: &[(&str, Case)]) -> Result<()> {
+    for (name, _) in cases {
         let cache = tempfile::tempdir()?;
         let mut command = Command::new(std::env::current_exe()?);
         command
@@ -41,7 +61,8 @@ pub fn run(_: &Device) -> Result<()> {
 }
 
 pub fn run_case(device: &Device, name: &str) -> Result<()> {
-    let (_, case) = CASES.iter().find(|(known, _)| *known == name).context("there is no such case")?;
+    let mut cases = [CASES, ENUM_CASES, FIELD_CASES].into_iter().flatten();
+    let (_, case) = cases.find(|(known, _)| *known == name).context("there is no such case")?;
     println!("ready {}", case(device)?);
     Ok(())
 }

@@ -11,7 +11,7 @@ const MAX_RUNS: usize = 201;
 const BUDGET: Duration = Duration::from_millis(300);
 const QUICK_BUDGET: Duration = Duration::from_millis(20);
 
-/// The argument for fewer repeats, smaller transfers, and no peers in Python or CubeCL.
+/// The argument for fewer repeats, smaller transfers, and none of the slowest peers and compiles.
 pub const QUICK: &str = "--quick";
 
 pub fn is_quick() -> bool {

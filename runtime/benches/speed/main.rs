@@ -1,6 +1,6 @@
 //! Times device-elt on a GPU beside its peers, checks the results, and prints the ratios.
 //! Arguments pick sections by name; without any, all run. `--quick` takes fewer repeats and smaller transfers,
-//! and leaves out the peers in Python and CubeCL.
+//! and leaves out the peers in Python and CubeCL, and the compiles of 1,000 separate fields.
 
 mod corpus;
 mod cuda_peers;
@@ -11,6 +11,7 @@ mod graphs;
 mod harness;
 mod kernels;
 mod lists;
+mod many_leaves;
 mod molecules;
 mod numbers;
 mod ops;
@@ -38,6 +39,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("kernels", kernels::run),
     ("rust", rust::run),
     ("first_use", first_use::run),
+    ("many_leaves", first_use::run_many_leaves),
     ("fused", fused::run),
     ("slices", ops::slices),
     ("records", ops::records),
@@ -51,7 +53,8 @@ const SECTIONS: &[(&str, Section)] = &[
 ];
 
 /// A quick run takes these sections first, while nvcc compiles the peers of others. They leave most cores idle.
-const WHILE_COMPILING: &[&str] = &["kernels", "rust", "first_use", "slices", "scaling", "queries"];
+const WHILE_COMPILING: &[&str] =
+    &["kernels", "rust", "first_use", "many_leaves", "slices", "scaling", "queries"];
 
 fn main() -> Result<()> {
     let is_name = |argument: &String| argument != "--bench" && argument != harness::QUICK;

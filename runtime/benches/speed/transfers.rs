@@ -164,14 +164,23 @@ pub fn faster_of([first, second]: [[f64; 2]; 2]) -> [f64; 2] {
     [first[0].min(second[0]), first[1].min(second[1])]
 }
 
-/// New memory, of which all cores have touched each page, in huge pages where the system has them.
-fn fault_in(bytes: usize) -> Result<Vec<u8>> {
-    const PAGE: usize = 4096;
-    let mut memory = Vec::<u8>::with_capacity(bytes + PAGE);
-    let skipped = memory.as_ptr().align_offset(PAGE);
-    let pages = &mut memory.spare_capacity_mut()[skipped..][..bytes];
+const PAGE: usize = 4096;
+
+/// An empty vector with room for `len` items, in huge pages where the system has them.
+pub fn with_huge_pages<T>(len: usize) -> Vec<T> {
+    let mut memory = Vec::<T>::with_capacity(len);
+    let start = memory.as_mut_ptr().cast::<u8>();
+    let skipped = start.align_offset(PAGE);
+    let bytes = (len * size_of::<T>()).saturating_sub(skipped) / PAGE * PAGE;
     // SAFETY: the pages are ours, and the advice does not change what they hold.
-    unsafe { libc::madvise(pages.as_mut_ptr().cast(), bytes, libc::MADV_HUGEPAGE) };
+    unsafe { libc::madvise(start.wrapping_add(skipped).cast(), bytes, libc::MADV_HUGEPAGE) };
+    memory
+}
+
+/// New memory in huge pages, of which all cores have touched each page.
+fn fault_in(bytes: usize) -> Result<Vec<u8>> {
+    let mut memory = with_huge_pages::<u8>(bytes);
+    let pages = memory.spare_capacity_mut();
     let share = bytes.div_ceil(thread::available_parallelism()?.get());
     thread::scope(|scope| {
         for part in pages.chunks_mut(share) {

@@ -3,14 +3,15 @@
 use std::thread;
 
 use anyhow::{Result, ensure};
-use cust::context::CurrentContext;
+use cust::context::{Context, CurrentContext};
 use cust::memory::{AsyncCopyDestination, CopyDestination, DeviceBuffer, LockedBuffer};
 use cust::stream::{Stream, StreamFlags};
 use device_elt::{Device, DeviceArray, DeviceElt, PinnedVec};
 
-use crate::harness::{medians, once, time};
+use crate::harness::{medians, once, report};
 use crate::transfers::{
     Standard, faster_of, link_times, ours, python_transfers, report_both, standard_records, transfer_rows,
+    with_huge_pages,
 };
 
 const STAGE_BYTES: usize = 4 << 20;
@@ -24,23 +25,8 @@ pub fn run(device: &Device) -> Result<()> {
     let byte_count = size_of_val(&records[..]);
     pinned(device, &records)?;
 
-    let not_plain = Vec::from_iter(records.iter().map(|&record| SplitByThreads(record, ())));
-    let mut back = vec![Standard::default(); records.len()];
-    let mut not_plain_back = not_plain.clone();
-    let mut bytes = vec![1; byte_count];
-    for threads in [1, 2, 4] {
-        device.set_transfer_threads(threads);
-        let case = format!(", threads: {threads}");
-        let times = ours(device, &records, &mut back)?;
-        if let Some(peers) = python_transfers()? {
-            report_both(&case, times, "CuPy or PyTorch", faster_of(peers));
-        }
-        if threads == 1 {
-            report_both(&case, times, "the driver's copy of a `Vec`", pageable_times(&mut bytes)?);
-        }
-        report_both(&case, times, "only copying the bytes", bytes_through_staging(&mut bytes, threads)?);
-        report_both(&case, times, "splitting on the host", ours(device, &not_plain, &mut not_plain_back)?);
-    }
+    few_threads(device, &records)?;
+    one_thread_by_page_size(device, &records)?;
     device.set_transfer_threads(thread::available_parallelism()?.get());
 
     let link = link_times(byte_count)?;
@@ -76,10 +62,66 @@ fn wide<const WIDTH: usize>(device: &Device, byte_count: usize) -> Result<[f64; 
     ours::<[f32; WIDTH]>(device, &records, &mut vec![[0.0; WIDTH]; len])
 }
 
-/// The copies that CuPy and PyTorch make, but on a `Vec`'s small pages. NumPy asks for huge ones.
-fn pageable_times(bytes: &mut [u8]) -> Result<[f64; 2]> {
-    let mut buffer = DeviceBuffer::from_slice(bytes)?;
-    Ok([time(|| Ok(buffer.copy_from(bytes)?))?, time(|| Ok(buffer.copy_to(bytes)?))?])
+/// Takes turns with the baselines in Rust, since the host's pace drifts by more than they differ from us.
+fn few_threads(device: &Device, records: &[Standard]) -> Result<()> {
+    let not_plain = Vec::from_iter(records.iter().map(|&record| SplitByThreads(record, ())));
+    let mut array = DeviceArray::zeroed(device, records.len())?;
+    let mut not_plain_array = DeviceArray::zeroed(device, records.len())?;
+    let mut bytes = vec![1; size_of_val(records)];
+    for threads in [1, 2, 4] {
+        device.set_transfer_threads(threads);
+        let mut by_hand = StagedCopy::new(&mut bytes, threads)?;
+        let uploads = medians([
+            &mut || once(|| Ok(array.copy_from(records)?)),
+            &mut || once(|| by_hand.on_all_threads(Share::upload)),
+            &mut || once(|| Ok(not_plain_array.copy_from(&not_plain)?)),
+        ])?;
+        let mut back = vec![Standard::default(); records.len()];
+        let mut not_plain_back = vec![SplitByThreads(Standard::default(), ()); records.len()];
+        let downloads = medians([
+            &mut || once(|| Ok(array.copy_to(&mut back)?)),
+            &mut || once(|| by_hand.on_all_threads(Share::download)),
+            &mut || once(|| Ok(not_plain_array.copy_to(&mut not_plain_back)?)),
+        ])?;
+        ensure!(back == records && not_plain_back == not_plain, "other records came back");
+        drop(by_hand);
+        ensure!(bytes.iter().all(|&byte| byte == 1), "other bytes came back");
+
+        let [times, copying, splitting] = std::array::from_fn(|index| [uploads[index], downloads[index]]);
+        let case = format!(", threads: {threads}");
+        if let Some(peers) = python_transfers()? {
+            report_both(&case, times, "CuPy or PyTorch", faster_of(peers));
+        }
+        report_both(&case, times, "only copying the bytes", copying);
+        report_both(&case, times, "splitting on the host", splitting);
+    }
+    Ok(())
+}
+
+/// CuPy and PyTorch use the driver's copy, on NumPy's arrays. NumPy asks for huge pages, and a `Vec` does not.
+fn one_thread_by_page_size(device: &Device, records: &[Standard]) -> Result<()> {
+    fn filled<T: Clone>(len: usize, item: T, has_huge_pages: bool) -> Vec<T> {
+        let mut items = if has_huge_pages { with_huge_pages(len) } else { Vec::new() };
+        items.resize(len, item);
+        items
+    }
+    device.set_transfer_threads(1);
+    let array = DeviceArray::from_slice(device, records)?;
+    let buffer = DeviceBuffer::from_slice(&vec![1u8; size_of_val(records)])?;
+    for (pages, has_huge_pages) in [("small", false), ("huge", true)] {
+        let mut back = filled(records.len(), Standard::default(), has_huge_pages);
+        let mut bytes = filled(buffer.len(), 0, has_huge_pages);
+        let [ours, drivers] = medians([&mut || once(|| Ok(array.copy_to(&mut back)?)), &mut || {
+            once(|| Ok(buffer.copy_to(&mut bytes)?))
+        }])?;
+        ensure!(back == records && bytes.iter().all(|&byte| byte == 1), "something else came back");
+        let case = format!("download into {pages} pages, threads: 1");
+        report(&case, ours, "the driver's copy alone", drivers);
+        if let Some(peers) = python_transfers()? {
+            report(&case, ours, "CuPy or PyTorch", faster_of(peers)[1]);
+        }
+    }
+    Ok(())
 }
 
 /// One thread's share of a copy, with two pinned buffers that it uses in turn.
@@ -127,28 +169,38 @@ impl Share<'_> {
     }
 }
 
-/// The times for `threads` to copy `bytes` up and down, by hand. Each thread's share is whole stages.
-fn bytes_through_staging(bytes: &mut [u8], threads: usize) -> Result<[f64; 2]> {
-    let stage =
-        || anyhow::Ok((LockedBuffer::new(&0, STAGE_BYTES)?, Stream::new(StreamFlags::NON_BLOCKING, None)?));
-    let mut shares = Vec::new();
-    for host in bytes.chunks_mut(bytes.len() / threads) {
-        shares.push(Share { device: DeviceBuffer::from_slice(host)?, host, stages: [stage()?, stage()?] });
+/// A copy through pinned buffers by hand, on several threads. Each thread's share is whole stages.
+struct StagedCopy<'a> {
+    shares: Vec<Share<'a>>,
+    context: Context,
+}
+
+impl<'a> StagedCopy<'a> {
+    fn new(bytes: &'a mut [u8], threads: usize) -> Result<Self> {
+        let stage = || {
+            anyhow::Ok((LockedBuffer::new(&0, STAGE_BYTES)?, Stream::new(StreamFlags::NON_BLOCKING, None)?))
+        };
+        let mut shares = Vec::new();
+        for host in bytes.chunks_mut(bytes.len() / threads) {
+            shares.push(Share {
+                device: DeviceBuffer::from_slice(host)?,
+                host,
+                stages: [stage()?, stage()?],
+            });
+        }
+        Ok(Self { shares, context: Context::new(cust::device::Device::get_device(0)?)? })
     }
-    let context = cust::context::Context::new(cust::device::Device::get_device(0)?)?;
-    let mut on_all_threads = |copy: fn(&mut Share<'_>) -> Result<()>| {
-        time(|| {
-            thread::scope(|scope| {
-                let work = |share| {
-                    CurrentContext::set_current(&context)?;
-                    copy(share)
-                };
-                let threads = Vec::from_iter(shares.iter_mut().map(|share| scope.spawn(move || work(share))));
-                threads.into_iter().try_for_each(|thread| thread.join().expect("a copy does not panic"))
-            })
+
+    fn on_all_threads(&mut self, copy: fn(&mut Share<'a>) -> Result<()>) -> Result<()> {
+        let context = &self.context;
+        thread::scope(|scope| {
+            let work = move |share| {
+                CurrentContext::set_current(context)?;
+                copy(share)
+            };
+            let threads =
+                Vec::from_iter(self.shares.iter_mut().map(|share| scope.spawn(move || work(share))));
+            threads.into_iter().try_for_each(|thread| thread.join().expect("a copy does not panic"))
         })
-    };
-    let times = [on_all_threads(|share| share.upload())?, on_all_threads(|share| share.download())?];
-    ensure!(shares.iter().all(|share| share.host.iter().all(|&byte| byte == 1)), "other bytes came back");
-    Ok(times)
+    }
 }
