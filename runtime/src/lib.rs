@@ -180,7 +180,7 @@ pub mod __private {
     pub use crate::element::{
         Copier, Deferred, Explain, Free, Gate, Gated, Invalid, Malloc, Marshal, Name, Node, NotThreadSafe,
         Plain, PlainField, Probe, Project, Projection, Reason, RowReader, RowWriter, TextureFormats,
-        ThreadSafe, Unproven, add_branch, from_stored, sum, to_stored,
+        ThreadSafe, Unproven, add_branch, from_stored, out_of_line, sum, to_stored,
     };
 }
 

@@ -51,6 +51,12 @@ impl Free {
     }
 }
 
+/// Does `work` in a function of its own. The derive uses it to split a walk over very many fields.
+#[inline(never)]
+pub fn out_of_line(work: impl FnOnce()) {
+    work();
+}
+
 /// Collects an array's columns, in leaf order.
 #[derive(Default)]
 pub struct Marshal<'a>(pub(crate) SmallVec<[&'a Column; 16]>);

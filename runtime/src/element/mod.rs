@@ -25,7 +25,7 @@ pub use atomic::{AtomicElt, AtomicF32, AtomicF64};
 pub use atomic_vector::AtomicVector;
 pub(crate) use atomic_vector::Vector;
 pub(crate) use column::Column;
-pub use column::{Copier, Free, Malloc, Marshal};
+pub use column::{Copier, Free, Malloc, Marshal, out_of_line};
 pub use convert::{Explain, Reason, from_stored, to_stored};
 pub use device_elt_macros::DeviceElt;
 pub use gate::{Deferred, Gate, Gated, NotThreadSafe, Probe, ThreadSafe, Unproven, sum};

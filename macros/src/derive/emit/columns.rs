@@ -2,14 +2,14 @@
 //! texture formats.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 use syn::Index;
 
 use super::Emitter;
 
-/// A function that moves fields out one by one needs a drop flag for each, and LLVM's time for it grows with the square
-/// of their number. So a wider struct is freed in groups of this many fields.
-const FIELDS_FREED_TOGETHER: usize = 32;
+/// LLVM's time for a function grows with the square of the fields that it frees or marshals. So a wider struct is
+/// walked in groups of this many fields.
+const FIELDS_IN_A_GROUP: usize = 32;
 
 impl Emitter<'_> {
     /// A struct and not a tuple, because an associated type may not name a private field's type.
@@ -34,7 +34,7 @@ impl Emitter<'_> {
         let malloc = self.each(quote!(malloc));
         let free = self.free_each();
         let copy = self.each(quote!(copy));
-        let marshal = self.each(quote!(marshal));
+        let marshal = self.marshal_each();
         let texture_formats = self.each(quote!(texture_formats));
         quote! {
             const LEAVES: ::core::primitive::usize = #support::sum(&[#(#leaves),*]);
@@ -59,7 +59,7 @@ impl Emitter<'_> {
 
             #[inline]
             fn marshal<'__a>(__columns: &'__a __DeviceEltColumns #arguments, __marshal: &mut #support::Marshal<'__a>) {
-                #(#marshal(&__columns.#index, __marshal);)*
+                #marshal
             }
 
             fn texture_formats(__formats: &mut #support::TextureFormats) {
@@ -70,17 +70,24 @@ impl Emitter<'_> {
 
     fn free_each(&self) -> TokenStream {
         let frees = self.each(quote!(free)).into_iter().zip((0..).map(Index::from));
-        let calls: Vec<_> = frees.map(|(free, index)| quote!(#free(__columns.#index, __free);)).collect();
-        if calls.len() <= FIELDS_FREED_TOGETHER {
-            return quote!(#(#calls)*);
+        self.in_groups(frees.map(|(free, index)| quote!(#free(__columns.#index, __free);)).collect())
+    }
+
+    fn marshal_each(&self) -> TokenStream {
+        let marshals = self.each(quote!(marshal)).into_iter().zip((0..).map(Index::from));
+        self.in_groups(
+            marshals.map(|(marshal, index)| quote!(#marshal(&__columns.#index, __marshal);)).collect(),
+        )
+    }
+
+    /// The statements in order. If there are many, each group of them becomes a function.
+    fn in_groups(&self, statements: Vec<TokenStream>) -> TokenStream {
+        if statements.len() <= FIELDS_IN_A_GROUP {
+            return quote!(#(#statements)*);
         }
         let support = &self.support;
-        let groups = calls.chunks(FIELDS_FREED_TOGETHER).map(|calls| quote!(#(#calls)*));
-        let names: Vec<_> = (0..groups.len()).map(|group| format_ident!("__free_group{group}")).collect();
-        quote! {
-            #(let #names = |__free: &mut #support::Free| { #groups };)*
-            #(#names(__free);)*
-        }
+        let groups = statements.chunks(FIELDS_IN_A_GROUP).map(|group| quote!(#(#group)*));
+        quote!(#(#support::out_of_line(|| { #groups });)*)
     }
 
     fn each(&self, item: TokenStream) -> Vec<TokenStream> {
