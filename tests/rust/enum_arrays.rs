@@ -126,6 +126,14 @@ fn an_array_of_enums_may_be_longer_than_one_that_is_built_item_by_item() {
     });
 }
 
+#[test]
+fn building_and_mapping_a_thousand_enums_fits_a_threads_memory() {
+    same_as_host!(0usize..4, |n| {
+        let evens: [Option<f64>; 1000] = from_fn(|index| (index % 2 == 0).then_some(n as f64));
+        evens.map(|item| item.map(|value| value + 1.0))[n]
+    });
+}
+
 type Readings = [Option<f32>; 500];
 
 fn readings(row: usize) -> Readings {

@@ -57,7 +57,8 @@ fn all_fields_are_reduced_and_scanned_in_order() {
     let none = array.iter().copied().filter(device!(|row| row[0][0].least > 600));
     assert_eq!(none.reduce(row(7), device!(|a, b| merged(a, b))).unwrap(), row(7));
 
-    let scanned = array.iter().copied().running_reduce(device!(|a, b| merged(a, b))).unwrap().to_vec().unwrap();
+    let scanned =
+        array.iter().copied().running_reduce(device!(|a, b| merged(a, b))).unwrap().to_vec().unwrap();
     let mut expected = rows.clone();
     (1..rows.len()).for_each(|index| expected[index] = merged(expected[index - 1], rows[index]));
     assert!(scanned == expected);

@@ -136,6 +136,35 @@ fn arrays_of_any_length_are_indexed_at_run_time_and_copied_by_value() {
     });
 }
 
+#[test]
+fn a_long_array_that_is_copied_through_a_reference_does_not_see_later_writes() {
+    same_as_host!(0u32..4, |n| {
+        let mut numbers = [n; 9];
+        let cloned = numbers.clone();
+        numbers[0] = 99;
+        let borrowed = &numbers;
+        let dereferenced = *borrowed;
+        for index in 1..9 {
+            let old = numbers.clone();
+            numbers[index] = 7;
+            numbers[index - 1] += old[index];
+        }
+
+        let mut grid = [[Some(n); 10]; 2];
+        let first_row = grid.iter().copied().next().unwrap();
+        grid[0][0] = Some(99);
+
+        let mut widened = [None; 10];
+        if n % 2 == 0 {
+            widened[1] = Some(n);
+        }
+        let chosen = *if n < 2 { &widened } else { &grid[0] };
+        widened[1] = Some(50);
+        grid[0][1] = None;
+        (cloned, dereferenced, numbers, first_row, chosen, widened, grid)
+    });
+}
+
 const SQUARES: [u32; 2000] = {
     let mut squares = [0; 2000];
     let mut n = 0;

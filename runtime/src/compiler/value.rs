@@ -57,8 +57,10 @@ pub(super) struct Enum {
 pub(super) struct Table {
     pub(super) len: usize,
     /// Shaped like an item, with a buffer's number as the bits of each scalar and tag. An enum in it has the
-    /// variants that any item may hold. Its tag's buffer may be narrower than a `u32`, as a stored tag is.
+    /// variants that any item may hold. Its tag's buffer may have a smaller type than `u32`.
     pub(super) buffers: Value,
+    /// Whether a mutable variable holds the table, and so writes to its buffers. Then a read must copy it.
+    pub(super) is_mutable: bool,
 }
 
 /// Where a value is. It has several targets where that is only known at run time.
@@ -81,7 +83,7 @@ pub(super) enum Root {
     /// A mutable variable: its index in the evaluator's `locals`, and a number that tells it from later
     /// variables at that index.
     Local(usize, usize),
-    /// An immutable variable, or what a shared reference sees. Neither can change, so a copy will do.
+    /// An immutable variable, or what a shared reference sees. Neither can change while the place is in use.
     Fixed(Value),
     /// An expression's result, which becomes a `Local` if it is borrowed mutably.
     Temporary(Value),
@@ -234,6 +236,18 @@ impl Value {
             Self::Array(items) => items.iter().any(Self::has_table),
             Self::Unset | Self::Scalar(_) | Self::Reference(_) => false,
         }
+    }
+}
+
+impl Table {
+    /// A table that nothing writes to once it is filled.
+    pub(super) fn new(len: usize, buffers: Value) -> Self {
+        Self { len, buffers, is_mutable: false }
+    }
+
+    /// The same buffers, as a table that is mutable or not.
+    pub(super) fn with_mutability(&self, is_mutable: bool) -> Rc<Self> {
+        Rc::new(Self { len: self.len, buffers: self.buffers.clone(), is_mutable })
     }
 }
 

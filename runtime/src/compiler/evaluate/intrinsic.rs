@@ -196,12 +196,11 @@ impl Evaluator {
                 && let [first] = &items[..]
                 && fits_table(first)
             {
-                let array = self.repeated(first.clone(), indices.len())?;
-                return self.call_in_library(
-                    TypeName("Array"),
-                    "fill_after_first",
-                    vec![array, function.reference()],
-                );
+                let table = self.filled_table(indices.len(), first)?;
+                return self.changed_in_place(&table, |this, array| {
+                    let arguments = vec![array.reference(), function.reference()];
+                    this.call_in_library(TypeName("Array"), "fill_after_first", arguments)
+                });
             }
         }
         self.array(items)

@@ -140,8 +140,9 @@ impl Merger {
         Operand::Variable(variable)
     }
 
-    fn fresh_table(&mut self, evaluator: &mut Evaluator, len: usize, item: &Value) -> Value {
-        let table = evaluator.new_table(len, item);
+    /// A table that takes the place of `like`, and whose items are shaped like `item`.
+    fn fresh_table(&mut self, evaluator: &mut Evaluator, like: &Table, item: &Value) -> Value {
+        let table = evaluator.new_table(like.len, item).with_mutability(like.is_mutable);
         self.own_tables.push(table.clone());
         self.has_changed = true;
         Value::Table(table)
@@ -188,17 +189,17 @@ impl Merger {
             {
                 match self.is_own_table(first) && has_room_for(&first.buffers, &item) {
                     true => known.clone(),
-                    false => self.fresh_table(evaluator, first.len, &item),
+                    false => self.fresh_table(evaluator, first, &item),
                 }
             }
             // Where one path's array cannot be a table, the other's is split too.
             (Value::Table(table), _) if incoming.array_len() == Some(table.len) => {
-                let items = evaluator.unknown_items(table)?;
+                let items = evaluator.placeholder_items(table)?;
                 let items = self.adopted(evaluator, &items)?;
                 self.widened(evaluator, &items, incoming)?
             }
             (Value::Array(items), Value::Table(table)) if items.len() == table.len => {
-                let incoming = evaluator.unknown_items(table)?;
+                let incoming = evaluator.placeholder_items(table)?;
                 self.widened(evaluator, known, &incoming)?
             }
             (Value::Reference(first), Value::Reference(second)) => {
@@ -268,7 +269,7 @@ impl Merger {
         Ok(match value {
             Value::Scalar(operand) => Value::Scalar(self.adopted_operand(evaluator, *operand)),
             Value::Table(table) if self.is_loop && !evaluator.is_fixed(table) => {
-                self.fresh_table(evaluator, table.len, &table.buffers)
+                self.fresh_table(evaluator, table, &table.buffers)
             }
             Value::Enum(choice) => {
                 let choice = Enum { tag: self.adopted_operand(evaluator, choice.tag), ..(**choice).clone() };

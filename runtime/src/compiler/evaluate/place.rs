@@ -5,18 +5,37 @@ use std::rc::Rc;
 use super::merge::is_alike;
 use super::{Evaluator, Flow, Stop};
 use crate::compiler::flat::Operand;
-use crate::compiler::value::{Enum, Name, Place, Record, Root, Step, Target, Value};
+use crate::compiler::value::{Enum, Name, Place, Record, Root, Step, Table, Target, Value};
 
 impl Evaluator {
     /// A new mutable variable, which lasts until one of the junctions that are already open is closed.
     pub(in crate::compiler) fn new_local(&mut self, value: &Value) -> Flow<Place> {
         let value = self.owned(value)?;
+        Ok(self.add_local(value))
+    }
+
+    /// The array that `table` becomes when `change` has written to it. Nothing else holds the table, so it needs
+    /// no copy on the way in or out.
+    pub(super) fn changed_in_place(
+        &mut self,
+        table: &Table,
+        change: impl FnOnce(&mut Self, Place) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let variable = self.add_local(Value::Table(table.with_mutability(true)));
+        change(self, variable.clone())?;
+        match self.read_sharing_tables(&variable.targets[0])? {
+            Value::Table(table) => Ok(Value::Table(table.with_mutability(false))),
+            split => Ok(split),
+        }
+    }
+
+    fn add_local(&mut self, value: Value) -> Place {
         let index = self.locals.len();
         Rc::make_mut(&mut self.locals).push(value);
         self.steps += 1;
         self.local_numbers.truncate(index);
         self.local_numbers.push(self.steps);
-        Ok(Place::at(Root::Local(index, self.steps)))
+        Place::at(Root::Local(index, self.steps))
     }
 
     fn local(&self, index: usize, number: usize) -> Flow<&Value> {
@@ -47,8 +66,7 @@ impl Evaluator {
                 return this.fail("a slice is used where device code needs a value of known size");
             }
             let value = this.read_sharing_tables(target)?;
-            // The variable's tables may change while the copy is in use.
-            if let Root::Local(..) = target.root { this.owned(&value) } else { Ok(value) }
+            this.snapshot(&value)
         })
     }
 
@@ -242,8 +260,9 @@ impl Evaluator {
         self.read(&place)
     }
 
-    /// `&place`. The reference holds a copy of a variable's value, which cannot change while it is borrowed,
-    /// so the reference can go anywhere. A reference into one of the launch's arrays stays a row number.
+    /// `&place`. The reference holds a variable's value, which cannot change while it is borrowed, so the reference
+    /// can go anywhere. It shares the variable's tables, which `read` copies.
+    /// A reference into one of the launch's arrays stays a row number.
     pub(super) fn borrow(&mut self, place: &Place) -> Flow<Value> {
         self.on_target(place, &mut |this, target| {
             let mut target = target.clone();

@@ -6,7 +6,9 @@ use std::convert::Infallible;
 use std::rc::Rc;
 
 use super::table::MAX_SHORT_LEN;
+use crate::compiler::flat::Operand;
 use crate::compiler::value::{Enum, Name, Record, Role, Value, tag};
+use crate::element::Scalar;
 
 /// Whether the two values are shaped alike, so that they can be merged.
 pub(super) fn have_one_type(first: &Value, second: &Value) -> bool {
@@ -92,13 +94,16 @@ fn joined_parts(first: &[(Name, Value)], second: &[(Name, Value)]) -> Option<Vec
     Some(parts)
 }
 
-/// The shape that a table's item has once it is loaded, whatever type its tags are stored as.
-pub(super) fn with_u32_tags(shape: &Value) -> Value {
-    let Ok(shape) = shape.map_parts(&mut |part| Ok::<_, Infallible>(with_u32_tags(part)));
-    match shape {
-        Value::Enum(choice) => Value::Enum(Rc::new(Enum { tag: tag(0), ..Rc::unwrap_or_clone(choice) })),
-        other => other,
-    }
+/// The same shape, in which each enum's tag has the type that `tag_type` gives for it.
+pub(super) fn with_tags(shape: &Value, tag_type: fn(&Enum) -> Scalar) -> Value {
+    let Ok(shape) = shape.map_parts(&mut |part| Ok::<_, Infallible>(with_tags(part, tag_type)));
+    let Value::Enum(choice) = shape else { return shape };
+    Value::Enum(Rc::new(Enum { tag: Operand::of(tag_type(&choice), 0), ..Rc::unwrap_or_clone(choice) }))
+}
+
+/// A type that holds all of the enum's tags. It is at least as large as a stored tag, which may be past the end.
+pub(super) fn smallest_tag_type(choice: &Enum) -> Scalar {
+    if choice.variants.len() <= 256 { Scalar::U8 } else { Scalar::U32 }
 }
 
 /// Whether a table whose items have this shape can hold `value` as it is.

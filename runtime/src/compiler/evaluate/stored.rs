@@ -169,7 +169,7 @@ impl Evaluator {
             let buffer = self.builder.buffer(first.ty(), items.len(), contents);
             Ok(Operand::Constant(first.ty(), buffer as u128))
         })?;
-        Ok(Table { len: items.len(), buffers })
+        Ok(Table::new(items.len(), buffers))
     }
 
     /// Stores an element. As in an upload, the fields of the variants that it does not hold are zero.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use device_elt_ir::{Arithmetic, Comparison};
 
-use super::shape::{fits_table, has_room_for, joined, with_u32_tags};
+use super::shape::{fits_table, has_room_for, joined, smallest_tag_type, with_tags};
 use super::{Evaluator, Flow};
 use crate::compiler::flat::{Address, BufferId, Contents, Exit, MAX_NARROW_SCALARS, Operand, Operation};
 use crate::compiler::value::{Step, Table, Value};
@@ -76,7 +76,7 @@ impl Evaluator {
             let buffer = self.buffer_with(&columns.next().expect("there is no last"))?;
             Ok(Operand::Constant(first.ty(), buffer as u128))
         })?;
-        Ok(Value::Table(Rc::new(Table { len: items.len(), buffers })))
+        Ok(Value::Table(Rc::new(Table::new(items.len(), buffers))))
     }
 
     /// A buffer that holds `values`. If all are constants, or all are captured, they are read in place and not copied.
@@ -100,12 +100,17 @@ impl Evaluator {
     /// `[item; len]`.
     pub(super) fn repeated(&mut self, item: Value, len: usize) -> Flow<Value> {
         if len > MAX_SHORT_LEN && fits_table(&item) {
-            let table = self.new_table(len, &item);
-            self.count_to(len, &mut |this, index| this.set_table_item(&table, index, &item, None))?;
-            return Ok(Value::Table(table));
+            return self.filled_table(len, &item).map(Value::Table);
         }
         self.check_split_len(len)?;
         Ok(Value::Array(vec![item; len].into()))
+    }
+
+    /// A local table in which each of the `len` items is `item`.
+    pub(super) fn filled_table(&mut self, len: usize, item: &Value) -> Flow<Rc<Table>> {
+        let table = self.new_table(len, item);
+        self.count_to(len, &mut |this, index| this.set_table_item(&table, index, item, None))?;
+        Ok(table)
     }
 
     pub(super) fn check_split_len(&self, len: usize) -> Flow<()> {
@@ -119,13 +124,13 @@ impl Evaluator {
 
     /// A local table of `len` items that are shaped like `item`.
     pub(super) fn new_table(&mut self, len: usize, item: &Value) -> Rc<Table> {
-        let Ok(buffers) = item.map_operands(&mut |scalar| {
+        let Ok(buffers) = with_tags(item, smallest_tag_type).map_operands(&mut |scalar| {
             Ok::<_, Infallible>(Operand::Constant(
                 scalar.ty(),
                 self.builder.buffer(scalar.ty(), len, Contents::Local) as u128,
             ))
         });
-        Rc::new(Table { len, buffers })
+        Rc::new(Table::new(len, buffers))
     }
 
     /// Whether the table holds the same items whenever it is read.
@@ -140,10 +145,11 @@ impl Evaluator {
         })
     }
 
-    /// A split array with the table's shape, whose items hold nothing that is known. It emits no code.
-    pub(super) fn unknown_items(&mut self, table: &Table) -> Flow<Value> {
+    /// A split array with the table's shape, for a merge to take its own shape from. Its variables are never
+    /// assigned, and no code is emitted.
+    pub(super) fn placeholder_items(&mut self, table: &Table) -> Flow<Value> {
         self.check_split_len(table.len)?;
-        let item = with_u32_tags(&table.buffers)
+        let item = with_tags(&table.buffers, |_| Scalar::U32)
             .map_operands(&mut |like| Ok(Operand::Variable(self.builder.variable(like.ty()))))?;
         Ok(Value::Array(vec![item; table.len].into()))
     }
@@ -155,11 +161,11 @@ impl Evaluator {
             return Ok(Some(table.clone()));
         }
         let Some(shape) = joined(&table.buffers, item) else { return Ok(None) };
-        let wider = self.new_table(table.len, &shape);
-        self.copy_table(table, &wider).map(|()| Some(wider))
+        let copy = self.new_table(table.len, &shape).with_mutability(table.is_mutable);
+        self.copy_table(table, &copy).map(|()| Some(copy))
     }
 
-    /// Stores `item` at `index`, except the scalars that are unchanged from `old`.
+    /// Stores `item` at `index`, except the scalars that are unchanged from `old`, which was loaded from there.
     pub(super) fn set_table_item(
         &mut self,
         table: &Table,
@@ -167,7 +173,7 @@ impl Evaluator {
         item: &Value,
         old: Option<&Value>,
     ) -> Flow<()> {
-        let old = old.map(Value::operands).unwrap_or_default();
+        let old = old.map(|old| self.operands_like(&table.buffers, old)).transpose()?.unwrap_or_default();
         let new = self.operands_like(&table.buffers, item)?;
         for (position, (marker, value)) in table.buffers.operands().into_iter().zip(new).enumerate() {
             if old.get(position) != Some(&value) {
@@ -195,8 +201,17 @@ impl Evaluator {
     /// The same value with tables of its own, as a mutable variable must have.
     pub(super) fn owned(&mut self, value: &Value) -> Flow<Value> {
         match value {
-            Value::Table(table) => self.copy_of_table(table).map(Value::Table),
+            Value::Table(table) => Ok(Value::Table(self.copy_of_table(table)?.with_mutability(true))),
             _ if value.has_table() => value.map_parts(&mut |part| self.owned(part)),
+            _ => Ok(value.clone()),
+        }
+    }
+
+    /// The same value with copies of the mutable tables, so that it does not see later writes to them.
+    pub(super) fn snapshot(&mut self, value: &Value) -> Flow<Value> {
+        match value {
+            Value::Table(table) if table.is_mutable => self.copy_of_table(table).map(Value::Table),
+            _ if value.has_table() => value.map_parts(&mut |part| self.snapshot(part)),
             _ => Ok(value.clone()),
         }
     }

@@ -10,7 +10,7 @@ use super::{
     Address, Array, BlockId, Function, Instruction, MAX_NARROW_SCALARS, Operand, Operation, Variable,
 };
 
-pub(super) fn defer_loads(arrays: &[Array], function: &mut Function) {
+pub(super) fn defer_until_needed(arrays: &[Array], function: &mut Function) {
     let loads = function.instructions().filter(|instruction| is_movable_load(arrays, instruction));
     // A narrow row fits the registers, and loading it all at once is faster.
     if loads.count() <= MAX_NARROW_SCALARS && !function.is_wide() {

@@ -57,7 +57,8 @@ impl ItemLayout {
             _ = writeln!(members, "    {} {name}[{count}];", cpp_type(ty));
             _ = writeln!(copies, "        copy_by_a_loop({name}, other.{name});");
         }
-        // The copy that the C++ compiler would make has instructions for each word.
+        // The copy that the C++ compiler would make has instructions for each word. A pass holds an item this large
+        // in memory, and so never copies it with `memcpy`.
         if self.scalars.len() > MAX_NARROW_SCALARS {
             _ = writeln!(
                 members,

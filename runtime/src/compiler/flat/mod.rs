@@ -335,6 +335,7 @@ pub(super) struct Function {
 }
 
 impl Function {
+    /// Whether the function stores more scalars, one by one, than a narrow element has.
     fn is_wide(&self) -> bool {
         self.instructions().filter(|instruction| instruction.stores_a_result()).count() > MAX_NARROW_SCALARS
     }

@@ -250,7 +250,8 @@ RUST_FN usize opaque(usize value) {
     return value;
 }
 
-// A branch that is never taken. NVRTC's time grows with the square of the length of straight code, and this ends
+// A branch that is never taken. It gives true, so that callers gain no path for a skipped row.
+// NVRTC's time grows with the square of the length of straight code, and this ends
 // such a stretch. The assembler sees that the value is zero, and drops the branch.
 #define RUST_CUT if (opaque(0)) return true
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::counted::mark_counted_loops;
-use super::defer::defer_loads;
+use super::defer::defer_until_needed;
 use super::fetch::fetch_ahead;
 use super::predicate::predicate_pushes;
 use super::print::Printer;
@@ -49,7 +49,7 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     let fetched = fetch_ahead(&mut builder, &mut functions[0], speculates);
     predicate_pushes(&mut builder, &mut functions[0]);
     functions.iter_mut().filter(|function| function.is_wide()).for_each(select_without_branches);
-    functions.iter_mut().for_each(|function| defer_loads(&builder.arrays, function));
+    functions.iter_mut().for_each(|function| defer_until_needed(&builder.arrays, function));
     unroll_short_loops(&mut builder, &mut functions[0]);
     let input_bytes =
         fetched.iter().map(|&(array, leaf)| builder.arrays[array].layout.leaves()[leaf].size()).sum();
@@ -58,7 +58,7 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     let mut bodies = printer.fetch_function();
     for function in &functions {
         let is_inlined = match function.role {
-            // A pass has dozens of calls of `combine`, and a few of the next two.
+            // A pass has dozens of calls of `combine`, and a few each of `identity` and `consume`.
             Role::Combine => function.weight() < WEIGHT_AT_ONCE / 3,
             Role::Identity | Role::Consume => !function.is_wide(),
             Role::Produce | Role::ConsumeNothing => true,

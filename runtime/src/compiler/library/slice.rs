@@ -244,11 +244,10 @@ impl Array {
     pub fn map(self, mut function: F) -> [U; N] {
         intrinsic::array_from_fn(self.len(), |index| function(self[index]))
     }
-    fn fill_after_first(mut array: [T; N], function: &mut F) -> [T; N] {
+    fn fill_after_first(array: &mut [T; N], function: &mut F) {
         for index in 1..array.len() {
             array[index] = function(index);
         }
-        array
     }
     pub fn each_ref(&self) -> [&T; N] {
         intrinsic::array_from_fn(self.len(), |index| intrinsic::element(self, index))

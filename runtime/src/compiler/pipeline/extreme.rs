@@ -145,7 +145,7 @@ impl Evaluator {
             let contents = Contents::AliasOf(Address::in_item(role, place(self, scalar.ty())));
             Ok(Operand::Constant(scalar.ty(), self.builder.buffer(scalar.ty(), shape.len, contents) as u128))
         })?;
-        Ok(Table { len: shape.len, buffers })
+        Ok(Table::new(shape.len, buffers))
     }
 
     /// Stores the winner's scalars at `positions` in the result.
