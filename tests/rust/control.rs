@@ -228,3 +228,54 @@ with_own_variable!(n);
 fn a_macros_variable_does_not_hide_the_callers() {
     same_as_host!([1, 2], |n| hygienic(n));
 }
+
+/// NVRTC ends loops like these after one round, unless the exit's test is hidden from it.
+macro_rules! loops_with_exits_that_only_overflow_takes {
+    ($($test:ident: $ty:ident),*) => {$(
+        #[test]
+        fn $test() {
+            let starts = [0, 1, 7, 100, $ty::MAX - 3, $ty::MAX, $ty::MIN];
+            same_as_host!(crate::support::pairs(&starts, &[0, 1, 2, 6]), |(start, count): ($ty, $ty)| {
+                let mut digests = [1u32; 6];
+                for round in 0..count {
+                    let Some(sum) = start.checked_add(round) else { break };
+                    digests[0] = digests[0].wrapping_mul(digests[0]).wrapping_add(sum as u32 | 2);
+                }
+                for round in 1..count {
+                    if start.wrapping_add(round) < start {
+                        break;
+                    }
+                    digests[1] = digests[1] * digests[1] % 1009 + 3;
+                }
+                for position in start..start.saturating_add(count) {
+                    digests[2] = digests[2] * digests[2] % 1009 + 3 + (position - start) as u32;
+                }
+                for round in 0..count {
+                    let is_in_order = start.wrapping_add(1) <= start.wrapping_add(round).wrapping_add(3);
+                    let Some(step) = is_in_order.then_some(5) else { break };
+                    digests[3] = digests[3] * digests[3] % 1009 + step;
+                }
+                let mut falling = start;
+                while falling > start.saturating_sub(count) && falling <= start {
+                    digests[4] = digests[4] * digests[4] % 1009 + 3;
+                    falling = falling.wrapping_sub(1);
+                }
+                let numbers = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3];
+                let first = start as usize % 4;
+                for len in 0..count as usize {
+                    digests[5] = digests[5] * 7 + numbers[first..first + len].len() as u32;
+                }
+                digests
+            });
+        }
+    )*};
+}
+
+loops_with_exits_that_only_overflow_takes!(
+    a_u8_loop_runs_until_it_overflows: u8,
+    a_u32_loop_runs_until_it_overflows: u32,
+    a_usize_loop_runs_until_it_overflows: usize,
+    a_u128_loop_runs_until_it_overflows: u128,
+    an_i32_loop_runs_until_it_overflows: i32,
+    an_i64_loop_runs_until_it_overflows: i64
+);

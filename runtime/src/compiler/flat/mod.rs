@@ -12,6 +12,7 @@ mod counted;
 mod defer;
 mod fetch;
 mod fold;
+mod hide;
 mod item;
 mod parameters;
 mod predicate;
@@ -103,7 +104,7 @@ impl Operand {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Operation {
     Copy,
-    /// A copy of a `usize` whose value the C++ compiler does not learn, so that it cannot unroll a loop up to it.
+    /// A copy of an integer whose value the C++ compiler does not learn. It cannot unroll a loop up to it, for one.
     Opaque,
     Arithmetic(Arithmetic),
     /// The product of two `u64`s that are known to fit 32 bits.

@@ -56,18 +56,20 @@ impl Exit {
 }
 
 pub(super) fn simplify(function: &mut Function) {
-    let is_loop_head = loop_heads(&mut function.blocks);
+    let mut is_loop_head = vec![false; function.blocks.len()];
+    back_edges(&mut function.blocks).into_iter().for_each(|(_, head)| is_loop_head[head] = true);
     (0..function.blocks.len())
         .for_each(|block| skip_settled_branches(&mut function.blocks, block, &is_loop_head));
     drop_settled_checks(function);
     remove_unreachable(&mut function.blocks);
 }
 
-/// For each block, whether a path comes back to it. Every cycle has such a block.
-fn loop_heads(blocks: &mut [Block]) -> Vec<bool> {
-    let mut is_head = vec![false; blocks.len()];
-    let mut is_seen = is_head.clone();
-    let mut is_on_path = is_head.clone();
+/// The jumps by which a path comes back to a block, each as the block that jumps and the loop's head. Every cycle
+/// has one.
+pub(super) fn back_edges(blocks: &mut [Block]) -> Vec<(BlockId, BlockId)> {
+    let mut edges = Vec::new();
+    let mut is_seen = vec![false; blocks.len()];
+    let mut is_on_path = is_seen.clone();
     for root in 0..blocks.len() {
         // Each block of the path, with how many of its targets have been followed.
         let mut path = Vec::from_iter((!is_seen[root]).then_some((root, 0)));
@@ -77,11 +79,11 @@ fn loop_heads(blocks: &mut [Block]) -> Vec<bool> {
             is_on_path[block] = target.is_some();
             let Some(target) = target else { continue };
             path.push((block, followed + 1));
-            is_head[target] |= is_on_path[target];
+            edges.extend(is_on_path[target].then_some((block, target)));
             path.extend((!is_seen[target]).then_some((target, 0)));
         }
     }
-    is_head
+    edges
 }
 
 /// Where the constants that the block `start` assigns settle a branch shortly after it, `start` gets a copy

@@ -243,9 +243,17 @@ RUST_FN f16 f32_to_f16(f32 value) {
 #endif
 }
 
-RUST_FN usize opaque(usize value) {
+template <class T> RUST_FN T opaque(T value) {
 #ifndef DEVICE_ELT_HOST
-    asm("" : "+l"(value));
+    if constexpr (sizeof(T) == 16) {
+        value = T(u128(opaque(u64(u128(value) >> 64))) << 64 | opaque(u64(value)));
+    } else if constexpr (sizeof(T) == 8) {
+        asm("" : "+l"(value));
+    } else {
+        u32 word = u32(value);
+        asm("" : "+r"(word));
+        value = T(word);
+    }
 #endif
     return value;
 }
@@ -253,7 +261,7 @@ RUST_FN usize opaque(usize value) {
 // A branch that is never taken. It gives true, so that callers gain no path for a skipped row.
 // NVRTC's time grows with the square of the length of straight code, and this ends
 // such a stretch. The assembler sees that the value is zero, and drops the branch.
-#define RUST_CUT if (opaque(0)) return true
+#define RUST_CUT if (opaque(usize(0))) return true
 
 template <class T, int Count> RUST_FN void copy_by_a_loop(T (&to)[Count], const T (&from)[Count]) {
 #pragma unroll 4

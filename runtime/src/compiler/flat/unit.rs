@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::counted::mark_counted_loops;
 use super::defer::defer_until_needed;
 use super::fetch::fetch_ahead;
+use super::hide::hide_comparisons;
 use super::predicate::predicate_pushes;
 use super::print::Printer;
 use super::prune::prune;
@@ -50,6 +51,7 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     predicate_pushes(&mut builder, &mut functions[0]);
     functions.iter_mut().filter(|function| function.is_wide()).for_each(select_without_branches);
     functions.iter_mut().for_each(|function| defer_until_needed(&builder.arrays, function));
+    functions.iter_mut().for_each(|function| hide_comparisons(&mut builder, function));
     unroll_short_loops(&mut builder, &mut functions[0]);
     let input_bytes =
         fetched.iter().map(|&(array, leaf)| builder.arrays[array].layout.leaves()[leaf].size()).sum();
