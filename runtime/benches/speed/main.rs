@@ -33,8 +33,10 @@ type Section = fn(&Device) -> Result<()>;
 const SECTIONS: &[(&str, Section)] = &[
     ("transfers", transfers::standard),
     ("whole", whole::run),
+    ("few_threads", whole::run_few_threads),
     ("corpus", transfers::corpus),
     ("sizes", transfers::sizes),
+    ("tenfold", transfers::tenfold),
     ("streams", streams::run),
     ("kernels", kernels::run),
     ("rust", rust::run),

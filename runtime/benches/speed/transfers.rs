@@ -303,12 +303,9 @@ fn resident_bytes() -> Result<usize> {
 
 /// From one row to four times the standard array, and then ten times, which takes about 16 GiB of host memory.
 pub fn sizes(device: &Device) -> Result<()> {
-    let most_rows = if is_quick() { transfer_rows() } else { 10 * ROWS };
+    let most_rows = if is_quick() { transfer_rows() } else { 4 * ROWS };
     let records = standard_records(most_rows);
     let mut back = vec![Standard { id: 1, ..Standard::default() }; most_rows];
-    if !is_quick() {
-        tenfold(device, &records, &mut back)?;
-    }
     for power in [0, 4, 8, 10, 12, 13, 14, 15, 16, 17, 18, 19, 20, 22, 24, 26]
         .into_iter()
         .filter(|power| 1 << power <= most_rows)
@@ -322,9 +319,12 @@ pub fn sizes(device: &Device) -> Result<()> {
     Ok(())
 }
 
-fn tenfold(device: &Device, records: &[Standard], back: &mut [Standard]) -> Result<()> {
+pub fn tenfold(device: &Device) -> Result<()> {
+    let rows = if is_quick() { ROWS / 64 } else { ROWS };
+    let records = standard_records(10 * rows);
+    let mut back = vec![Standard { id: 1, ..Standard::default() }; records.len()];
     let before = resident_bytes()?;
-    let [standard, tenfold] = [ROWS, 10 * ROWS].map(|len| ours(device, &records[..len], &mut back[..len]));
+    let [standard, tenfold] = [rows, 10 * rows].map(|len| ours(device, &records[..len], &mut back[..len]));
     report_both(
         ", ten times the rows",
         tenfold?,
@@ -333,7 +333,7 @@ fn tenfold(device: &Device, records: &[Standard], back: &mut [Standard]) -> Resu
     );
     let grown = resident_bytes()?.saturating_sub(before);
     let stats = device.memory_stats();
-    let payload = 10 * ROWS * Layout::of::<Standard>().row_bytes();
+    let payload = records.len() * Layout::of::<Standard>().row_bytes();
     eprintln!(
         "At ten times the rows: {} MiB of columns, {} MiB at the device's peak, {} MiB of staging, \
          {} MiB more resident on the host.",

@@ -8,7 +8,7 @@ use cust::memory::{AsyncCopyDestination, CopyDestination, DeviceBuffer, LockedBu
 use cust::stream::{Stream, StreamFlags};
 use device_elt::{Device, DeviceArray, DeviceElt, PinnedVec};
 
-use crate::harness::{medians, once, report};
+use crate::harness::{medians, once};
 use crate::transfers::{
     Standard, faster_of, link_times, ours, python_transfers, report_both, standard_records, transfer_rows,
     with_huge_pages,
@@ -25,14 +25,18 @@ pub fn run(device: &Device) -> Result<()> {
     let byte_count = size_of_val(&records[..]);
     pinned(device, &records)?;
 
-    few_threads(device, &records)?;
-    one_thread_by_page_size(device, &records)?;
-    device.set_transfer_threads(thread::available_parallelism()?.get());
-
     let link = link_times(byte_count)?;
     report_both(", `[f32; 64]`", wide::<64>(device, byte_count)?, "the link", link);
     report_both(", `[f32; 768]`", wide::<768>(device, byte_count)?, "the link", link);
     report_both(", `[f32; 1024]`", wide::<1024>(device, byte_count)?, "the link", link);
+    Ok(())
+}
+
+pub fn run_few_threads(device: &Device) -> Result<()> {
+    let records = standard_records(transfer_rows());
+    one_thread_by_page_size(device, &records)?;
+    few_threads(device, &records)?;
+    device.set_transfer_threads(thread::available_parallelism()?.get());
     Ok(())
 }
 
@@ -106,19 +110,24 @@ fn one_thread_by_page_size(device: &Device, records: &[Standard]) -> Result<()> 
         items
     }
     device.set_transfer_threads(1);
-    let array = DeviceArray::from_slice(device, records)?;
-    let buffer = DeviceBuffer::from_slice(&vec![1u8; size_of_val(records)])?;
+    let mut array = DeviceArray::from_slice(device, records)?;
+    let mut buffer = DeviceBuffer::from_slice(&vec![1u8; size_of_val(records)])?;
     for (pages, has_huge_pages) in [("small", false), ("huge", true)] {
         let mut back = filled(records.len(), Standard::default(), has_huge_pages);
         let mut bytes = filled(buffer.len(), 0, has_huge_pages);
-        let [ours, drivers] = medians([&mut || once(|| Ok(array.copy_to(&mut back)?)), &mut || {
-            once(|| Ok(buffer.copy_to(&mut bytes)?))
+        let [download, drivers_download] =
+            medians([&mut || once(|| Ok(array.copy_to(&mut back)?)), &mut || {
+                once(|| Ok(buffer.copy_to(&mut bytes)?))
+            }])?;
+        let [upload, drivers_upload] = medians([&mut || once(|| Ok(array.copy_from(&back)?)), &mut || {
+            once(|| Ok(buffer.copy_from(&bytes)?))
         }])?;
-        ensure!(back == records && bytes.iter().all(|&byte| byte == 1), "something else came back");
-        let case = format!("download into {pages} pages, threads: 1");
-        report(&case, ours, "the driver's copy alone", drivers);
+        ensure!(back == records && array.to_vec()? == records, "other records came back");
+        ensure!(bytes.iter().all(|&byte| byte == 1), "other bytes came back");
+        let case = format!(", {pages} pages, threads: 1");
+        report_both(&case, [upload, download], "the driver's copy alone", [drivers_upload, drivers_download]);
         if let Some(peers) = python_transfers()? {
-            report(&case, ours, "CuPy or PyTorch", faster_of(peers)[1]);
+            report_both(&case, [upload, download], "CuPy or PyTorch", faster_of(peers));
         }
     }
     Ok(())
