@@ -4,6 +4,7 @@
 
 mod corpus;
 mod cuda_peers;
+mod few_threads;
 mod fft;
 mod first_use;
 mod fused;
@@ -33,7 +34,7 @@ type Section = fn(&Device) -> Result<()>;
 const SECTIONS: &[(&str, Section)] = &[
     ("transfers", transfers::standard),
     ("whole", whole::run),
-    ("few_threads", whole::run_few_threads),
+    ("few_threads", few_threads::run),
     ("corpus", transfers::corpus),
     ("sizes", transfers::sizes),
     ("tenfold", transfers::tenfold),

@@ -301,7 +301,7 @@ fn resident_bytes() -> Result<usize> {
         * 4096)
 }
 
-/// From one row to four times the standard array, and then ten times, which takes about 16 GiB of host memory.
+/// From one row to four times the standard array.
 pub fn sizes(device: &Device) -> Result<()> {
     let most_rows = if is_quick() { transfer_rows() } else { 4 * ROWS };
     let records = standard_records(most_rows);
@@ -319,6 +319,7 @@ pub fn sizes(device: &Device) -> Result<()> {
     Ok(())
 }
 
+/// Ten times the standard array, which takes about 16 GiB of host memory.
 pub fn tenfold(device: &Device) -> Result<()> {
     let rows = if is_quick() { ROWS / 64 } else { ROWS };
     let records = standard_records(10 * rows);
