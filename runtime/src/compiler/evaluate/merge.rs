@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::shape::{are_alike_records, has_room_for, have_one_type, joined};
+use super::shape::{are_alike_records, has_gained_variants, have_one_type, joined};
 use super::{Evaluator, Flow};
 use crate::compiler::flat::{Operand, Variable};
 use crate::compiler::value::{Enum, Name, Place, Record, Role, Root, Step, Table, Target, Value};
@@ -187,7 +187,7 @@ impl Merger {
                 if first.len == second.len
                     && let Some(item) = joined(&first.buffers, &second.buffers) =>
             {
-                match self.is_own_table(first) && has_room_for(&first.buffers, &item) {
+                match self.is_own_table(first) && !has_gained_variants(&item, &first.buffers) {
                     true => known.clone(),
                     false => self.fresh_table(evaluator, first, &item),
                 }
@@ -368,9 +368,10 @@ impl Merger {
             }
             (Value::Enum(choice), _) => {
                 let tag = match incoming {
-                    Value::Enum(incoming) if self.is_own(choice.tag) => {
-                        let positions: Vec<_> =
-                            incoming.variants.iter().filter_map(|(name, _)| choice.position(name)).collect();
+                    Value::Enum(incoming)
+                        if self.is_own(choice.tag)
+                            && let Some(positions) = choice.positions_of(incoming) =>
+                    {
                         Some(evaluator.renumbered(incoming.tag, &positions, choice.variants.len())?)
                     }
                     _ => None,

@@ -5,10 +5,12 @@
 use std::convert::Infallible;
 use std::rc::Rc;
 
-use super::table::MAX_SHORT_LEN;
 use crate::compiler::flat::Operand;
 use crate::compiler::value::{Enum, Name, Record, Role, Value, tag};
 use crate::element::Scalar;
+
+/// The most items in an array that stays in registers.
+const MAX_SHORT_LEN: usize = 8;
 
 /// Whether the two values are shaped alike, so that they can be merged.
 pub(super) fn have_one_type(first: &Value, second: &Value) -> bool {
@@ -61,6 +63,11 @@ pub(super) fn fits_table(value: &Value) -> bool {
     }
 }
 
+/// Whether an array of `len` items like `item` becomes a table.
+pub(super) fn is_table(len: usize, item: &Value) -> bool {
+    len > MAX_SHORT_LEN && fits_table(item)
+}
+
 /// The shape of the items of a table that can hold both values, if there is one. It has the variants of both.
 pub(super) fn joined(first: &Value, second: &Value) -> Option<Value> {
     match (first, second) {
@@ -106,9 +113,9 @@ pub(super) fn smallest_tag_type(choice: &Enum) -> Scalar {
     if choice.variants.len() <= 256 { Scalar::U8 } else { Scalar::U32 }
 }
 
-/// Whether a table whose items have this shape can hold `value` as it is.
-pub(super) fn has_room_for(shape: &Value, value: &Value) -> bool {
-    joined(shape, value).is_some_and(|joined| variant_count(&joined) == variant_count(shape))
+/// Whether `joined`, which was joined from `shape` and another, has a variant that `shape` lacks.
+pub(super) fn has_gained_variants(joined: &Value, shape: &Value) -> bool {
+    variant_count(joined) > variant_count(shape)
 }
 
 /// The number of variants in all of the value's enums.

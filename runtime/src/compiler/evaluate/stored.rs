@@ -8,9 +8,8 @@ use std::rc::Rc;
 use device_elt_ir::Arithmetic;
 use rustc_hash::FxHashMap;
 
-use super::shape::fits_table;
-use super::table::{MAX_SHORT_LEN, buffer_of};
-use super::{Evaluator, Flow};
+use super::table::buffer_of;
+use super::{Evaluator, Flow, shape};
 use crate::compiler::flat::{Address, Contents, MAX_NARROW_SCALARS, Operand, Operation};
 use crate::compiler::template::{CONVERTED, Marker, Template};
 use crate::compiler::twin::{Data, ElementType};
@@ -39,7 +38,7 @@ fn is_wide(template: &Value) -> bool {
 
 /// Whether an array whose items have these templates becomes a table.
 fn is_table(items: &[Value]) -> bool {
-    items.len() > MAX_SHORT_LEN && fits_table(&items[0])
+    items.first().is_some_and(|item| shape::is_table(items.len(), item))
 }
 
 impl Evaluator {

@@ -6,13 +6,12 @@ use std::rc::Rc;
 
 use device_elt_ir::{Arithmetic, Comparison};
 
-use super::shape::{fits_table, has_room_for, joined, smallest_tag_type, with_tags};
+use super::shape::{has_gained_variants, is_table, joined, smallest_tag_type, with_tags};
 use super::{Evaluator, Flow};
 use crate::compiler::flat::{Address, BufferId, Contents, Exit, MAX_NARROW_SCALARS, Operand, Operation};
 use crate::compiler::value::{Step, Table, Value};
 use crate::element::Scalar;
 
-pub(super) const MAX_SHORT_LEN: usize = 8;
 /// The most items in an array that is built item by item, or that cannot be a table since it holds references or tables.
 pub(super) const MAX_SPLIT_LEN: usize = 4096;
 
@@ -22,10 +21,8 @@ pub(super) fn buffer_of(marker: Operand) -> BufferId {
 
 /// The shape of the items of a table that holds these, if they are to be a table.
 fn table_shape(items: &[Value]) -> Option<Value> {
-    if items.len() <= MAX_SHORT_LEN || !fits_table(&items[0]) {
-        return None;
-    }
-    items[1..].iter().try_fold(items[0].clone(), |shape, item| joined(&shape, item))
+    let (first, others) = items.split_first().filter(|(first, _)| is_table(items.len(), first))?;
+    others.iter().try_fold(first.clone(), |shape, item| joined(&shape, item))
 }
 
 impl Evaluator {
@@ -99,7 +96,7 @@ impl Evaluator {
 
     /// `[item; len]`.
     pub(super) fn repeated(&mut self, item: Value, len: usize) -> Flow<Value> {
-        if len > MAX_SHORT_LEN && fits_table(&item) {
+        if is_table(len, &item) {
             return self.filled_table(len, &item).map(Value::Table);
         }
         self.check_split_len(len)?;
@@ -157,10 +154,10 @@ impl Evaluator {
     /// The table itself if it can hold `item`, or else a copy that has the item's variants too. Gives `None` if
     /// no table can hold it.
     pub(super) fn table_with_room_for(&mut self, table: &Rc<Table>, item: &Value) -> Flow<Option<Rc<Table>>> {
-        if has_room_for(&table.buffers, item) {
+        let Some(shape) = joined(&table.buffers, item) else { return Ok(None) };
+        if !has_gained_variants(&shape, &table.buffers) {
             return Ok(Some(table.clone()));
         }
-        let Some(shape) = joined(&table.buffers, item) else { return Ok(None) };
         let copy = self.new_table(table.len, &shape).with_mutability(table.is_mutable);
         self.copy_table(table, &copy).map(|()| Some(copy))
     }
