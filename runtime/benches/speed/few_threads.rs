@@ -30,11 +30,11 @@ pub fn run(device: &Device) -> Result<()> {
 /// Takes turns with the baselines in Rust, since the host's pace drifts by more than they differ from us.
 fn by_thread_count(device: &Device, records: &[Standard]) -> Result<()> {
     let not_plain = Vec::from_iter(records.iter().map(|&record| SplitByThreads(record, ())));
-    let mut array = DeviceArray::zeroed(device, records.len())?;
-    let mut not_plain_array = DeviceArray::zeroed(device, records.len())?;
     let mut bytes = vec![1; size_of_val(records)];
     for threads in [1, 2, 4] {
         device.set_transfer_threads(threads);
+        let mut array = DeviceArray::zeroed(device, records.len())?;
+        let mut not_plain_array = DeviceArray::zeroed(device, records.len())?;
         let mut by_hand = StagedCopy::new(&mut bytes, threads)?;
         let uploads = medians([
             &mut || once(|| Ok(array.copy_from(records)?)),
@@ -80,6 +80,8 @@ fn one_thread_by_page_size(device: &Device, records: &[Standard]) -> Result<()> 
             medians([&mut || once(|| Ok(array.copy_to(&mut back)?)), &mut || {
                 once(|| Ok(buffer.copy_to(&mut bytes)?))
             }])?;
+        // An upload that did nothing must not pass the check below.
+        array = DeviceArray::zeroed(device, records.len())?;
         let [upload, drivers_upload] = medians([&mut || once(|| Ok(array.copy_from(&back)?)), &mut || {
             once(|| Ok(buffer.copy_from(&bytes)?))
         }])?;
