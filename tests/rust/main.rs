@@ -34,6 +34,7 @@ mod nalgebra_types;
 mod numbers;
 mod panics;
 mod refusals;
+mod rolled_copies;
 mod simulations;
 mod standard_types;
 mod values;

@@ -6,6 +6,7 @@
 use device_elt_ir::Arithmetic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::loops::loops;
 use super::{
     Address, Array, BlockId, Function, Instruction, MAX_NARROW_SCALARS, Operand, Operation, Variable,
 };
@@ -27,7 +28,7 @@ pub(super) fn defer_until_needed(arrays: &[Array], function: &mut Function) {
 }
 
 /// Whether the instruction loads from the thread's own row of an array that nothing writes.
-fn is_movable_load(arrays: &[Array], instruction: &Instruction) -> bool {
+pub(super) fn is_movable_load(arrays: &[Array], instruction: &Instruction) -> bool {
     matches!(instruction, Instruction::Load(_, Address::Column(cell))
         if cell.row.is_none() && cell.leaves.len() == 1 && !arrays[cell.array].access.writes())
 }
@@ -79,13 +80,17 @@ fn take_deferrable(
     }
 
     // This goes backwards, since where a variable is used depends on where its users have gone.
-    let is_in_a_loop = blocks_in_loops(function);
+    let in_loops: FxHashSet<BlockId> = loops(&mut function.blocks).into_iter().flatten().collect();
     let mut deferred = FxHashMap::default();
     for (id, block) in function.blocks.iter_mut().enumerate().rev() {
         for instruction in block.instructions.iter().rev() {
             let Some(result) = movable_result(instruction) else { continue };
-            let only_user =
-                users.0.get(&result).copied().flatten().filter(|&user| user == id || !is_in_a_loop[user]);
+            let only_user = users
+                .0
+                .get(&result)
+                .copied()
+                .flatten()
+                .filter(|&user| user == id || !in_loops.contains(&user));
             users.add(&instruction.operands(), only_user.unwrap_or(id));
             deferred.extend(only_user.map(|_| (result, instruction.clone())));
         }
@@ -94,17 +99,6 @@ fn take_deferrable(
             .retain(|instruction| instruction.result().is_none_or(|result| !deferred.contains_key(&result)));
     }
     deferred
-}
-
-/// For each block, whether it lies between the two ends of a jump backwards.
-fn blocks_in_loops(function: &mut Function) -> Vec<bool> {
-    let mut is_in_a_loop = vec![false; function.blocks.len()];
-    for (id, block) in function.blocks.iter_mut().enumerate() {
-        for &head in block.exit.targets().iter().filter(|&&target| target <= id) {
-            is_in_a_loop[head..=id].fill(true);
-        }
-    }
-    is_in_a_loop
 }
 
 /// For each variable, the one block that uses it, or `None` if several do.

@@ -8,9 +8,8 @@
 //! loop, the operands of every ordering test of integers are made opaque, except where the fault cannot arise.
 
 use device_elt_ir::{Arithmetic, Comparison};
-use rustc_hash::FxHashSet;
 
-use super::simplify::back_edges;
+use super::loops::loops;
 use super::{Block, BlockId, Builder, Exit, Function, Instruction, Operand, Operation};
 use crate::element::Scalar;
 
@@ -72,23 +71,4 @@ fn target_when_equal(block: &Block) -> Option<BlockId> {
         Comparison::Le | Comparison::Ge => Some(yes),
         Comparison::Eq | Comparison::Ne => None,
     }
-}
-
-/// The blocks of each loop: its head, and those that lead back to the head without passing it.
-fn loops(blocks: &mut [Block]) -> Vec<FxHashSet<BlockId>> {
-    let mut predecessors = vec![Vec::new(); blocks.len()];
-    for (id, block) in blocks.iter_mut().enumerate() {
-        block.exit.targets().iter().for_each(|&target| predecessors[target].push(id));
-    }
-    let mut by_head = std::collections::BTreeMap::new();
-    for (last, head) in back_edges(blocks) {
-        let members = by_head.entry(head).or_insert_with(|| FxHashSet::from_iter([head]));
-        let mut pending = vec![last];
-        while let Some(block) = pending.pop() {
-            if members.insert(block) {
-                pending.extend(&predecessors[block]);
-            }
-        }
-    }
-    by_head.into_values().collect()
 }

@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 use std::fmt::Write;
+use std::rc::Rc;
 
 use super::MAX_NARROW_SCALARS;
 use super::spelling::cpp_type;
@@ -26,6 +27,19 @@ impl ItemLayout {
         self.scalars.push((ty, *count));
         *count += 1;
         self.scalars.len() - 1
+    }
+
+    pub(in crate::compiler) fn is_wide(&self) -> bool {
+        self.scalars.len() > MAX_NARROW_SCALARS
+    }
+
+    /// The positions of all scalars of this type.
+    pub(super) fn positions_of(&self, ty: Scalar) -> Rc<[usize]> {
+        (0..self.scalars.len()).filter(|&position| self.scalars[position].0 == ty).collect()
+    }
+
+    pub(in crate::compiler) fn positions_by_type(&self) -> Vec<Rc<[usize]>> {
+        self.counts.iter().map(|&(ty, _)| self.positions_of(ty)).collect()
     }
 
     /// The type of the scalars at `positions`, and the distance between them in their array. `None` unless there are
@@ -59,7 +73,7 @@ impl ItemLayout {
         }
         // The copy that the C++ compiler would make has instructions for each word. A pass holds an item this large
         // in memory, and so never copies it with `memcpy`.
-        if self.scalars.len() > MAX_NARROW_SCALARS {
+        if self.is_wide() {
             _ = writeln!(
                 members,
                 "    Item() = default;\n    \

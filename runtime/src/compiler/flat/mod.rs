@@ -14,10 +14,12 @@ mod fetch;
 mod fold;
 mod hide;
 mod item;
+mod loops;
 mod parameters;
 mod predicate;
 mod print;
 mod prune;
+mod roll;
 mod select;
 mod simplify;
 mod spelling;
@@ -193,7 +195,7 @@ pub(super) enum Address {
     },
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum ItemRole {
     /// The first or second item that the function takes.
     Given(usize),
@@ -236,6 +238,8 @@ enum LoopKind {
     Counted,
     /// The loop is proved to end, and the C++ compiler is told to unroll it.
     Unrolled,
+    /// The loop ends, and NVIDIA's assembler is told not to unroll it.
+    Rolled,
 }
 
 #[derive(Clone, Default)]
@@ -336,9 +340,13 @@ pub(super) struct Function {
 }
 
 impl Function {
-    /// Whether the function stores more scalars, one by one, than a narrow element has.
+    /// How many scalars of rows and items the function stores, one by one.
+    fn result_stores(&self) -> usize {
+        self.instructions().filter(|instruction| instruction.stores_a_result()).count()
+    }
+
     fn is_wide(&self) -> bool {
-        self.instructions().filter(|instruction| instruction.stores_a_result()).count() > MAX_NARROW_SCALARS
+        self.result_stores() > MAX_NARROW_SCALARS
     }
 }
 

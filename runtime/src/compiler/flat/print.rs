@@ -324,6 +324,7 @@ impl<'a> Printer<'a> {
             }
             Instruction::Fence => (None, "__threadfence()".into()),
             Instruction::Loop(LoopKind::Counted | LoopKind::Unrolled) => (None, "RUST_COUNTED_LOOP".into()),
+            Instruction::Loop(LoopKind::Rolled) => (None, "RUST_ROLLED_LOOP".into()),
             Instruction::Loop(LoopKind::MayBeEndless) => (None, "RUST_KEEP_LOOP".into()),
         };
         guard.map_or(statement.clone(), |guard| format!("if ({guard}) {statement}"))

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::bounds::drop_settled_checks;
 use super::fold::fold;
+use super::loops::back_edges;
 use super::{Block, BlockId, Exit, Function, Instruction, Operand, Operation, Variable};
 
 /// The most instructions that are copied to settle one branch.
@@ -62,28 +63,6 @@ pub(super) fn simplify(function: &mut Function) {
         .for_each(|block| skip_settled_branches(&mut function.blocks, block, &is_loop_head));
     drop_settled_checks(function);
     remove_unreachable(&mut function.blocks);
-}
-
-/// The jumps by which a path comes back to a block, each as the block that jumps and the loop's head. Every cycle
-/// has one.
-pub(super) fn back_edges(blocks: &mut [Block]) -> Vec<(BlockId, BlockId)> {
-    let mut edges = Vec::new();
-    let mut is_seen = vec![false; blocks.len()];
-    let mut is_on_path = is_seen.clone();
-    for root in 0..blocks.len() {
-        // Each block of the path, with how many of its targets have been followed.
-        let mut path = Vec::from_iter((!is_seen[root]).then_some((root, 0)));
-        while let Some((block, followed)) = path.pop() {
-            let target = blocks[block].exit.targets().get(followed).copied();
-            is_seen[block] = true;
-            is_on_path[block] = target.is_some();
-            let Some(target) = target else { continue };
-            path.push((block, followed + 1));
-            edges.extend(is_on_path[target].then_some((block, target)));
-            path.extend((!is_seen[target]).then_some((target, 0)));
-        }
-    }
-    edges
 }
 
 /// Where the constants that the block `start` assigns settle a branch shortly after it, `start` gets a copy

@@ -12,6 +12,12 @@
 #else
 #define RUST_KEEP_LOOP asm volatile("pmevent 0;")
 #endif
+// The assembler sees through `opaque`, and would unroll a loop up to such an end completely.
+#ifdef DEVICE_ELT_HOST
+#define RUST_ROLLED_LOOP
+#else
+#define RUST_ROLLED_LOOP asm volatile(".pragma \"nounroll\";")
+#endif
 
 namespace rust {
 

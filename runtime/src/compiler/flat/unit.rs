@@ -9,11 +9,12 @@ use super::hide::hide_comparisons;
 use super::predicate::predicate_pushes;
 use super::print::Printer;
 use super::prune::prune;
+use super::roll::roll_copies;
 use super::select::select_without_branches;
 use super::simplify::simplify;
 use super::spelling::{constant, cpp_type};
 use super::unroll::unroll_short_loops;
-use super::{Builder, Checked, Contents, Exit, Parameters, Role, Source};
+use super::{Builder, Checked, Contents, Exit, Function, Parameters, Role, Source};
 use crate::element::Leaf;
 use crate::kernel::HALF_CONVERSIONS;
 use crate::memory::panics_source;
@@ -53,18 +54,15 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     functions.iter_mut().for_each(|function| defer_until_needed(&builder.arrays, function));
     functions.iter_mut().for_each(|function| hide_comparisons(&mut builder, function));
     unroll_short_loops(&mut builder, &mut functions[0]);
+    // Rolling would hide how wide a function is.
+    let are_inlined = Vec::from_iter(functions.iter().map(is_inlined));
+    functions.iter_mut().for_each(|function| roll_copies(&mut builder, function));
     let input_bytes =
         fetched.iter().map(|&(array, leaf)| builder.arrays[array].layout.leaves()[leaf].size()).sum();
 
     let mut printer = Printer::new(&builder, &fetched);
     let mut bodies = printer.fetch_function();
-    for function in &functions {
-        let is_inlined = match function.role {
-            // A pass has dozens of calls of `combine`, and a few each of `identity` and `consume`.
-            Role::Combine => function.weight() < WEIGHT_AT_ONCE / 3,
-            Role::Identity | Role::Consume => !function.is_wide(),
-            Role::Produce | Role::ConsumeNothing => true,
-        };
+    for (function, is_inlined) in functions.iter().zip(are_inlined) {
         bodies += &printer.function(function, is_inlined)?;
     }
 
@@ -107,6 +105,15 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
         input_bytes,
         rows_at_once: copies.min(BYTES_AT_ONCE / held_bytes).max(1),
     })
+}
+
+/// A pass has dozens of calls of `combine`, and a few each of `identity` and `consume`.
+fn is_inlined(function: &Function) -> bool {
+    match function.role {
+        Role::Combine => function.weight() < WEIGHT_AT_ONCE / 3,
+        Role::Identity | Role::Consume => !function.is_wide(),
+        Role::Produce | Role::ConsumeNothing => true,
+    }
 }
 
 /// Defines `OUTPUT_COLUMNS`, for `zero_row`. `leaves` are those of the array numbered `output`.

@@ -52,7 +52,10 @@ impl Evaluator {
             let comparison = if is_greatest { Comparison::Le } else { Comparison::Gt };
             let later_wins =
                 this.compute(Operation::Compare(comparison), &[order, Operand::of(order.ty(), 0)])?;
-            positions.iter().try_for_each(|positions| this.store_winner(positions, later_wins))
+            // A wide item takes a loop for each type, instead of an instruction for each field.
+            let item = &this.builder.item;
+            let groups = if item.is_wide() { item.positions_by_type() } else { positions.clone() };
+            groups.iter().try_for_each(|positions| this.store_winner(positions, later_wins))
         })?;
         self.function(Role::Consume, |this, _| {
             let best = given(this, 0)?;
