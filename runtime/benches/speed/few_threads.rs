@@ -4,14 +4,12 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use cust::context::{Context, CurrentContext};
-use cust::memory::{AsyncCopyDestination, CopyDestination, DeviceBuffer, LockedBuffer};
+use cust::memory::{AsyncCopyDestination, DeviceBuffer, LockedBuffer};
 use cust::stream::{Stream, StreamFlags};
 use device_elt::{Device, DeviceArray, DeviceElt};
 
 use crate::harness::{medians, once};
-use crate::transfers::{
-    Standard, faster_of, python_transfers, report_both, standard_records, transfer_rows, with_huge_pages,
-};
+use crate::transfers::{Standard, report_both, standard_records, transfer_rows};
 
 const STAGE_BYTES: usize = 4 << 20;
 
@@ -19,25 +17,18 @@ const STAGE_BYTES: usize = 4 << 20;
 #[derive(DeviceElt, Clone, PartialEq)]
 struct SplitByThreads(Standard, #[device_elt(skip)] ());
 
+/// Takes turns with the baselines, since the host's pace drifts by more than they differ from us.
 pub fn run(device: &Device) -> Result<()> {
     let records = standard_records(transfer_rows());
-    one_thread_by_page_size(device, &records)?;
-    by_thread_count(device, &records)?;
-    device.set_transfer_threads(thread::available_parallelism()?.get());
-    Ok(())
-}
-
-/// Takes turns with the baselines in Rust, since the host's pace drifts by more than they differ from us.
-fn by_thread_count(device: &Device, records: &[Standard]) -> Result<()> {
     let not_plain = Vec::from_iter(records.iter().map(|&record| SplitByThreads(record, ())));
-    let mut bytes = vec![1; size_of_val(records)];
+    let mut bytes = vec![1; size_of_val(&records[..])];
     for threads in [1, 2, 4] {
         device.set_transfer_threads(threads);
         let mut array = DeviceArray::zeroed(device, records.len())?;
         let mut not_plain_array = DeviceArray::zeroed(device, records.len())?;
         let mut by_hand = StagedCopy::new(&mut bytes, threads)?;
         let uploads = medians([
-            &mut || once(|| Ok(array.copy_from(records)?)),
+            &mut || once(|| Ok(array.copy_from(&records)?)),
             &mut || once(|| by_hand.on_all_threads(Share::upload)),
             &mut || once(|| Ok(not_plain_array.copy_from(&not_plain)?)),
         ])?;
@@ -54,45 +45,10 @@ fn by_thread_count(device: &Device, records: &[Standard]) -> Result<()> {
 
         let [times, copying, splitting] = std::array::from_fn(|index| [uploads[index], downloads[index]]);
         let case = format!(", threads: {threads}");
-        if let Some(peers) = python_transfers()? {
-            report_both(&case, times, "CuPy or PyTorch", faster_of(peers));
-        }
         report_both(&case, times, "only copying the bytes", copying);
         report_both(&case, times, "splitting on the host", splitting);
     }
-    Ok(())
-}
-
-/// CuPy and PyTorch use the driver's copy, on NumPy's arrays. NumPy asks for huge pages, and a `Vec` does not.
-fn one_thread_by_page_size(device: &Device, records: &[Standard]) -> Result<()> {
-    fn filled<T: Clone>(len: usize, item: T, has_huge_pages: bool) -> Vec<T> {
-        let mut items = if has_huge_pages { with_huge_pages(len) } else { Vec::new() };
-        items.resize(len, item);
-        items
-    }
-    device.set_transfer_threads(1);
-    let mut array = DeviceArray::from_slice(device, records)?;
-    let mut buffer = DeviceBuffer::from_slice(&vec![1u8; size_of_val(records)])?;
-    for (pages, has_huge_pages) in [("small", false), ("huge", true)] {
-        let mut back = filled(records.len(), Standard::default(), has_huge_pages);
-        let mut bytes = filled(buffer.len(), 0, has_huge_pages);
-        let [download, drivers_download] =
-            medians([&mut || once(|| Ok(array.copy_to(&mut back)?)), &mut || {
-                once(|| Ok(buffer.copy_to(&mut bytes)?))
-            }])?;
-        // An upload that did nothing must not pass the check below.
-        array = DeviceArray::zeroed(device, records.len())?;
-        let [upload, drivers_upload] = medians([&mut || once(|| Ok(array.copy_from(&back)?)), &mut || {
-            once(|| Ok(buffer.copy_from(&bytes)?))
-        }])?;
-        ensure!(back == records && array.to_vec()? == records, "other records came back");
-        ensure!(bytes.iter().all(|&byte| byte == 1), "other bytes came back");
-        let case = format!(", {pages} pages, threads: 1");
-        report_both(&case, [upload, download], "the driver's copy alone", [drivers_upload, drivers_download]);
-        if let Some(peers) = python_transfers()? {
-            report_both(&case, [upload, download], "CuPy or PyTorch", faster_of(peers));
-        }
-    }
+    device.set_transfer_threads(thread::available_parallelism()?.get());
     Ok(())
 }
 

@@ -14,6 +14,12 @@ const QUICK_BUDGET: Duration = Duration::from_millis(20);
 /// The argument for fewer repeats, smaller transfers, and none of the slowest peers and compiles.
 pub const QUICK: &str = "--quick";
 
+/// It needs CuPy and PyTorch.
+pub const PYTHON_PEERS: &str = include_str!("peers.py");
+
+/// Runs once, and gives its seconds.
+type Contender<'a> = &'a mut dyn FnMut() -> Result<f64>;
+
 pub fn is_quick() -> bool {
     std::env::args().any(|argument| argument == QUICK)
 }
@@ -50,8 +56,8 @@ pub fn once<R>(work: impl FnOnce() -> Result<R>) -> Result<f64> {
 
 /// The median of what each contender reports. They take turns, so a busy spell slows all alike.
 /// After a round to warm up they get `BUDGET` each, and three rounds at least unless one is long.
-pub fn medians<const N: usize>(mut contenders: [&mut dyn FnMut() -> Result<f64>; N]) -> Result<[f64; N]> {
-    let mut round = || contenders.iter_mut().map(|run| run()).collect::<Result<Vec<_>>>();
+pub fn medians<const N: usize>(mut contenders: [Contender<'_>; N]) -> Result<[f64; N]> {
+    let mut round = || one_round(&mut contenders);
     round()?;
     let start = Instant::now();
     let mut rounds = vec![round()?];
@@ -61,10 +67,27 @@ pub fn medians<const N: usize>(mut contenders: [&mut dyn FnMut() -> Result<f64>;
     while rounds.len() < min_rounds || (rounds.len() < MAX_RUNS && start.elapsed() < budget) {
         rounds.push(round()?);
     }
-    Ok(std::array::from_fn(|contender| {
+    Ok(median_of_each(rounds))
+}
+
+/// Like [`medians`], with exactly `count` rounds after the one to warm up.
+pub fn medians_of_rounds<const N: usize>(
+    count: usize,
+    mut contenders: [Contender<'_>; N],
+) -> Result<[f64; N]> {
+    one_round(&mut contenders)?;
+    Ok(median_of_each((0..count).map(|_| one_round(&mut contenders)).collect::<Result<_>>()?))
+}
+
+fn one_round(contenders: &mut [Contender<'_>]) -> Result<Vec<f64>> {
+    contenders.iter_mut().map(|run| run()).collect()
+}
+
+fn median_of_each<const N: usize>(mut rounds: Vec<Vec<f64>>) -> [f64; N] {
+    std::array::from_fn(|contender| {
         rounds.sort_by(|a, b| a[contender].total_cmp(&b[contender]));
         rounds[rounds.len() / 2][contender]
-    }))
+    })
 }
 
 /// Prints a row of the table. A ratio below 1 means that we take less time.
@@ -113,7 +136,7 @@ pub fn run_python(source: &str, arguments: &[&str]) -> Result<Option<HashMap<Str
     run_slow_peer(Command::new("python3").args(["-c", source]).args(arguments))
 }
 
-/// Runs a section of `peers.py`, which needs CuPy and PyTorch. Its name is the first argument.
+/// Runs a section of `peers.py`. Its name is the first argument.
 pub fn python_peers(arguments: &[&str]) -> Result<Option<HashMap<String, f64>>> {
-    run_python(include_str!("peers.py"), arguments)
+    run_python(PYTHON_PEERS, arguments)
 }

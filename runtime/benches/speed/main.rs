@@ -16,6 +16,7 @@ mod many_leaves;
 mod molecules;
 mod numbers;
 mod ops;
+mod python_transfers;
 mod queries;
 mod rust;
 mod scaling;
@@ -35,6 +36,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("transfers", transfers::standard),
     ("whole", whole::run),
     ("few_threads", few_threads::run),
+    ("python_transfers", python_transfers::run),
     ("corpus", transfers::corpus),
     ("sizes", transfers::sizes),
     ("tenfold", transfers::tenfold),

@@ -14,20 +14,17 @@ FLOATS = ["x", "y", "z", "vx", "vy", "vz", "charge"]
 STANDARD = np.dtype([*((name, "f4") for name in FLOATS), ("id", "u4"), ("mass", "f8"), ("alive", "?")], align=True)
 
 
-def median_time(work: Callable[[], object], runs: int, calls: int = 1) -> float:
+def time_once(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    cupy.cuda.Device().synchronize()
+    return time.perf_counter() - start
+
+
+def median_time(work: Callable[[], object], runs: int) -> float:
     """The seconds of one call, after a run to warm up."""
-    times = []
-    for _ in range(runs + 1):
-        start = time.perf_counter()
-        for _ in range(calls):
-            work()
-        cupy.cuda.Device().synchronize()
-        times.append((time.perf_counter() - start) / calls)
-    return statistics.median(times[1:])
-
-
-def report(name: str, work: Callable[[], object], runs: int = 3, calls: int = 1) -> None:
-    print(name, median_time(work, runs, calls))
+    time_once(work)
+    return statistics.median(time_once(work) for _ in range(runs))
 
 
 def fastest(name: str, spellings: list[Callable[[], float]]) -> None:
@@ -47,7 +44,10 @@ def standard_records() -> np.ndarray:
 
 
 def transfers() -> None:
-    """Both move the records' bytes whole and split them on the GPU, which beats going field by field."""
+    """Makes the transfer that each line of the input names, and prints only its seconds.
+
+    Both peers move the records' bytes whole and split them on the GPU, which beats going field by field.
+    """
     records = standard_records()
     back = np.zeros_like(records)
     sent, received = (array.view("u1").reshape(ROWS, -1) for array in (records, back))
@@ -79,10 +79,18 @@ def transfers() -> None:
         torch.from_numpy(received).copy_(rows)
 
     arrays, tensors = cupy_upload(), torch_upload()
-    for peer, upload, download in [("CuPy", cupy_upload, cupy_download), ("PyTorch", torch_upload, torch_download)]:
+    requests: dict[str, Callable[[], object]] = {
+        "CuPy upload": cupy_upload,
+        "CuPy download": cupy_download,
+        "PyTorch upload": torch_upload,
+        "PyTorch download": torch_download,
+    }
+    for request in sys.stdin:
+        print(time_once(requests[request.strip()]), flush=True)
+
+    for peer in ["CuPy", "PyTorch"]:
         received[:] = 0
-        report(f"{peer} upload", upload)
-        report(f"{peer} download", download)
+        requests[f"{peer} download"]()
         if not np.array_equal(back, records):
             sys.exit(f"{peer} gave other records back")
 

@@ -1,7 +1,7 @@
 //! Records to columns and back, beside the link and the peers.
 
 use std::hint::black_box;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::thread;
 
 use anyhow::{Result, ensure};
@@ -12,25 +12,13 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
 use crate::corpus::*;
-use crate::harness::{is_quick, medians, once, python_peers, report, time};
+use crate::harness::{is_quick, medians, once, report, time};
 
 pub const ROWS: usize = 1 << 24;
 
 /// How many standard records a transfer is timed with.
 pub fn transfer_rows() -> usize {
     if is_quick() { ROWS / 8 } else { ROWS }
-}
-
-/// The upload and download times of CuPy and of PyTorch. They are measured once, for all sections.
-pub fn python_transfers() -> Result<Option<[[f64; 2]; 2]>> {
-    static TIMES: OnceLock<Option<[[f64; 2]; 2]>> = OnceLock::new();
-    if let Some(times) = TIMES.get() {
-        return Ok(*times);
-    }
-    let times = python_peers(&["transfers"])?.map(|times| {
-        ["CuPy", "PyTorch"].map(|peer| ["upload", "download"].map(|way| times[&format!("{peer} {way}")]))
-    });
-    Ok(*TIMES.get_or_init(|| times))
 }
 
 #[derive(DeviceElt, Clone, Copy, Default, PartialEq)]
@@ -217,11 +205,6 @@ pub fn standard(device: &Device) -> Result<()> {
         );
     }
     device.set_transfer_threads(thread::available_parallelism()?.get());
-
-    if let Some([cupy, torch]) = python_transfers()? {
-        report_both("", times, "CuPy", cupy);
-        report_both("", times, "PyTorch", torch);
-    }
     Ok(())
 }
 
