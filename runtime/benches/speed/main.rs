@@ -23,6 +23,7 @@ mod scaling;
 mod streams;
 mod transfers;
 mod whole;
+mod wide_records;
 
 use std::thread;
 use std::time::Instant;
@@ -36,7 +37,8 @@ const SECTIONS: &[(&str, Section)] = &[
     ("transfers", transfers::standard),
     ("whole", whole::run),
     ("few_threads", few_threads::run),
-    ("python_transfers", python_transfers::run),
+    ("python_one_thread", python_transfers::on_one_thread),
+    ("python_threads", python_transfers::on_more_threads),
     ("corpus", transfers::corpus),
     ("sizes", transfers::sizes),
     ("tenfold", transfers::tenfold),
@@ -48,6 +50,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("fused", fused::run),
     ("slices", ops::slices),
     ("records", ops::records),
+    ("wide_records", wide_records::run),
     ("numbers", numbers::run),
     ("graphs", graphs::run),
     ("scaling", scaling::run),

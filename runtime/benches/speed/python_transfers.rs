@@ -8,99 +8,96 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::thread;
 
 use anyhow::{Context, Result, ensure};
-use cust::memory::{CopyDestination, DeviceBuffer};
+use cust::memory::DeviceBuffer;
 use device_elt::{Device, DeviceArray};
 
-use crate::harness::{PYTHON_PEERS, is_quick, medians_of_rounds, once};
-use crate::transfers::{ROWS, Standard, faster_of, report_both, standard_records, with_huge_pages};
+use crate::harness::{PYTHON_PEERS, is_quick, medians_of_rounds, once, report};
+use crate::transfers::{ROWS, Standard, standard_records, with_huge_pages};
 
-const ROUNDS_ON_ONE_THREAD: usize = 11;
-const ROUNDS_ON_MORE: usize = 3;
+/// On one thread we are within a few percent of them, so that needs more rounds.
+const CLOSE_ROUNDS: usize = 11;
+const ROUNDS: usize = 3;
 
-pub fn run(device: &Device) -> Result<()> {
-    if is_quick() {
-        return Ok(());
-    }
-    let peers = Peers::start()?;
+/// The peers' downloads end in the driver's own copy, so that is timed too.
+pub fn on_one_thread(device: &Device) -> Result<()> {
+    let Some(peers) = Peers::start()? else { return Ok(()) };
     let records = standard_records(ROWS);
+    let whole_records = DeviceBuffer::<u8>::zeroed(size_of_val(&records[..]))?;
     device.set_transfer_threads(1);
+    let array = time_upload(device, &records, &peers, 1)?;
+
     // NumPy asks for huge pages, and a `Vec` does not.
-    for (pages, has_huge_pages) in [("small", false), ("huge", true)] {
-        let case = format!(", {pages} pages, threads: 1");
-        on_one_thread(device, &records, &peers, has_huge_pages, &case)?;
+    for (pages, mut back) in [("small", Vec::new()), ("huge", with_huge_pages(ROWS))] {
+        back.resize(ROWS, Standard::default());
+        // One buffer can be several percent faster than another, so the driver writes to the same one.
+        let back = RefCell::new(back);
+        let [drivers, cupy, ours, torch] = medians_of_rounds(
+            CLOSE_ROUNDS,
+            [
+                &mut || once(|| download_zeros(&whole_records, &mut back.borrow_mut())),
+                &mut || peers.time("CuPy download"),
+                &mut || once(|| Ok(array.copy_to(&mut back.borrow_mut()[..])?)),
+                &mut || peers.time("PyTorch download"),
+            ],
+        )?;
+        ensure!(back.into_inner() == records, "other records came back");
+        let case = format!("download, threads: 1, {pages} pages");
+        report(&case, ours, "CuPy or PyTorch", cupy.min(torch));
+        report(&case, ours, "the driver's copy alone", drivers);
     }
+    device.set_transfer_threads(thread::available_parallelism()?.get());
+    peers.finish()
+}
+
+pub fn on_more_threads(device: &Device) -> Result<()> {
+    let Some(peers) = Peers::start()? else { return Ok(()) };
+    let records = standard_records(ROWS);
+    let mut back = vec![Standard::default(); ROWS];
     for threads in [2, 4, thread::available_parallelism()?.get()] {
         device.set_transfer_threads(threads);
-        on_more_threads(device, &records, &peers, &format!(", threads: {threads}"))?;
+        let array = time_upload(device, &records, &peers, threads)?;
+        back.fill(Standard::default());
+        let [ours, cupy, torch] = medians_of_rounds(
+            ROUNDS,
+            [
+                &mut || once(|| Ok(array.copy_to(&mut back)?)),
+                &mut || peers.time("CuPy download"),
+                &mut || peers.time("PyTorch download"),
+            ],
+        )?;
+        ensure!(back == records, "other records came back");
+        report(&format!("download, threads: {threads}"), ours, "CuPy or PyTorch", cupy.min(torch));
     }
     peers.finish()
 }
 
-/// The peers end in the driver's own copy, so that is timed too.
-fn on_one_thread(
+/// Reports the upload, and gives the array, so that a download can check it.
+fn time_upload(
     device: &Device,
     records: &[Standard],
     peers: &Peers,
-    has_huge_pages: bool,
-    case: &str,
-) -> Result<()> {
-    fn filled<T: Clone>(len: usize, item: T, has_huge_pages: bool) -> Vec<T> {
-        let mut items = if has_huge_pages { with_huge_pages(len) } else { Vec::new() };
-        items.resize(len, item);
-        items
-    }
-    let mut array = DeviceArray::from_slice(device, records)?;
-    let mut buffer = DeviceBuffer::from_slice(&vec![1u8; size_of_val(records)])?;
-    let mut back = filled(records.len(), Standard::default(), has_huge_pages);
-    let mut bytes = filled(buffer.len(), 0, has_huge_pages);
-    let downloads = medians_of_rounds(
-        ROUNDS_ON_ONE_THREAD,
-        [
-            &mut || once(|| Ok(array.copy_to(&mut back)?)),
-            &mut || peers.time("CuPy download"),
-            &mut || once(|| Ok(buffer.copy_to(&mut bytes)?)),
-            &mut || peers.time("PyTorch download"),
-        ],
-    )?;
-    // An upload that did nothing must not pass the check below.
-    array = DeviceArray::zeroed(device, records.len())?;
-    let uploads = medians_of_rounds(
-        ROUNDS_ON_ONE_THREAD,
-        [
-            &mut || once(|| Ok(array.copy_from(&back)?)),
-            &mut || peers.time("CuPy upload"),
-            &mut || once(|| Ok(buffer.copy_from(&bytes)?)),
-            &mut || peers.time("PyTorch upload"),
-        ],
-    )?;
-    ensure!(back == records && array.to_vec()? == records, "other records came back");
-    ensure!(bytes.iter().all(|&byte| byte == 1), "other bytes came back");
-
-    let [ours, cupy, driver, torch] = std::array::from_fn(|index| [uploads[index], downloads[index]]);
-    report_both(case, ours, "CuPy or PyTorch", faster_of([cupy, torch]));
-    report_both(case, ours, "the driver's copy alone", driver);
-    Ok(())
-}
-
-fn on_more_threads(device: &Device, records: &[Standard], peers: &Peers, case: &str) -> Result<()> {
+    threads: usize,
+) -> Result<DeviceArray<Standard>> {
     let mut array = DeviceArray::zeroed(device, records.len())?;
-    let mut back = vec![Standard::default(); records.len()];
-    let uploads = medians_of_rounds(
-        ROUNDS_ON_MORE,
+    let [ours, cupy, torch] = medians_of_rounds(
+        if threads == 1 { CLOSE_ROUNDS } else { ROUNDS },
         [&mut || once(|| Ok(array.copy_from(records)?)), &mut || peers.time("CuPy upload"), &mut || {
             peers.time("PyTorch upload")
         }],
     )?;
-    let downloads = medians_of_rounds(
-        ROUNDS_ON_MORE,
-        [&mut || once(|| Ok(array.copy_to(&mut back)?)), &mut || peers.time("CuPy download"), &mut || {
-            peers.time("PyTorch download")
-        }],
-    )?;
-    ensure!(back == records, "other records came back");
+    report(&format!("upload, threads: {threads}"), ours, "CuPy or PyTorch", cupy.min(torch));
+    Ok(array)
+}
 
-    let [ours, cupy, torch] = std::array::from_fn(|index| [uploads[index], downloads[index]]);
-    report_both(case, ours, "CuPy or PyTorch", faster_of([cupy, torch]));
+/// The driver's copy of `zeros` over as many bytes of `records`.
+fn download_zeros(zeros: &DeviceBuffer<u8>, records: &mut [Standard]) -> Result<()> {
+    assert_eq!(zeros.len(), size_of_val(records));
+    // SAFETY: the sizes are equal, and zeros are a valid record.
+    let status = unsafe {
+        cust::sys::cuMemcpyDtoH_v2(records.as_mut_ptr().cast(), zeros.as_device_ptr().as_raw(), zeros.len())
+    };
+    ensure!(status == cust::sys::CUresult::CUDA_SUCCESS, "the driver's copy failed: {status:?}");
+    ensure!(records.last() == Some(&Standard::default()), "the driver's copy did nothing");
     Ok(())
 }
 
@@ -111,12 +108,16 @@ struct Peers {
 }
 
 impl Peers {
-    fn start() -> Result<Self> {
+    /// A quick run has none, since merely importing their libraries takes many seconds.
+    fn start() -> Result<Option<Self>> {
+        if is_quick() {
+            return Ok(None);
+        }
         let mut command = Command::new("python3");
         command.args(["-c", PYTHON_PEERS, "transfers"]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().context("cannot run python3")?;
         let answers = BufReader::new(process.stdout.take().expect("it is piped")).lines();
-        Ok(Self { process, answers: RefCell::new(answers) })
+        Ok(Some(Self { process, answers: RefCell::new(answers) }))
     }
 
     /// Has a peer make one transfer, and gives its seconds.

@@ -269,9 +269,19 @@ template <class T> RUST_FN T opaque(T value) {
 // such a stretch. The assembler sees that the value is zero, and drops the branch.
 #define RUST_CUT if (opaque(usize(0))) return true
 
+// Several items are loaded before any is stored, so that their waits overlap.
 template <class T, int Count> RUST_FN void copy_by_a_loop(T (&to)[Count], const T (&from)[Count]) {
-#pragma unroll 4
-    for (int n = 0; n < Count; ++n) to[n] = from[n];
+    constexpr int BATCH = 16, BATCHED = Count - Count % BATCH;
+#pragma unroll 1
+    for (int first = 0; first < BATCHED; first += BATCH) {
+        T batch[BATCH];
+#pragma unroll
+        for (int n = 0; n < BATCH; ++n) batch[n] = from[first + n];
+#pragma unroll
+        for (int n = 0; n < BATCH; ++n) to[first + n] = batch[n];
+    }
+#pragma unroll
+    for (int n = BATCHED; n < Count; ++n) to[n] = from[n];
 }
 
 // Atomics, all relaxed. CUDA has most of them for unsigned words only.

@@ -81,6 +81,7 @@ pub(crate) struct Pass {
     kernel: RawKernel,
     algorithm: Algorithm,
     geometry: Geometry,
+    is_wide: bool,
     /// At least `Board::ENTRY_NOTES`.
     entry_words: usize,
     /// `None` if each block takes one tile.
@@ -95,6 +96,7 @@ impl Pass {
         let combines =
             matches!(algorithm, Algorithm::Reduce { .. } | Algorithm::ReduceLists | Algorithm::Scan);
         let filters = recipe.filters || !combines;
+        let is_wide = item_bytes > MAX_NARROW_BYTES;
         let (name, kernel) = match algorithm {
             Algorithm::Reduce { .. } => ("device_elt_reduce", include_str!("reduce.cu")),
             Algorithm::Scan | Algorithm::Compact => ("device_elt_scan", include_str!("scan.cu")),
@@ -119,7 +121,6 @@ impl Pass {
             {gpu} constexpr bool COMMUTES = {commutes};
             #endif
             }}\n{grid}{total}{stage}{kernel}",
-            is_wide = item_bytes > MAX_NARROW_BYTES,
             commutes = algorithm == Algorithm::Reduce { commutes: true },
             host = on_host.constants(),
             gpu = on_gpu.constants(),
@@ -132,13 +133,24 @@ impl Pass {
             kernel: unsafe { RawKernel::compile(stream, &text, &[name], cuda_options)? }.remove(0),
             algorithm,
             geometry: if stream.backend().info().is_host() { on_host } else { on_gpu },
+            is_wide,
             entry_words: usize::from(combines) * item_bytes.max(1).div_ceil(4) + 2 * usize::from(filters),
             blocks_per_processor: match algorithm {
                 Algorithm::Scan | Algorithm::Compact | Algorithm::CompactCounted => None,
+                Algorithm::Reduce { .. } if is_wide => Some(BLOCKS_PER_PROCESSOR_FOR_HEAVY_ROWS),
                 _ if recipe.rows_at_once == 1 => Some(BLOCKS_PER_PROCESSOR_FOR_HEAVY_ROWS),
                 _ => Some(BLOCKS_PER_PROCESSOR),
             },
         })
+    }
+
+    /// `None` if each block takes one tile.
+    fn most_blocks(&self, stream: &Stream, len: usize) -> Option<usize> {
+        let to_fill_the_device = stream.backend().info().processors * self.blocks_per_processor?;
+        // One block combines the totals of all others. With wide items, that takes longer than the rows themselves
+        // unless there are about as few blocks as each has rows.
+        let is_wide_reduction = self.is_wide && matches!(self.algorithm, Algorithm::Reduce { .. });
+        Some(if is_wide_reduction { to_fill_the_device.min(2 * len.isqrt() + 1) } else { to_fill_the_device })
     }
 
     /// Queues the pass over the rows below `len`, which may be 0.
@@ -154,9 +166,8 @@ impl Pass {
     ) -> Result<()> {
         let Geometry { warps, warp_rows, .. } = self.geometry;
         let mut share = warp_rows;
-        if let Some(blocks_per_processor) = self.blocks_per_processor {
-            let most_warps = stream.backend().info().processors * blocks_per_processor * warps;
-            share *= len.div_ceil(most_warps * warp_rows).max(1);
+        if let Some(most_blocks) = self.most_blocks(stream, len) {
+            share *= len.div_ceil(most_blocks * warps * warp_rows).max(1);
         }
         if self.algorithm == Algorithm::Histogram {
             share = share.min(MAX_HISTOGRAM_SHARE);

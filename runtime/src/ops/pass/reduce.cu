@@ -6,12 +6,22 @@ namespace device_elt_grid {
 // Leaves the total of the rows in the last lane.
 __device__ __forceinline__ Total reduce_rows(const Parameters& p, size_t first, size_t end) {
     Total total{};
+    const auto take = [&](const Boxed& item, bool yielded) {
+        if (yielded && total.count) append(p, total.value, item);
+        else if (yielded) total = {item, 1};
+    };
     if constexpr (COMMUTES) {
-        for (; first < end; first += WARP_ROWS)
-            produce_rows(p, first, rows_from(first, end), [&](const Boxed& item, bool yielded) {
-                if (yielded && total.count) append(p, total.value, item);
-                else if (yielded) total = {item, 1};
-            });
+        for (; first < end; first += WARP_ROWS) produce_rows(p, first, rows_from(first, end), take);
+        scan_lanes(p, total);
+    } else if constexpr (DEVICE_ELT_PASS_IS_WIDE) {
+        // Passing a wide item from lane to lane costs more than loading it from rows that lie apart. So each lane
+        // takes one long run, and the lanes meet only once.
+        const size_t run = first < end ? (end - first + 31) / 32 : 0, own = first + lane() * run;
+        for (size_t row = own; row < own + run && row < end; ++row) {
+            Boxed item{};
+            const bool yielded = item.produce(p, row, fetch(p, row));
+            take(item, yielded);
+        }
         scan_lanes(p, total);
     } else {
         __shared__ Stage stages[WARPS];

@@ -48,14 +48,14 @@ struct Stage {
     unsigned words[Boxed::WORDS][WARP_ROWS];
 
     __device__ DEVICE_ELT_INLINE_NARROW void put(unsigned slot, const Boxed& item) {
-        DEVICE_ELT_UNROLL_NARROW
-        for (unsigned n = 0; n < Boxed::WORDS; ++n) words[n][slot] = item.words[n];
+        copy_words<Boxed::WORDS>([&](int n) { return item.words[n]; },
+                                 [&](int n, unsigned word) { words[n][slot] = word; });
     }
 
     __device__ DEVICE_ELT_INLINE_NARROW Boxed get(unsigned slot) const {
         Boxed item;
-        DEVICE_ELT_UNROLL_NARROW
-        for (unsigned n = 0; n < Boxed::WORDS; ++n) item.words[n] = words[n][slot];
+        copy_words<Boxed::WORDS>([&](int n) { return words[n][slot]; },
+                                 [&](int n, unsigned word) { item.words[n] = word; });
         return item;
     }
 

@@ -40,6 +40,22 @@ constexpr bool FILTERS = DEVICE_ELT_PASS_FILTERS;
 #define DEVICE_ELT_INLINE_NARROW __forceinline__
 #endif
 
+// Calls `store(n, load(n))` for each `n` below WORDS. A wide item is in memory, so several of its words are loaded
+// before any is stored, and their waits overlap.
+template <int WORDS, class Load, class Store> __device__ __forceinline__ void copy_words(Load load, Store store) {
+    constexpr int BATCH = 16, BATCHED = DEVICE_ELT_PASS_IS_WIDE ? WORDS - WORDS % BATCH : 0;
+#pragma unroll 1
+    for (int first = 0; first < BATCHED; first += BATCH) {
+        unsigned batch[BATCH];
+#pragma unroll
+        for (int n = 0; n < BATCH; ++n) batch[n] = load(first + n);
+#pragma unroll
+        for (int n = 0; n < BATCH; ++n) store(first + n, batch[n]);
+    }
+#pragma unroll
+    for (int n = BATCHED; n < WORDS; ++n) store(n, load(n));
+}
+
 // An item as words, the form in which it goes through shuffles, shared memory and the board.
 struct Boxed {
     static constexpr unsigned WORDS = (sizeof(Item) + 3) / 4;
@@ -49,8 +65,7 @@ struct Boxed {
     __device__ Boxed() {}
     __device__ Boxed(const Boxed& other) { *this = other; }
     __device__ __noinline__ void operator=(const Boxed& other) {
-#pragma unroll 1
-        for (unsigned n = 0; n < WORDS; ++n) words[n] = other.words[n];
+        copy_words<WORDS>([&](int n) { return other.words[n]; }, [&](int n, unsigned word) { words[n] = word; });
     }
 
     __device__ __forceinline__ const Item& item() const { return *reinterpret_cast<const Item*>(words); }
@@ -119,9 +134,9 @@ __device__ DEVICE_ELT_INLINE_NARROW void extend(const Parameters& p, Total& tota
 // The total of the lane that is `distance` before this one, or none if there is no such lane.
 __device__ DEVICE_ELT_INLINE_NARROW Total from_earlier_lane(const Total& total, unsigned distance) {
     Total moved{};
-    DEVICE_ELT_UNROLL_NARROW
-    for (int n = 0; n < int(Value::WORDS); ++n)
-        moved.value.words[n] = __shfl_up_sync(~0u, total.value.words[n], distance);
+    copy_words<Value::WORDS>(
+        [&](int n) { return total.value.words[n]; },
+        [&](int n, unsigned word) { moved.value.words[n] = __shfl_up_sync(~0u, word, distance); });
     moved.count = __shfl_up_sync(~0u, total.count, distance);
     if (lane() < distance) moved.count = 0;
     return moved;
@@ -170,8 +185,8 @@ struct Board {
 
     __device__ DEVICE_ELT_INLINE_NARROW void publish(size_t entry, const Total& total) const {
         Note* place = notes + FIRST_ENTRY + entry * ENTRY_NOTES;
-        DEVICE_ELT_UNROLL_NARROW
-        for (int n = 0; n < int(Value::WORDS); ++n) post(place + n, tag, total.value.words[n]);
+        copy_words<Value::WORDS>([&](int n) { return total.value.words[n]; },
+                                 [&](int n, unsigned word) { post(place + n, tag, word); });
         if constexpr (FILTERS) {
             post(place + Value::WORDS, tag, unsigned(total.count));
             post(place + Value::WORDS + 1, tag, unsigned(size_t(total.count) >> 32));
@@ -188,8 +203,7 @@ struct Board {
                 is_whole &= tag_of(note) == tag;
                 return unsigned(note);
             };
-            DEVICE_ELT_UNROLL_NARROW
-            for (int n = 0; n < int(Value::WORDS); ++n) total.value.words[n] = read(n);
+            copy_words<Value::WORDS>(read, [&](int n, unsigned word) { total.value.words[n] = word; });
             if constexpr (FILTERS) total.count = read(Value::WORDS) | size_t(read(Value::WORDS + 1)) << 32;
             else total.count = 1;
             if (!is_whole) pause();
