@@ -236,7 +236,7 @@ macro_rules! loops_with_exits_that_only_overflow_takes {
         fn $test() {
             let starts = [0, 1, 7, 100, $ty::MAX - 3, $ty::MAX, $ty::MIN];
             same_as_host!(crate::support::pairs(&starts, &[0, 1, 2, 6]), |(start, count): ($ty, $ty)| {
-                let mut digests = [1u32; 6];
+                let mut digests = [1u32; 7];
                 for round in 0..count {
                     let Some(sum) = start.checked_add(round) else { break };
                     digests[0] = digests[0].wrapping_mul(digests[0]).wrapping_add(sum as u32 | 2);
@@ -264,6 +264,11 @@ macro_rules! loops_with_exits_that_only_overflow_takes {
                 let first = start as usize % 4;
                 for len in 0..count as usize {
                     digests[5] = digests[5] * 7 + numbers[first..first + len].len() as u32;
+                }
+                // A constant is not hidden.
+                for round in 0..count {
+                    let Some(sum) = ($ty::MAX - 3).checked_add(round) else { break };
+                    digests[6] = digests[6].wrapping_mul(digests[6]).wrapping_add(sum as u32 | 2);
                 }
                 digests
             });

@@ -150,3 +150,31 @@ fn a_panic_before_the_copies_is_reported() {
     let copied = array.iter().map(device!(|row| (*row, 1 / (row[0][0].weight as u32 ^ (35 * 17)))));
     assert_error(copied.collect().and_then(|copied| copied.to_vec()), &["divide by zero", "row 17"]);
 }
+
+/// The loops of each branch list the 2,048 columns in another order. They must still be passed only once.
+#[test]
+fn many_ways_to_copy_fit_the_kernels_parameters() {
+    type Half = [[[u32; 8]; 8]; 8];
+    #[device_fn]
+    fn rearrange(to: &mut (Half, Half), from: &(Half, Half), filler: u32) {
+        match from.0[0][0][0] % 4 {
+            0 => *to = *from,
+            1 => *to = (from.1, from.0),
+            2 => *to = ([[[filler; 8]; 8]; 8], from.0),
+            _ => *to = (from.1, [[[filler; 8]; 8]; 8]),
+        }
+    }
+    let half = |start: usize| -> Half {
+        use std::array::from_fn;
+        from_fn(|a| from_fn(|b| from_fn(|c| (start + 64 * a + 8 * b + c) as u32)))
+    };
+    let sources: Vec<_> = (0..8).map(|row| (half(1025 * row), half(1025 * row + 512))).collect();
+    let array = upload(&device(), &sources);
+    let mut changed = DeviceArray::<(Half, Half)>::zeroed(&array.device(), sources.len()).unwrap();
+    let filler = 77_777;
+    changed.iter_mut().zip(array.iter()).for_each(device!(|(to, from)| rearrange(to, from, filler))).unwrap();
+
+    let mut expected = sources.clone();
+    expected.iter_mut().zip(&sources).for_each(|(to, from)| rearrange(to, from, filler));
+    assert!(changed.to_vec().unwrap() == expected);
+}

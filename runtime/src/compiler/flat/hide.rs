@@ -41,7 +41,8 @@ pub(super) fn hide_comparisons(builder: &mut Builder, function: &mut Function) {
     }
 }
 
-/// The operands of an ordering test of two integers, unless one is a constant. Any other instruction has none.
+/// The operands of an ordering test of two integers. Any other instruction has none, and nor does a test against a
+/// constant, which NVRTC compiles correctly.
 fn operands_to_hide(instruction: &mut Instruction) -> &mut [Operand] {
     use Comparison::{Ge, Gt, Le, Lt};
     let is_unknown_integer = |operand: &Operand| {

@@ -111,7 +111,7 @@ impl<'a> Printer<'a> {
         let mut loads = String::new();
         for (index, &column @ (array, leaf)) in self.fetched.iter().enumerate() {
             let ty = row_type(self.leaf(column));
-            let pointer = self.members.expression(&format!("{ty}*"), vec![Source::Column { array, leaf }]);
+            let pointer = self.members.expression(&format!("{ty}*"), Source::Column { array, leaf });
             _ = writeln!(members, "    {ty} c{index};");
             _ = writeln!(loads, "    input.c{index} = {pointer}[row];");
         }
@@ -215,14 +215,13 @@ impl<'a> Printer<'a> {
             Operand::Constant(ty, bits) => constant(ty, bits),
             Operand::Variable(variable) => locals.name(variable),
             Operand::Captured(ty, offset) => {
-                let member = self
-                    .members
-                    .expression(stored_type(ty), vec![Source::Captured { offset, size: ty.size() }]);
+                let member =
+                    self.members.expression(stored_type(ty), Source::Captured { offset, size: ty.size() });
                 if ty == Scalar::Bool { format!("bool({member})") } else { member }
             }
             Operand::Length(array) => match self.own_list(array, locals) {
                 Some(list) => format!("{list}.len"),
-                None => self.members.expression("usize", vec![Source::Length { array }]),
+                None => self.members.expression("usize", Source::Length { array }),
             },
             Operand::Row => "row".into(),
             Operand::Item(_, item, position) => {
@@ -238,9 +237,8 @@ impl<'a> Printer<'a> {
     fn own_list(&mut self, array: usize, locals: &mut Locals) -> Option<String> {
         let spacing = self.builder.arrays[array].access.spacing()?;
         if locals.lists.insert(array) {
-            let numbers = |this: &mut Self, array| {
-                this.members.expression("usize*", vec![Source::Column { array, leaf: 0 }])
-            };
+            let numbers =
+                |this: &mut Self, array| this.members.expression("usize*", Source::Column { array, leaf: 0 });
             let list = match spacing {
                 Spacing::EndToEnd { offsets } => {
                     format!("OwnList::end_to_end({}, row)", numbers(self, offsets))
@@ -267,7 +265,7 @@ impl<'a> Printer<'a> {
             return None;
         }
         let ty = row_type(self.leaf((array, leaf)));
-        let column = self.members.expression(&format!("{ty}*"), vec![Source::Column { array, leaf }]);
+        let column = self.members.expression(&format!("{ty}*"), Source::Column { array, leaf });
         let list = self.own_list(array, locals)?;
         if locals.read_ahead.insert((array, leaf)) {
             _ = writeln!(locals.declarations, "    ReadAhead<{ty}> ahead{array}_{leaf}({column}, {list});");
@@ -373,9 +371,12 @@ impl<'a> Printer<'a> {
                 format!("reinterpret<{}>(table{id}[{index}])", stored_type(buffer.ty))
             }
             Contents::Captured(offsets) => {
-                let sources =
-                    offsets.iter().map(|&offset| Source::Captured { offset, size: buffer.ty.size() });
-                format!("{}[{index}]", self.members.expression(stored_type(buffer.ty), sources.collect()))
+                let source = |&offset| Source::Captured { offset, size: buffer.ty.size() };
+                self.members.picked(
+                    stored_type(buffer.ty),
+                    &Vec::from_iter(offsets.iter().map(source)),
+                    &index,
+                )
             }
         };
         (Some(format!("{index} < {}", buffer.len)), place)
@@ -411,13 +412,13 @@ impl<'a> Printer<'a> {
         let leaf = self.leaf((array, cell.leaves[0]));
         let pointer = format!("{}*", row_type(leaf));
         let lane = lane_of(leaf, cell.lane);
-        let sources = cell.leaves.iter().map(|&leaf| Source::Column { array, leaf });
-        let mut column = self.members.expression(&pointer, sources.collect());
+        let sources = Vec::from_iter(cell.leaves.iter().map(|&leaf| Source::Column { array, leaf }));
+        let mut column = self.members.expression(&pointer, sources[0]);
         let mut guards = Vec::new();
         if cell.leaves.len() > 1 {
             let pick = self.operand(cell.pick, locals);
             guards.push(format!("{pick} < {}", cell.leaves.len()));
-            column = format!("{column}[{pick}]");
+            column = self.members.picked(&pointer, &sources, &pick);
         } else if let Some(restricted) = locals.restricted.get_mut(&(array, cell.leaves[0])) {
             *restricted = Some((pointer, column));
             column = format!("column{array}_{}", cell.leaves[0]);

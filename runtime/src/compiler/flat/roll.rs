@@ -1,7 +1,7 @@
 //! Rolls the plain copies of a very wide function into loops.
 //!
 //! The C++ compiler's time grows with the number of instructions, and most of those in a wide function only move a
-//! field from one place to another. So copies that are alike become one loop, which finds its places in tables.
+//! field from one place to another. So copies that are alike become one loop, which picks its places from lists.
 
 use device_elt_ir::{Arithmetic, Comparison};
 use rustc_hash::FxHashMap;
@@ -24,7 +24,7 @@ const MIN_COPIES: usize = 3 * COPIES_IN_A_ROUND;
 const ADD: Operation = Operation::Arithmetic(Arithmetic::Add);
 const IS_LESS: Operation = Operation::Compare(Comparison::Lt);
 
-/// A set of scalars of one type, which one table can list.
+/// A set of scalars of one type, from which one loop can pick.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Family {
     /// One lane of the thread's own row, in the columns of one type.
@@ -63,7 +63,8 @@ pub(super) fn roll_copies(builder: &mut Builder, function: &mut Function) {
         function.blocks.iter().map(|block| long_groups(plain_copies(builder, block, &use_counts))),
     );
 
-    // Each loop adds two blocks: its round, and one for what follows. They are inserted, so that the order is kept.
+    // Each loop adds two blocks: its round, and one for what follows. They are inserted and not appended, since
+    // the printer takes a jump to an earlier block for the next round of a loop.
     let mut new_ids = vec![0];
     for groups in &groups_by_block {
         new_ids.push(new_ids[new_ids.len() - 1] + 1 + 2 * groups.len());
@@ -165,8 +166,8 @@ fn remove_stores(block: &mut Block, groups: &[Vec<PlainCopy>]) {
 /// The loop is left for the block after that one.
 fn copying_loop(builder: &mut Builder, copies: &[PlainCopy], before: &mut Block, round_id: BlockId) -> Block {
     let ty = copies[0].ty;
-    let sources = Table::new(builder, ty, copies.iter().map(|copy| copy.from).collect());
-    let destinations = Table::new(builder, ty, copies.iter().map(|copy| copy.to).collect());
+    let sources = Places::new(builder, ty, copies.iter().map(|copy| copy.from).collect());
+    let destinations = Places::new(builder, ty, copies.iter().map(|copy| copy.to).collect());
 
     let counter = builder.variable(Scalar::Usize);
     let count = Operand::Variable(counter);
@@ -185,7 +186,7 @@ fn copying_loop(builder: &mut Builder, copies: &[PlainCopy], before: &mut Block,
     let mut stores = Vec::new();
     for step in 0..COPIES_IN_A_ROUND {
         let index = set(builder, &mut round, ADD, &[start, Operand::index(step)]);
-        let [from, to] = [&sources, &destinations].map(|table| table.address(builder, &mut round, index));
+        let [from, to] = [&sources, &destinations].map(|places| places.address(builder, &mut round, index));
         stores.push(Instruction::Store(to, load(builder, &mut round, ty, from)));
     }
     round.instructions.extend(stores);
@@ -211,14 +212,14 @@ fn load(builder: &mut Builder, block: &mut Block, ty: Scalar, address: Address) 
 }
 
 /// Places of one family, which code picks by their index at run time.
-struct Table {
+struct Places {
     /// An address whose pick is still to be set.
     address: Address,
     /// A buffer with the pick for each index, unless the pick is the index itself.
     picks: Option<BufferId>,
 }
 
-impl Table {
+impl Places {
     fn new(builder: &mut Builder, ty: Scalar, places: Vec<Place>) -> Self {
         let members = || places.iter().map(|place| place.member as usize);
         let mut in_a_buffer = |contents| Address::Buffer {

@@ -107,7 +107,8 @@ pub(in crate::compiler) fn print(mut builder: Builder) -> Checked<Printed> {
     })
 }
 
-/// A pass has dozens of calls of `combine`, and a few each of `identity` and `consume`.
+/// Whether each call gets a copy of the function. A large one does not, since a pass has dozens of calls of `combine`,
+/// and a few each of `identity` and `consume`.
 fn is_inlined(function: &Function) -> bool {
     match function.role {
         Role::Combine => function.weight() < WEIGHT_AT_ONCE / 3,

@@ -28,7 +28,7 @@ struct ShortLoop {
     may_panic: bool,
 }
 
-/// This must be the last pass, since it adds blocks out of their usual order.
+/// It adds blocks out of their usual order, so no later pass may rely on that order.
 pub(super) fn unroll_short_loops(builder: &mut Builder, function: &mut Function) {
     if function.instructions().count() > MAX_FUNCTION_INSTRUCTIONS {
         return;
