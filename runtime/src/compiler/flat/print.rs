@@ -127,6 +127,7 @@ impl<'a> Printer<'a> {
         let mut panic_numbers = None;
         let is_wide = function.is_wide();
         let mut stores_since_cut = 0;
+        let mut cut_count = 0;
         for (id, block) in function.blocks.iter().enumerate() {
             _ = writeln!(body, "b{id}:");
             if block.starts_an_unrolled_loop() {
@@ -141,7 +142,8 @@ impl<'a> Printer<'a> {
                 _ = writeln!(body, "    {};", self.instruction(instruction, &mut locals));
                 stores_since_cut += usize::from(instruction.stores_a_result());
                 if is_wide && stores_since_cut == STORES_BETWEEN_CUTS {
-                    body += "    RUST_CUT;\n";
+                    cut_count += 1;
+                    _ = writeln!(body, "    RUST_CUT({cut_count});");
                     stores_since_cut = 0;
                 }
             }

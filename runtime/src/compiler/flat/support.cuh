@@ -264,10 +264,10 @@ template <class T> RUST_FN T opaque(T value) {
     return value;
 }
 
-// A branch that is never taken. It gives true, so that callers gain no path for a skipped row.
-// NVRTC's time grows with the square of the length of straight code, and this ends
-// such a stretch. The assembler sees that the value is zero, and drops the branch.
-#define RUST_CUT if (opaque(usize(0))) return true
+// Ends a stretch of straight code, since the compiler's time grows with the square of its length. The branch is never
+// taken: a chain's grid has one dimension, and `number` is at least 1. Each cut has its own number, so that the
+// compiler cannot drop it as a repeat. It gives true, so that callers gain no path for a skipped row.
+#define RUST_CUT(number) if (gridDim.z == 1 + number) return true
 
 // Several items are loaded before any is stored, so that their waits overlap.
 template <class T, int Count> RUST_FN void copy_by_a_loop(T (&to)[Count], const T (&from)[Count]) {
