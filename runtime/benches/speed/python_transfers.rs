@@ -9,6 +9,7 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use cust::memory::DeviceBuffer;
+use cust::sys::{CUresult, cuMemcpyDtoH_v2, cuMemcpyHtoD_v2};
 use device_elt::{Device, DeviceArray};
 
 use crate::harness::{PYTHON_PEERS, is_quick, medians_of_rounds, once, report};
@@ -22,7 +23,7 @@ const ROUNDS: usize = 3;
 pub fn on_one_thread(device: &Device) -> Result<()> {
     let Some(peers) = Peers::start()? else { return Ok(()) };
     let records = standard_records(ROWS);
-    let whole_records = DeviceBuffer::<u8>::zeroed(size_of_val(&records[..]))?;
+    let driver = DriversCopy::of(&records)?;
     device.set_transfer_threads(1);
     let array = time_upload(device, &records, &peers, 1)?;
 
@@ -34,13 +35,20 @@ pub fn on_one_thread(device: &Device) -> Result<()> {
         let [drivers, cupy, ours, torch] = medians_of_rounds(
             CLOSE_ROUNDS,
             [
-                &mut || once(|| download_zeros(&whole_records, &mut back.borrow_mut())),
+                &mut || once(|| driver.download(&mut back.borrow_mut())),
                 &mut || peers.time("CuPy download"),
                 &mut || once(|| Ok(array.copy_to(&mut back.borrow_mut()[..])?)),
                 &mut || peers.time("PyTorch download"),
             ],
         )?;
-        ensure!(back.into_inner() == records, "other records came back");
+        // Each would hide a failure of the other, so each is checked alone.
+        let mut back = back.into_inner();
+        back.fill(Standard::default());
+        array.copy_to(&mut back)?;
+        ensure!(back == records, "other records came back");
+        back.fill(Standard::default());
+        driver.download(&mut back)?;
+        ensure!(back == records, "the driver gave other records back");
         let case = format!("download, threads: 1, {pages} pages");
         report(&case, ours, "CuPy or PyTorch", cupy.min(torch));
         report(&case, ours, "the driver's copy alone", drivers);
@@ -89,15 +97,31 @@ fn time_upload(
     Ok(array)
 }
 
-/// The driver's copy of `zeros` over as many bytes of `records`.
-fn download_zeros(zeros: &DeviceBuffer<u8>, records: &mut [Standard]) -> Result<()> {
-    assert_eq!(zeros.len(), size_of_val(records));
-    // SAFETY: the sizes are equal, and zeros are a valid record.
-    let status = unsafe {
-        cust::sys::cuMemcpyDtoH_v2(records.as_mut_ptr().cast(), zeros.as_device_ptr().as_raw(), zeros.len())
-    };
-    ensure!(status == cust::sys::CUresult::CUDA_SUCCESS, "the driver's copy failed: {status:?}");
-    ensure!(records.last() == Some(&Standard::default()), "the driver's copy did nothing");
+/// Whole records on the device, which the driver alone copies.
+struct DriversCopy(DeviceBuffer<u8>);
+
+impl DriversCopy {
+    fn of(records: &[Standard]) -> Result<Self> {
+        let buffer = DeviceBuffer::zeroed(size_of_val(records))?;
+        // SAFETY: the sizes are equal.
+        succeeded(unsafe {
+            cuMemcpyHtoD_v2(buffer.as_device_ptr().as_raw(), records.as_ptr().cast(), buffer.len())
+        })?;
+        Ok(Self(buffer))
+    }
+
+    fn download(&self, records: &mut [Standard]) -> Result<()> {
+        let Self(buffer) = self;
+        ensure!(buffer.len() == size_of_val(records), "the lengths differ");
+        // SAFETY: the sizes are equal, and the buffer holds valid records.
+        succeeded(unsafe {
+            cuMemcpyDtoH_v2(records.as_mut_ptr().cast(), buffer.as_device_ptr().as_raw(), buffer.len())
+        })
+    }
+}
+
+fn succeeded(status: CUresult) -> Result<()> {
+    ensure!(status == CUresult::CUDA_SUCCESS, "the driver's copy failed: {status:?}");
     Ok(())
 }
 

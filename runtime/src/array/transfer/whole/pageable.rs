@@ -8,13 +8,19 @@ use crate::array::Rows;
 use crate::error::{Error, Result};
 use crate::memory::{Allocation, Buffer, without_holding};
 
-/// The driver's copy is slow to start, so each one should take milliseconds.
-const MAX_SCRATCH_BYTES: usize = 32 << 20;
+/// Each of the driver's copies takes about a third of a millisecond to start, so large chunks are faster.
+const MAX_SCRATCH_BYTES: usize = 256 << 20;
+const MIN_SCRATCH_BYTES: usize = 32 << 20;
+/// Between those sizes, the scratch is the memory that the program may use, divided by this.
+const MEMORY_PER_SCRATCH: usize = 64;
 
 impl Converter {
     /// Device memory in which to merge `rows`, a chunk at a time. `None` if there is no room.
     pub(super) fn scratch_for_download(&self, rows: &Rows<'_>) -> Result<Option<Allocation>> {
-        let chunk_rows = rows.len().min(MAX_SCRATCH_BYTES / self.record_bytes);
+        let limit = rows.stream.device().memory_stats().limit_bytes.unwrap_or(usize::MAX);
+        let memory = rows.stream.backend().info().total_memory.min(limit);
+        let most_bytes = (memory / MEMORY_PER_SCRATCH).clamp(MIN_SCRATCH_BYTES, MAX_SCRATCH_BYTES);
+        let chunk_rows = rows.len().min(most_bytes / self.record_bytes);
         match Allocation::new(rows.stream, chunk_rows * self.record_bytes) {
             Err(Error::OutOfMemory { .. }) => Ok(None),
             other => other.map(Some),

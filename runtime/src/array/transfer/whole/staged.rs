@@ -185,13 +185,16 @@ mod tests {
     #[test]
     fn one_thread_downloads_through_bounded_scratch_or_without_it() {
         let device = Device::new().unwrap();
-        // More records than the scratch holds.
+        // More records than either scratch below holds.
         let records: Vec<Record> = (0..1_500_001).map(|n| (1, f64::from(n), true, [2, 3, 4], 'x')).collect();
         let array = DeviceArray::from_slice(&device, &records).unwrap();
         let columns = device.memory_stats().live_bytes;
         device.set_transfer_threads(1);
-        assert!(download_all(&array, false).unwrap() == records);
-        assert_eq!(device.memory_stats().peak_bytes.abs_diff(columns).div_ceil(1 << 20), 32);
+        for (limit_mib, scratch_mib) in [(100, 32), (64 * 33, 33)] {
+            device.set_memory_limit(limit_mib << 20);
+            assert!(download_all(&array, false).unwrap() == records);
+            assert_eq!(device.memory_stats().peak_bytes.abs_diff(columns).div_ceil(1 << 20), scratch_mib);
+        }
         device.set_memory_limit(columns);
         assert!(download_all(&array, false).unwrap() == records);
     }
