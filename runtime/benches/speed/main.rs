@@ -1,6 +1,6 @@
 //! Times device-elt on a GPU beside its peers, checks the results, and prints the ratios.
 //! Arguments pick sections by name; without any, all run. `--quick` takes fewer repeats and smaller transfers,
-//! and leaves out the peers in Python and CubeCL, and the compiles of 1,000 separate fields.
+//! and leaves out the peers in Python and CubeCL, the widest records, and the compiles of 1,000 separate fields.
 
 mod corpus;
 mod cuda_peers;
