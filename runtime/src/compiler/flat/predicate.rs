@@ -116,6 +116,7 @@ impl Paths<'_> {
             Instruction::Store(Address::Column(cell), value)
                 if matches!(self.builder.arrays[cell.array].access, Access::WriteList(_)) =>
             {
+                // A store without a branch works out its address in any case, so a pick must not be part of that.
                 if cell.leaves.len() > 1 {
                     return None;
                 }

@@ -147,8 +147,8 @@ impl Pass {
     /// `None` if each block takes one tile.
     fn most_blocks(&self, stream: &Stream, len: usize) -> Option<usize> {
         let to_fill_the_device = stream.backend().info().processors * self.blocks_per_processor?;
-        // One block combines the totals of all others. With wide items, that takes longer than the rows themselves
-        // unless there are about as few blocks as each has rows.
+        // One block combines the totals of all others. With wide items, that step and each block's own rows
+        // take about equally long when the number of blocks is near the square root of the length.
         let is_wide_reduction = self.is_wide && matches!(self.algorithm, Algorithm::Reduce { .. });
         Some(if is_wide_reduction { to_fill_the_device.min(2 * len.isqrt() + 1) } else { to_fill_the_device })
     }
