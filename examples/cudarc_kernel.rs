@@ -14,7 +14,8 @@ struct Body {
 
 fn main() -> anyhow::Result<()> {
     // Both open the GPU's primary context.
-    let (device, context) = (Device::cuda(0)?, CudaContext::new(0)?);
+    let device = Device::cuda(0)?;
+    let context = CudaContext::new(0)?;
     let theirs = context.new_stream()?;
     // SAFETY: the clone keeps the stream alive, and nothing captures it.
     let ours = unsafe { device.wrap_stream(theirs.cu_stream().cast(), theirs.clone())? };

@@ -123,7 +123,9 @@ fn arrays_views_and_references_to_them_are_slices() {
     let numbers = upload(&device, &[1u32, 2, 3, 4]);
     assert_eq!(scaled(&numbers, 10, &numbers).collect().unwrap().to_vec().unwrap(), [20, 30, 40, 50]);
 
-    let (tail, empty, limit) = (numbers.view(2..).unwrap(), numbers.view(..0).unwrap(), &3usize);
+    let tail = numbers.view(2..).unwrap();
+    let empty = numbers.view(..0).unwrap();
+    let limit = &3usize;
     let pick = device!(|i: usize| {
         let items = if i < *limit { tail } else { empty };
         (items.get(i).copied(), items.len(), numbers[i..].iter().rev().position(|n| *n == 2))

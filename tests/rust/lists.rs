@@ -196,7 +196,8 @@ fn a_chain_that_builds_lists_may_not_write_and_may_panic() {
 #[test]
 fn gather_and_filter_take_whole_lists() {
     in_each_shape(|lists, ragged| {
-        let (device, count) = (ragged.stream().device(), lists.len());
+        let device = ragged.stream().device();
+        let count = lists.len();
         let indices: Vec<_> = (0..count.min(500) * 2).map(|pick| noise(pick) % count as u32).collect();
         let gathered = ragged.gather(&upload(&device, &indices)).unwrap().to_vecs().unwrap();
         assert!(gathered.iter().eq(indices.iter().map(|&index| &lists[index as usize])));

@@ -14,7 +14,8 @@ fn the_energies_are_those_of_all_pairs_whatever_the_age_of_the_lists() {
     let mut fluid = Fluid::lattice(&device(), 9).unwrap();
     fluid.round().unwrap();
     for _ in 0..15 {
-        let (atoms, step) = (fluid.atoms.to_vec().unwrap(), fluid.time as usize % STEPS_PER_ROUND);
+        let atoms = fluid.atoms.to_vec().unwrap();
+        let step = fluid.time as usize % STEPS_PER_ROUND;
         let mut potential = 0.0;
         for (row, own) in atoms.iter().enumerate() {
             let energies = atoms[..row].iter().map(|other| interaction(own.site, other.site, fluid.side).1);
@@ -30,7 +31,8 @@ fn the_energies_are_those_of_all_pairs_whatever_the_age_of_the_lists() {
 
 #[test]
 fn a_checkpoint_restarts_bit_for_bit() {
-    let (device, folder) = (device(), tempfile::tempdir().unwrap());
+    let device = device();
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("fluid");
     let mut fluid = Fluid::lattice(&device, 10).unwrap();
     fluid.round().unwrap();

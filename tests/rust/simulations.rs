@@ -85,7 +85,9 @@ impl Canvas<'_> {
 
 #[test]
 fn a_bundle_is_captured_and_passed_as_one() {
-    let (colours, levels, fallback) = ([[1, 2, 3], [4, 5, 6]], [0, 1, 2, 1, 9, 0], [7; 3]);
+    let colours = [[1, 2, 3], [4, 5, 6]];
+    let levels = [0, 1, 2, 1, 9, 0];
+    let fallback = [7; 3];
     let on_host = Canvas {
         palette: Palette { colours: &colours, fallback },
         levels: Grid::new(&levels, [2, 3]).unwrap(),
@@ -96,7 +98,8 @@ fn a_bundle_is_captured_and_passed_as_one() {
         pairs(&[0, 1], &[0, 1, 2]).into_iter().map(|(y, x)| (on_host.colour([y, x]), 2)).collect();
 
     let device = device();
-    let (levels, mut misses) = (upload(&device, &levels).reshape(&[2, 3]).unwrap(), upload(&device, &[0]));
+    let levels = upload(&device, &levels).reshape(&[2, 3]).unwrap();
+    let mut misses = upload(&device, &[0]);
     let palette = PaletteOnDevice { colours: upload(&device, &colours), fallback };
     let canvas =
         CanvasOnDevice { palette, levels: levels.as_grid().unwrap(), misses: misses.as_atomic(), gain: 2 };

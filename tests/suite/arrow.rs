@@ -73,7 +73,9 @@ fn everything(n: usize) -> Everything {
         let solid = Shape::Box { size: [(n % 1000) as u16, 7], solid: n % 5 < 2 };
         [Some(Shape::Point), Some(Shape::Circle(n as f32 / 2.0)), Some(solid), None][n % 4]
     };
-    let (single, double, unless) = (n as f32, n as f64, |period| !n.is_multiple_of(period));
+    let single = n as f32;
+    let double = n as f64;
+    let unless = |period| !n.is_multiple_of(period);
     Everything {
         id: u64::MAX - n as u64,
         offset: -(n as isize),

@@ -364,7 +364,8 @@ fn shapes_that_do_not_fit_are_refused_and_change_nothing() {
 
 #[test]
 fn arrays_of_another_device_are_refused() {
-    let (device, other, grid) = (device(), device(), Grid::random(&[4]));
+    let (device, other) = (device(), device());
+    let grid = Grid::random(&[4]);
     let fft = Fft::<f32>::new(&device, &[4]).unwrap();
     let ours = grid.upload::<Complex<f32>>(&device);
     let mut theirs = grid.upload(&other);

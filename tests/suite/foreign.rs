@@ -221,7 +221,8 @@ mod with_cudarc {
 
     #[test]
     fn stalled_an_array_over_a_slice_waits_for_what_the_stream_holds() {
-        let (device, context) = (Device::cuda(0).unwrap(), CudaContext::new(0).unwrap());
+        let device = Device::cuda(0).unwrap();
+        let context = CudaContext::new(0).unwrap();
         let theirs = context.new_stream().unwrap();
         let gate = Gate::new(&device);
         let ours = wrap(&device, &theirs).unwrap();
@@ -243,7 +244,8 @@ mod with_cudarc {
 
     #[test]
     fn a_lent_column_is_read_on_its_default_stream_and_on_another() {
-        let (device, context) = (Device::cuda(0).unwrap(), CudaContext::new(0).unwrap());
+        let device = Device::cuda(0).unwrap();
+        let context = CudaContext::new(0).unwrap();
         for theirs in [context.default_stream(), context.new_stream().unwrap()] {
             let array = upload(&wrap(&device, &theirs).unwrap(), &particles(5));
             let mut ids = [0u32; 3];
@@ -260,7 +262,8 @@ mod with_cudarc {
 
     #[test]
     fn the_per_thread_stream_and_another_contexts_stream_are_refused() {
-        let (device, context) = (Device::cuda(0).unwrap(), CudaContext::new(0).unwrap());
+        let device = Device::cuda(0).unwrap();
+        let context = CudaContext::new(0).unwrap();
         assert_error(wrap(&device, &context.per_thread_stream()), &["per-thread"]);
         let other = CudaContext::new_non_primary(0, 0).unwrap().new_stream().unwrap();
         assert_error(wrap(&device, &other), &["the stream's context"]);

@@ -85,7 +85,8 @@ fn a_working_set_larger_than_the_limit_runs_on_several_threads() {
     device.set_memory_limit(5 * BYTES);
     std::thread::scope(|scope| {
         for stride in [1, 3, 5, 7] {
-            let (table, hosts) = (&table, &hosts);
+            let table = &table;
+            let hosts = &hosts;
             scope.spawn(move || {
                 for index in (0..200).map(|step| step * stride % 16) {
                     assert_eq!(table.acquire(&hosts[index]).unwrap().get(9).unwrap(), index as u8);

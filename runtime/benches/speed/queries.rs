@@ -54,7 +54,8 @@ pub fn run(device: &Device) -> Result<()> {
         python_peers(&["queries", folder.path().to_str().context("the folder's name is not UTF-8")?])?;
 
     let items = DeviceArray::from_slice(device, &records)?;
-    let (summary, revenue) = (pricing_summary(&items)?, forgone_revenue(&items)?);
+    let summary = pricing_summary(&items)?;
+    let revenue = forgone_revenue(&items)?;
     ensure!(summary.iter().chain([&revenue]).eq(ANSWERS.lines()), "the answers are not the published ones");
     let counts = summary.iter().filter_map(|line| line.rsplit('|').next()?.parse::<f64>().ok());
     let queries = [

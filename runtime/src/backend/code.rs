@@ -36,7 +36,8 @@ impl Unit<'_> {
     /// The whole text to compile. `prelude` supplies the parts of CUDA that the compiler lacks.
     pub(super) fn text(&self, prelude: &str) -> String {
         let Self { dialect, header, source, trailer, .. } = self;
-        let (marker, names) = (dialect.marker(), dialect.names());
+        let marker = dialect.marker();
+        let names = dialect.names();
         format!(
             "#define {marker}\n{prelude}\n#line 1 \"{}\"\n{names}{header}\n#line 1 \"{}\"\n{source}\n\n{trailer}\n",
             Self::HEADER_NAME,

@@ -28,7 +28,8 @@ impl<T: DeviceElt> DeviceArray<T> {
     /// use device_elt::{Device, DeviceArray};
     /// use ndarray::{Array2, array};
     ///
-    /// let (device, host) = (Device::new()?, array![[1, 2, 3], [4, 5, 6]]);
+    /// let device = Device::new()?;
+    /// let host = array![[1, 2, 3], [4, 5, 6]];
     /// let transposed = DeviceArray::from_ndarray(&device, &host.t())?;
     /// assert_eq!(transposed.to_vec()?, [1, 4, 2, 5, 3, 6]);
     /// let back: Array2<i32> = transposed.to_ndarray()?;

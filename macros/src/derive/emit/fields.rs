@@ -112,7 +112,8 @@ impl Emitter<'_> {
         views: &[View],
         structs: &mut TokenStream,
     ) -> (TokenStream, TokenStream) {
-        let (support, where_clause) = (&self.support, &self.where_clause);
+        let support = &self.support;
+        let where_clause = &self.where_clause;
         let mut generics = self.element.input.generics.clone();
         generics.params.push(parse_quote!(__P: #support::Projection));
         let (parameters, arguments, _) = generics.split_for_impl();

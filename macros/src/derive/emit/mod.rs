@@ -49,9 +49,12 @@ pub(crate) fn device_elt_impl(element: &Element) -> TokenStream {
     let (parameters, arguments, _) = element.input.generics.split_for_impl();
     let where_clause = &emitter.where_clause;
     let gate = emitter.gate();
-    let (columns_struct, column_items) = (emitter.columns_struct(), emitter.column_items());
+    let columns_struct = emitter.columns_struct();
+    let column_items = emitter.column_items();
     let (fields_structs, fields_items) = emitter.fields();
-    let (describe, write, read) = (emitter.describe(), emitter.write(), emitter.read());
+    let describe = emitter.describe();
+    let write = emitter.write();
+    let read = emitter.read();
     let plain = emitter.plain();
     let branch_items = emitter.branch_items();
     let unproven = generics::unproven_alias(element);

@@ -29,7 +29,8 @@ impl Emitter<'_> {
 
     fn write_variant(&self, variants: &[Variant]) -> TokenStream {
         let tag = &self.stored[0];
-        let (tag_bytes, write_tag) = (self.item(tag, quote!(ROW_BYTES)), self.item(tag, quote!(write_row)));
+        let tag_bytes = self.item(tag, quote!(ROW_BYTES));
+        let write_tag = self.item(tag, quote!(write_row));
         let payloads = self.payload_rows(variants);
         let arms = variants.iter().enumerate().map(|(index, variant)| {
             let ident = variant.ident;

@@ -69,7 +69,8 @@ impl<T: DeviceElt> Splitter<T> {
         if filled == 0 {
             self.tile.clear();
         }
-        let (mut order, mut distance) = (None, PAGE);
+        let mut order = None;
+        let mut distance = PAGE;
         if const { groups_by_branch::<T>() } {
             // The keys of a whole tile are read first, so the prefetch must run a whole tile ahead.
             (order, distance) =

@@ -94,7 +94,8 @@ impl Queue for Stream {
     }
 
     unsafe fn fill(&self, address: u64, bytes: usize, pattern: Pattern) -> Result<()> {
-        let (words, stream): ([u32; 4], _) = (bytemuck::cast(pattern.repeated), self.raw.0);
+        let words: [u32; 4] = bytemuck::cast(pattern.repeated);
+        let stream = self.raw.0;
         // SAFETY: the caller vouches for the bytes and their alignment.
         unsafe {
             match pattern.period() {

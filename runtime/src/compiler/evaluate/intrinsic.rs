@@ -64,7 +64,8 @@ impl Evaluator {
                 self.len(&slice).map(Value::Scalar)
             }
             ("element", [slice, index]) => {
-                let (slice, index) = (self.referent(slice.clone())?, self.scalar(index.clone())?);
+                let slice = self.referent(slice.clone())?;
+                let index = self.scalar(index.clone())?;
                 let element = self.element(&slice, index)?;
                 self.reference_to(element)
             }

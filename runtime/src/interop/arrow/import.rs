@@ -99,7 +99,8 @@ impl Import<'_, '_> {
             }
             Values::Numbers(parts) => {
                 for (slot, numbers) in parts {
-                    let (slot, width) = (slots[*slot], slots[*slot].width);
+                    let slot = slots[*slot];
+                    let width = slot.width;
                     let column = &mut *self.columns[slot.leaf];
                     present.for_each(|row, index| match numbers.converted(index) {
                         Some(bits) => {

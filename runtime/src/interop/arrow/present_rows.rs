@@ -41,7 +41,8 @@ impl PresentRows {
 
     /// The rows for which `keep(row, index)` is true.
     pub(super) fn filter(&self, mut keep: impl FnMut(usize, usize) -> bool) -> Self {
-        let (mut pairs, mut kept) = (vec![(0, 0); self.len()], 0);
+        let mut pairs = vec![(0, 0); self.len()];
+        let mut kept = 0;
         // The loop has no branch, since nulls would make one unpredictable.
         self.for_each(|row, index| {
             pairs[kept] = (row, index);

@@ -36,7 +36,8 @@ use crate::ops::RowIndex;
 /// use device_elt::{Device, DeviceArray};
 ///
 /// let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI starts once");
-/// let (ranks, device) = (Ranks::new(&universe, &universe.world())?, Device::new()?);
+/// let ranks = Ranks::new(&universe, &universe.world())?;
+/// let device = Device::new()?;
 /// let own = DeviceArray::from_slice(&device, &[ranks.rank()])?;
 /// assert_eq!(ranks.all_gather(&own)?.to_vec()?, Vec::from_iter(0..ranks.size()));
 /// # Ok::<(), device_elt::Error>(())
@@ -158,7 +159,8 @@ impl<'u> Ranks<'u> {
     /// struct Parcel { weight: f32, owner: u32 }
     ///
     /// # let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
-    /// # let (ranks, device) = (Ranks::new(&universe, &universe.world())?, Device::new()?);
+    /// # let ranks = Ranks::new(&universe, &universe.world())?;
+    /// # let device = Device::new()?;
     /// let parcels = DeviceArray::from_slice(&device, &[Parcel { weight: 2.5, owner: 0 }])?;
     /// let parcels = ranks.migrate(&parcels, &parcels.fields().owner)?;
     /// assert_eq!(parcels.len(), if ranks.rank() == 0 { ranks.size() as usize } else { 0 });
